@@ -1,0 +1,27 @@
+package io.weir.job.config;
+
+import io.weir.lake.Limits;
+import io.weir.lake.store.StoreLocation;
+import io.weir.lake.topic.TopicDefinition;
+import io.weir.sources.door.Address;
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * A checked configuration, with every default filled in.
+ *
+ * @param topics as declared, with number 0 and with tables that are not yet reconciled with the lake's
+ */
+public record Config(
+        StoreLocation lake,
+        Address grpc,
+        Address http,
+        Duration commitInterval,
+        Duration resendWindow,
+        int ingestParallelism,
+        int writeParallelism,
+        boolean createTopics,
+        Limits limits,
+        List<TopicDefinition> topics)
+        implements Serializable {}

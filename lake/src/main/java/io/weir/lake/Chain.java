@@ -1,0 +1,63 @@
+package io.weir.lake;
+
+import io.weir.lake.store.Store;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * Records numbered from 1 with no gaps, each written once. Definitions, decisions, manifests and runs are chains.
+ *
+ * <p>Whoever creates number n has seen n - 1, so two writers cannot both extend a chain from the same point.
+ */
+public final class Chain<T extends Record> {
+    private final Store store;
+    private final String folder;
+    private final Class<T> type;
+    private final AtomicLong knownLast = new AtomicLong();
+
+    public Chain(Store store, String folder, Class<T> type) {
+        this.store = store;
+        this.folder = folder;
+        this.type = type;
+    }
+
+    public String path(long number) {
+        return folder + "/" + Layout.padded(number) + ".json";
+    }
+
+    /** Returns false if another record has that number. */
+    public boolean create(long number, T record) throws IOException {
+        return store.create(path(number), Records.encode(record));
+    }
+
+    public T read(long number) throws IOException {
+        String path = path(number);
+        return Records.read(store, path, type).orElseThrow(() -> new CorruptLakeException(path, "is missing"));
+    }
+
+    public boolean has(long number) throws IOException {
+        return store.exists(path(number));
+    }
+
+    /** The highest number, or 0. Takes one look-up if nothing was added since the last call, else about 2 log n. */
+    public long lastNumber() throws IOException {
+        long present = knownLast.get();
+        long step = 1;
+        while (has(present + step)) {
+            present += step;
+            step *= 2;
+        }
+        for (step /= 2; step > 0; step /= 2) {
+            if (has(present + step)) {
+                present += step;
+            }
+        }
+        return knownLast.accumulateAndGet(present, Math::max);
+    }
+
+    public Optional<T> last() throws IOException {
+        long number = lastNumber();
+        return number == 0 ? Optional.empty() : Optional.of(read(number));
+    }
+}

@@ -1,0 +1,46 @@
+package io.weir.lake.manifest;
+
+import com.fasterxml.jackson.annotation.JsonFormat;
+import io.weir.lake.Chain;
+import io.weir.lake.Layout;
+import io.weir.lake.store.Store;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * One commit of a topic. It is written after its files, and never changed.
+ *
+ * @param nextOffsets for each partition, the first offset after this commit
+ * @param backfilled view files added to segments of earlier commits
+ * @param removed paths of the files that this commit retires
+ */
+public record Manifest(
+        String topic,
+        long commit,
+
+        @JsonFormat(pattern = "uuuu-MM-dd'T'HH:mm:ss.SSSX", timezone = "UTC", locale = "en")
+        Instant committedAt,
+
+        List<Long> nextOffsets,
+        List<Segment> segments,
+        List<Segment> backfilled,
+        List<String> removed) {
+    /** A topic's manifests, by commit number. */
+    public static Chain<Manifest> chain(Store store, String topic) {
+        return new Chain<>(store, Layout.topic(topic) + "/commits", Manifest.class);
+    }
+
+    /** A segment, the files made from it, and each view's account of its messages. */
+    public record Segment(
+            int partition,
+            long firstOffset,
+            long lastOffset,
+            long messages,
+            List<Artifact> artifacts,
+            Map<String, ViewCounts> views) {
+        public SegmentRange range() {
+            return new SegmentRange(partition, firstOffset, lastOffset);
+        }
+    }
+}

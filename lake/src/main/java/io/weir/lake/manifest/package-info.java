@@ -1,0 +1,5 @@
+/** The public record of each commit. */
+@NullMarked
+package io.weir.lake.manifest;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,18 @@
+package io.weir.lake.message;
+
+/**
+ * Framed messages of one partition with consecutive offsets, as a slice of an array that nobody changes.
+ *
+ * @param start where the first frame begins in {@code bytes}
+ * @param length the size of all the frames
+ */
+public record Batch(int partition, long firstOffset, int count, byte[] bytes, int start, int length) {
+    public long nextOffset() {
+        return firstOffset + count;
+    }
+
+    /** A cursor that stands before the first message. */
+    public Frames frames() {
+        return new Frames(bytes, start, length);
+    }
+}

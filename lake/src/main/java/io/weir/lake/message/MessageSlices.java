@@ -1,0 +1,83 @@
+package io.weir.lake.message;
+
+import org.jspecify.annotations.Nullable;
+
+/** Points at the parts of a message where they arrived. One is reused for all the messages of a request. */
+public final class MessageSlices {
+    private static final byte[] EMPTY = {};
+
+    private byte[] key = EMPTY;
+    private int keyStart;
+    private int keyLength = -1;
+    private byte[] headers = EMPTY;
+    private byte[] payload = EMPTY;
+    private int payloadStart;
+    private int payloadLength;
+
+    public MessageSlices set(byte @Nullable [] wholeKey, byte[] encodedHeaders, byte[] wholePayload) {
+        setKey(wholeKey == null ? EMPTY : wholeKey, 0, wholeKey == null ? -1 : wholeKey.length);
+        setHeaders(encodedHeaders);
+        setPayload(wholePayload, 0, wholePayload.length);
+        return this;
+    }
+
+    /** Leaves no key, no headers and an empty payload. */
+    public void clear() {
+        set(null, EMPTY, EMPTY);
+    }
+
+    /** A length of -1 means no key. */
+    public void setKey(byte[] bytes, int start, int length) {
+        key = bytes;
+        keyStart = start;
+        keyLength = length;
+    }
+
+    /** Takes what {@link Headers#encode} gives. */
+    public void setHeaders(byte[] encoded) {
+        headers = encoded;
+    }
+
+    public void setPayload(byte[] bytes, int start, int length) {
+        payload = bytes;
+        payloadStart = start;
+        payloadLength = length;
+    }
+
+    public int keyLength() {
+        return keyLength;
+    }
+
+    public int headersLength() {
+        return headers.length;
+    }
+
+    public byte[] payloadBytes() {
+        return payload;
+    }
+
+    public int payloadStart() {
+        return payloadStart;
+    }
+
+    public int payloadLength() {
+        return payloadLength;
+    }
+
+    /** Key, headers and payload together. */
+    public long size() {
+        return (long) Math.max(0, keyLength) + headers.length + payloadLength;
+    }
+
+    /** The partition of this message's key, which it must have, by the rule of Kafka's default partitioner. */
+    public int partitionOfKey(int partitions) {
+        return (Murmur2.hash(key, keyStart, keyLength) & Integer.MAX_VALUE) % partitions;
+    }
+
+    void copyTo(byte[] target, int at) {
+        int keyBytes = Math.max(0, keyLength);
+        System.arraycopy(key, keyStart, target, at, keyBytes);
+        System.arraycopy(headers, 0, target, at + keyBytes, headers.length);
+        System.arraycopy(payload, payloadStart, target, at + keyBytes + headers.length, payloadLength);
+    }
+}

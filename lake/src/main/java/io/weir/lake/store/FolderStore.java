@@ -1,0 +1,273 @@
+package io.weir.lake.store;
+
+import static java.nio.file.StandardOpenOption.APPEND;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+import static java.util.Objects.requireNonNull;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryStream;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.TreeMap;
+import java.util.UUID;
+
+/** A store in a folder of a file system that has hard links. Opening and reading it writes nothing. */
+public final class FolderStore implements Store {
+    /** Whole objects are written here first, so that no reader meets half of one. */
+    public static final String SCRATCH = "_weir/scratch";
+
+    /** The JDK copies each read or write through a native buffer of the same size, and keeps that per thread. */
+    private static final int TRANSFER_BYTES = 256 * 1024;
+
+    private final Path root;
+
+    public FolderStore(Path root) {
+        this.root = root.toAbsolutePath().normalize();
+    }
+
+    @Override
+    public URI uri() {
+        return root.toUri();
+    }
+
+    @Override
+    public Optional<byte[]> read(String path) throws IOException {
+        try (FileChannel file = FileChannel.open(resolve(path), READ)) {
+            return Optional.of(read(file, path, 0, Math.toIntExact(file.size())));
+        } catch (NoSuchFileException absent) {
+            return Optional.empty();
+        }
+    }
+
+    @Override
+    public byte[] read(String path, long position, int length) throws IOException {
+        try (FileChannel file = FileChannel.open(resolve(path), READ)) {
+            return read(file, path, position, length);
+        }
+    }
+
+    private static byte[] read(FileChannel file, String path, long position, int length) throws IOException {
+        byte[] bytes = new byte[length];
+        for (int done = 0; done < length; ) {
+            ByteBuffer part = ByteBuffer.wrap(bytes, done, Math.min(TRANSFER_BYTES, length - done));
+            int count = file.read(part, position + done);
+            if (count < 0) {
+                throw new EOFException(path + " ends before byte " + (position + length));
+            }
+            done += count;
+        }
+        return bytes;
+    }
+
+    @Override
+    public OptionalLong size(String path) throws IOException {
+        try {
+            return OptionalLong.of(Files.size(resolve(path)));
+        } catch (NoSuchFileException absent) {
+            return OptionalLong.empty();
+        }
+    }
+
+    @Override
+    public List<Entry> list(String folder) throws IOException {
+        List<Entry> entries = new ArrayList<>();
+        collect(folder, entries);
+        entries.sort(Comparator.comparing(Entry::path));
+        return entries;
+    }
+
+    private void collect(String folder, List<Entry> entries) throws IOException {
+        for (Map.Entry<String, BasicFileAttributes> child : children(folder).entrySet()) {
+            String path = folder + "/" + child.getKey();
+            if (child.getValue().isDirectory()) {
+                collect(path, entries);
+            } else {
+                entries.add(new Entry(path, child.getValue().size()));
+            }
+        }
+    }
+
+    @Override
+    public List<String> folders(String folder) throws IOException {
+        return children(folder).entrySet().stream()
+                .filter(child -> child.getValue().isDirectory())
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
+    private Map<String, BasicFileAttributes> children(String folder) throws IOException {
+        Map<String, BasicFileAttributes> children = new TreeMap<>();
+        try (DirectoryStream<Path> stream = Files.newDirectoryStream(resolve(folder))) {
+            for (Path child : stream) {
+                try {
+                    children.put(
+                            child.getFileName().toString(), Files.readAttributes(child, BasicFileAttributes.class));
+                } catch (NoSuchFileException deleted) {
+                    // It went while the folder was being read.
+                }
+            }
+        } catch (NoSuchFileException absent) {
+            // As in a bucket, a folder that does not exist is an empty one.
+        }
+        return children;
+    }
+
+    @Override
+    public boolean create(String path, byte[] bytes) throws IOException {
+        Path target = resolve(path);
+        Path scratch = writeScratch(bytes);
+        boolean ours = true;
+        try {
+            Files.createLink(withParents(target), scratch);
+        } catch (FileAlreadyExistsException taken) {
+            ours = Arrays.equals(bytes, read(path).orElse(null));
+        } finally {
+            Files.deleteIfExists(scratch);
+        }
+        // Also when it was taken: the caller will act on an object whose writer may have died before this step.
+        syncParent(target);
+        return ours;
+    }
+
+    @Override
+    public void put(String path, byte[] bytes) throws IOException {
+        Path target = withParents(resolve(path));
+        Files.move(writeScratch(bytes), target, StandardCopyOption.ATOMIC_MOVE);
+        syncParent(target);
+    }
+
+    private Path writeScratch(byte[] bytes) throws IOException {
+        Path scratch = withParents(resolve(SCRATCH + "/" + UUID.randomUUID()));
+        try (FileChannel file = FileChannel.open(scratch, CREATE_NEW, WRITE)) {
+            write(file, bytes, 0, bytes.length);
+            file.force(false);
+        } catch (IOException e) {
+            Files.deleteIfExists(scratch);
+            throw e;
+        }
+        return scratch;
+    }
+
+    @Override
+    public Upload upload(String path) throws IOException {
+        Path target = withParents(resolve(path));
+        Files.createFile(target);
+        // The file is open only during a write, so a view with thousands of folders holds no descriptors.
+        return new Upload() {
+            private boolean finished;
+
+            @Override
+            public void write(byte[] bytes, int offset, int length) throws IOException {
+                try (FileChannel file = FileChannel.open(target, APPEND)) {
+                    FolderStore.write(file, bytes, offset, length);
+                }
+            }
+
+            @Override
+            public void finish() throws IOException {
+                sync(path);
+                finished = true;
+            }
+
+            @Override
+            public void close() throws IOException {
+                if (!finished) {
+                    Files.deleteIfExists(target);
+                }
+            }
+        };
+    }
+
+    @Override
+    public void move(String from, String to) throws IOException {
+        Path target = withParents(resolve(to));
+        try {
+            Files.move(resolve(from), target, StandardCopyOption.ATOMIC_MOVE);
+        } catch (NoSuchFileException gone) {
+            if (!Files.exists(target)) {
+                throw gone;
+            }
+        }
+        syncParent(target);
+    }
+
+    @Override
+    public void delete(String path) throws IOException {
+        Files.deleteIfExists(resolve(path));
+    }
+
+    @Override
+    public Optional<Appender> appender(String path) throws IOException {
+        FileChannel file = FileChannel.open(resolve(path), APPEND);
+        return Optional.of(new Appender() {
+            @Override
+            public void append(byte[] bytes) throws IOException {
+                write(file, bytes, 0, bytes.length);
+                file.force(false);
+            }
+
+            @Override
+            public void close() throws IOException {
+                file.close();
+            }
+        });
+    }
+
+    @Override
+    public void sync(String path) throws IOException {
+        Path target = resolve(path);
+        force(target);
+        syncParent(target);
+    }
+
+    private static void write(FileChannel file, byte[] bytes, int offset, int length) throws IOException {
+        for (int done = 0; done < length; ) {
+            done += file.write(ByteBuffer.wrap(bytes, offset + done, Math.min(TRANSFER_BYTES, length - done)));
+        }
+    }
+
+    /** Makes the folders above a file, each durably: a synced file in a folder that a power cut undoes is lost. */
+    private static Path withParents(Path file) throws IOException {
+        Path parent = requireNonNull(file.getParent());
+        if (!Files.isDirectory(parent)) {
+            Files.createDirectories(withParents(parent));
+            syncParent(parent);
+        }
+        return file;
+    }
+
+    private static void syncParent(Path file) throws IOException {
+        force(requireNonNull(file.getParent()));
+    }
+
+    private static void force(Path path) throws IOException {
+        try (FileChannel channel = FileChannel.open(path, READ)) {
+            channel.force(true);
+        }
+    }
+
+    private Path resolve(String path) {
+        Path resolved = root.resolve(path).normalize();
+        if (!resolved.startsWith(root)) {
+            throw new IllegalArgumentException("the path " + path + " leaves the lake");
+        }
+        return resolved;
+    }
+}

@@ -1,0 +1,93 @@
+package io.weir.lake.store;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.URI;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/**
+ * Named objects, with the few guarantees that both a folder and S3 can give. Paths are relative and use {@code /}.
+ *
+ * <p>A write that returns is durable, and every later read or listing sees it. A write that throws may still have
+ * happened, or happen later. Implementations are safe for many threads.
+ */
+public interface Store extends Closeable {
+    /** The root as other engines name it, such as {@code file:/data/lake} or {@code s3://bucket/prefix}. */
+    URI uri();
+
+    /** The whole object, or nothing if there is none. */
+    Optional<byte[]> read(String path) throws IOException;
+
+    /**
+     * Exactly {@code length} bytes from {@code position}.
+     *
+     * @throws NoSuchFileException if there is no such object
+     */
+    byte[] read(String path, long position, int length) throws IOException;
+
+    /** The object's size in bytes, or nothing if there is none. */
+    OptionalLong size(String path) throws IOException;
+
+    default boolean exists(String path) throws IOException {
+        return size(path).isPresent();
+    }
+
+    /** Every object at any depth below a folder, sorted by path. */
+    List<Entry> list(String folder) throws IOException;
+
+    /** The names of the folders directly inside one, sorted. A folder that was emptied may or may not be named. */
+    List<String> folders(String folder) throws IOException;
+
+    /**
+     * Writes an object, whole, only if there is none. This is what fences.
+     *
+     * @return whether the object now holds these bytes, so a retry that meets its own first attempt succeeds
+     */
+    boolean create(String path, byte[] bytes) throws IOException;
+
+    /** Writes an object, whole, in place of any other. */
+    void put(String path, byte[] bytes) throws IOException;
+
+    /** Starts an object of any size, at a path that nothing else writes or reads until it is finished. */
+    Upload upload(String path) throws IOException;
+
+    /** Makes an object appear, whole, at another path. Succeeds if that has already been done. */
+    void move(String from, String to) throws IOException;
+
+    /** Succeeds if there is no such object. */
+    void delete(String path) throws IOException;
+
+    /** Opens an existing object for adding to its end, if this kind of store can. */
+    default Optional<Appender> appender(String path) throws IOException {
+        return Optional.empty();
+    }
+
+    /** Makes durable whatever can be read of an object, for when its appender may have died halfway. */
+    default void sync(String path) throws IOException {}
+
+    @Override
+    default void close() throws IOException {}
+
+    /** An object in a listing. */
+    record Entry(String path, long bytes) {
+        public String name() {
+            return path.substring(path.lastIndexOf('/') + 1);
+        }
+    }
+
+    /** An object being written. Closing it unfinished discards it. */
+    interface Upload extends Closeable {
+        void write(byte[] bytes, int offset, int length) throws IOException;
+
+        /** Makes the object durable. */
+        void finish() throws IOException;
+    }
+
+    /** Adds to one object. After a failure any part of the bytes may be there, and it must not be used again. */
+    interface Appender extends Closeable {
+        /** Returns once the bytes are durable. */
+        void append(byte[] bytes) throws IOException;
+    }
+}

@@ -1,0 +1,23 @@
+package io.weir.lake.store;
+
+import java.io.IOException;
+import java.io.Serializable;
+import java.nio.file.Path;
+
+/** Says where a lake is, in a form that can travel to the tasks of a job. Its text form holds no secret. */
+public sealed interface StoreLocation extends Serializable {
+    Store open() throws IOException;
+
+    /** A folder, by its absolute path. */
+    record Folder(String path) implements StoreLocation {
+        @Override
+        public Store open() {
+            return new FolderStore(Path.of(path));
+        }
+
+        @Override
+        public String toString() {
+            return path;
+        }
+    }
+}

@@ -1,0 +1,66 @@
+package io.weir.lake.topic;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import java.io.Serializable;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a topic is. A change makes a new definition with the next number; none is ever rewritten.
+ *
+ * @param number from 1, or 0 while it is not stored
+ * @param key the JSONPath of the key of a message that is published without one
+ * @param segments whether segments are a public output; if not, they are kept privately for subscribers
+ * @param tables the schema and the views, in a form that only the views module reads; {@code {}} for none
+ */
+public record TopicDefinition(
+        String name,
+        int number,
+        int partitions,
+        PayloadFormat payloadFormat,
+        @Nullable String key,
+        boolean segments,
+        boolean raw,
+        JsonNode tables)
+        implements Serializable {
+    public static final int DEFAULT_PARTITIONS = 4;
+    public static final int MAX_PARTITIONS = 1024;
+
+    /** The topic that a first publish makes. */
+    public static TopicDefinition defaults(String name) {
+        return new TopicDefinition(
+                name,
+                0,
+                DEFAULT_PARTITIONS,
+                PayloadFormat.JSON,
+                null,
+                true,
+                true,
+                JsonNodeFactory.instance.objectNode());
+    }
+
+    public TopicDefinition withNumber(int newNumber) {
+        return new TopicDefinition(name, newNumber, partitions, payloadFormat, key, segments, raw, tables);
+    }
+
+    public TopicDefinition withPartitions(int newPartitions) {
+        return new TopicDefinition(name, number, newPartitions, payloadFormat, key, segments, raw, tables);
+    }
+
+    public TopicDefinition withTables(JsonNode newTables) {
+        return new TopicDefinition(name, number, partitions, payloadFormat, key, segments, raw, newTables);
+    }
+
+    /** What a topic's payloads must be. */
+    public enum PayloadFormat {
+        JSON,
+        BYTES;
+
+        @JsonValue
+        public String label() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+}

@@ -1,0 +1,111 @@
+package io.weir.lake.topic;
+
+import io.weir.lake.Chain;
+import io.weir.lake.Layout;
+import io.weir.lake.Records;
+import io.weir.lake.store.Store;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The definitions of a lake's topics. */
+public final class Topics {
+    /** One create-only claim for each SQL name, so that of two colliding topics only one can ever exist. */
+    private static final String NAMES = Layout.PRIVATE + "/names";
+
+    private final Store store;
+
+    public Topics(Store store) {
+        this.store = store;
+    }
+
+    /** Every topic that has a definition, sorted. */
+    public List<String> names() throws IOException {
+        List<String> names = new ArrayList<>();
+        for (String name : store.folders(Layout.PRIVATE_TOPICS)) {
+            if (definitions(name).has(1)) {
+                names.add(name);
+            }
+        }
+        return names;
+    }
+
+    public Optional<TopicDefinition> latest(String topic) throws IOException {
+        return definitions(topic).last();
+    }
+
+    public TopicDefinition read(String topic, int number) throws IOException {
+        return definitions(topic).read(number);
+    }
+
+    /** The topic whose SQL name this is, as in {@link TopicName#inSql}. */
+    public Optional<String> withSqlName(String sqlName) throws IOException {
+        return Records.read(store, namePath(sqlName), Name.class).map(Name::topic);
+    }
+
+    /**
+     * Works out, without writing, the definition that {@link #define} would leave as the latest.
+     *
+     * @throws IllegalArgumentException with a message for the user, if the change is not allowed
+     */
+    public TopicDefinition plan(String topic, Change change) throws IOException {
+        Optional<String> holder = withSqlName(TopicName.inSql(TopicName.check(topic)));
+        if (holder.isPresent() && !holder.get().equals(topic)) {
+            throw new IllegalArgumentException("topic " + topic + " would collide with topic " + holder.get()
+                    + ": both are " + TopicName.inSql(topic) + " in SQL");
+        }
+        TopicDefinition previous = latest(topic).orElse(null);
+        TopicDefinition wanted = change.apply(previous);
+        if (previous == null) {
+            return wanted.withNumber(1);
+        }
+        if (wanted.partitions() != previous.partitions()) {
+            throw new IllegalArgumentException("topic " + topic + " has " + previous.partitions()
+                    + " partitions in the lake and cannot change to " + wanted.partitions()
+                    + ", because keys would lose their order; use a new topic");
+        }
+        if (wanted.payloadFormat() != previous.payloadFormat()) {
+            throw new IllegalArgumentException("topic " + topic + " has format "
+                    + previous.payloadFormat().label() + " in the lake and cannot change to "
+                    + wanted.payloadFormat().label() + "; use a new topic");
+        }
+        boolean unchanged =
+                Arrays.equals(Records.encode(wanted.withNumber(previous.number())), Records.encode(previous));
+        return unchanged ? previous : wanted.withNumber(previous.number() + 1);
+    }
+
+    /** Makes or changes a topic. A change that changes nothing writes nothing. */
+    public TopicDefinition define(String topic, Change change) throws IOException {
+        Chain<TopicDefinition> definitions = definitions(topic);
+        while (true) {
+            TopicDefinition planned = plan(topic, change);
+            if (planned.number() <= definitions.lastNumber()) {
+                TopicDefinition stored = definitions.read(planned.number());
+                if (Arrays.equals(Records.encode(stored), Records.encode(planned))) {
+                    return stored;
+                }
+            } else if (store.create(namePath(TopicName.inSql(topic)), Records.encode(new Name(topic)))
+                    && definitions.create(planned.number(), planned)) {
+                return planned;
+            }
+        }
+    }
+
+    private Chain<TopicDefinition> definitions(String topic) {
+        return new Chain<>(store, Layout.privateTopic(topic) + "/definitions", TopicDefinition.class);
+    }
+
+    private static String namePath(String sqlName) {
+        return NAMES + "/" + TopicName.check(sqlName) + ".json";
+    }
+
+    /** Gives the wanted definition from the stored one. It is asked again if another writer comes first. */
+    public interface Change {
+        TopicDefinition apply(@Nullable TopicDefinition stored);
+    }
+
+    record Name(String topic) {}
+}

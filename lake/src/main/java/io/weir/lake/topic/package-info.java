@@ -1,0 +1,5 @@
+/** Topics, their names and their numbered definitions. */
+@NullMarked
+package io.weir.lake.topic;
+
+import org.jspecify.annotations.NullMarked;

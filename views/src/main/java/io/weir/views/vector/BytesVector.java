@@ -1,0 +1,57 @@
+package io.weir.views.vector;
+
+import java.util.Arrays;
+
+/** Strings and JSON as UTF-8, bytes, and long decimals unscaled, as 16 bytes of big-endian two's complement. */
+public final class BytesVector extends Vector {
+    private byte[] bytes = new byte[INITIAL_CAPACITY];
+    private int[] starts = new int[INITIAL_CAPACITY + 1];
+
+    /** All values, one after another. Adding to the vector may replace the array. */
+    public byte[] bytes() {
+        return bytes;
+    }
+
+    public int start(int row) {
+        return starts[row];
+    }
+
+    public int length(int row) {
+        return starts[row + 1] - starts[row];
+    }
+
+    public void add(byte[] source, int start, int length) {
+        add(false, source, start, length);
+    }
+
+    @Override
+    public void addNull() {
+        add(true, bytes, 0, 0);
+    }
+
+    @Override
+    public void addFrom(Vector source, int row) {
+        BytesVector from = (BytesVector) source;
+        add(from.isNull(row), from.bytes, from.start(row), from.length(row));
+    }
+
+    private void add(boolean isNull, byte[] source, int start, int length) {
+        int row = addRow(isNull);
+        int end = Math.addExact(starts[row], length);
+        if (end > bytes.length) {
+            bytes = Arrays.copyOf(bytes, Math.max(end, bytes.length * 2));
+        }
+        System.arraycopy(source, start, bytes, starts[row], length);
+        starts[row + 1] = end;
+    }
+
+    @Override
+    public long heapBytes() {
+        return super.heapBytes() + bytes.length + (long) Integer.BYTES * starts.length;
+    }
+
+    @Override
+    void grow(int rows) {
+        starts = Arrays.copyOf(starts, rows + 1);
+    }
+}

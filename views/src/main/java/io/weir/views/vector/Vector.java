@@ -1,0 +1,71 @@
+package io.weir.views.vector;
+
+import io.weir.views.type.Type;
+import java.util.Arrays;
+import java.util.List;
+
+/** The values of one column for a run of rows. It grows at the end, and can be cut back. */
+public abstract sealed class Vector permits LongVector, DoubleVector, BytesVector, ListVector, RowVector {
+    static final int INITIAL_CAPACITY = 8;
+
+    private boolean[] nulls = new boolean[INITIAL_CAPACITY];
+    private int size;
+
+    /**
+     * An empty vector for a type. A map is a list of rows of key and value, with distinct keys.
+     */
+    public static Vector of(Type type) {
+        if (type instanceof Type.ListOf list) {
+            return new ListVector(of(list.element().type()));
+        }
+        if (type instanceof Type.MapOf map) {
+            return new ListVector(new RowVector(List.of(map.key(), map.value())));
+        }
+        if (type instanceof Type.Row row) {
+            return new RowVector(row.fields());
+        }
+        if (type instanceof Type.Decimal decimal) {
+            return decimal.fitsLong() ? new LongVector() : new BytesVector();
+        }
+        return switch ((Type.Scalar) type) {
+            case BOOLEAN, INT, LONG, DATE, TIME, TIMESTAMP -> new LongVector();
+            case FLOAT, DOUBLE -> new DoubleVector();
+            case STRING, BYTES, JSON -> new BytesVector();
+        };
+    }
+
+    public final int size() {
+        return size;
+    }
+
+    public final boolean isNull(int row) {
+        return nulls[row];
+    }
+
+    public abstract void addNull();
+
+    /** Adds a copy of one row of a vector of the same type. */
+    public abstract void addFrom(Vector source, int row);
+
+    /** Drops the rows from {@code newSize} on, and whatever was added to its children for a row not yet ended. */
+    public void truncate(int newSize) {
+        size = newSize;
+    }
+
+    /** The heap that it holds, spare capacity included. */
+    public long heapBytes() {
+        return nulls.length;
+    }
+
+    /** Counts one more row and returns its index. */
+    final int addRow(boolean isNull) {
+        if (size == nulls.length) {
+            nulls = Arrays.copyOf(nulls, size * 2);
+            grow(size * 2);
+        }
+        nulls[size] = isNull;
+        return size++;
+    }
+
+    abstract void grow(int rows);
+}
