@@ -1,0 +1,108 @@
+package io.weir.views.parquet;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.zip.CRC32;
+import org.apache.parquet.format.ColumnMetaData;
+import org.apache.parquet.format.CompressionCodec;
+import org.apache.parquet.format.DataPageHeader;
+import org.apache.parquet.format.DictionaryPageHeader;
+import org.apache.parquet.format.Encoding;
+import org.apache.parquet.format.PageEncodingStats;
+import org.apache.parquet.format.PageHeader;
+import org.apache.parquet.format.PageType;
+import org.apache.parquet.format.Statistics;
+import org.apache.parquet.format.Util;
+
+/**
+ * The compressed pages of one leaf in one row group. Pages are of version 1, and plain or all from one dictionary,
+ * since the vectorized readers of Flink and Iceberg take nothing else.
+ */
+final class ColumnChunk {
+    private final Leaf leaf;
+    private final Compressor compressor;
+    private final Statistics statistics = new Statistics().setNull_count(0);
+    private final List<byte[]> pieces = new ArrayList<>();
+    private long dictionaryBytes;
+    private long bytes;
+    private long uncompressedBytes;
+    private long values;
+    private int dataPages;
+
+    ColumnChunk(Leaf leaf, Compressor compressor) {
+        this.leaf = leaf;
+        this.compressor = compressor;
+    }
+
+    Statistics statistics() {
+        return statistics;
+    }
+
+    long bytes() {
+        return bytes;
+    }
+
+    /** If there is one, it comes first, and every data page refers to it. */
+    void addDictionary(Buffer page, int entries) throws IOException {
+        add(
+                page,
+                new PageHeader()
+                        .setType(PageType.DICTIONARY_PAGE)
+                        .setDictionary_page_header(new DictionaryPageHeader(entries, Encoding.PLAIN)));
+        dictionaryBytes = bytes;
+    }
+
+    void addData(Buffer page, int count) throws IOException {
+        add(
+                page,
+                new PageHeader()
+                        .setType(PageType.DATA_PAGE)
+                        .setData_page_header(new DataPageHeader(count, encoding(), Encoding.RLE, Encoding.RLE)));
+        values += count;
+        dataPages++;
+    }
+
+    /** Writes the pages, which start at this position of their file, and returns what the footer says of them. */
+    ColumnMetaData writeTo(OutputStream out, long position) throws IOException {
+        for (byte[] piece : pieces) {
+            out.write(piece);
+        }
+        ColumnMetaData metadata = new ColumnMetaData(
+                        leaf.element().getType(),
+                        new ArrayList<>(List.of(Encoding.RLE, Encoding.PLAIN)),
+                        leaf.path(),
+                        CompressionCodec.ZSTD,
+                        values,
+                        uncompressedBytes,
+                        bytes,
+                        position + dictionaryBytes)
+                .setStatistics(statistics);
+        if (dictionaryBytes > 0) {
+            metadata.setDictionary_page_offset(position).addToEncodings(Encoding.RLE_DICTIONARY);
+            metadata.addToEncoding_stats(new PageEncodingStats(PageType.DICTIONARY_PAGE, Encoding.PLAIN, 1));
+        }
+        metadata.addToEncoding_stats(new PageEncodingStats(PageType.DATA_PAGE, encoding(), dataPages));
+        return metadata;
+    }
+
+    private Encoding encoding() {
+        return dictionaryBytes > 0 ? Encoding.RLE_DICTIONARY : Encoding.PLAIN;
+    }
+
+    private void add(Buffer page, PageHeader header) throws IOException {
+        byte[] compressed = compressor.compress(page);
+        CRC32 crc = new CRC32();
+        crc.update(compressed);
+        header.setUncompressed_page_size(page.size())
+                .setCompressed_page_size(compressed.length)
+                .setCrc((int) crc.getValue());
+        Buffer encoded = new Buffer();
+        Util.writePageHeader(header, encoded);
+        pieces.add(encoded.copy());
+        pieces.add(compressed);
+        bytes += encoded.size() + compressed.length;
+        uncompressedBytes += encoded.size() + page.size();
+    }
+}

@@ -1,0 +1,108 @@
+package io.weir.views.parquet;
+
+import io.weir.views.type.Type;
+import io.weir.views.vector.ListVector;
+import io.weir.views.vector.RowVector;
+import io.weir.views.vector.Vector;
+import java.io.IOException;
+import org.apache.parquet.bytes.BytesUtils;
+import org.apache.parquet.column.values.rle.RunLengthBitPackingHybridEncoder;
+
+/** Turns vectors into column chunks. All the files of a thread share one, so an open file costs no encoder. */
+final class ColumnEncoder {
+    private final Compressor compressor = new Compressor();
+    private final Dictionary dictionary = new Dictionary();
+    private final Buffer page = new Buffer();
+    /** The rows of the leaf's vector that are not NULL. */
+    private int[] present = new int[0];
+
+    Compressor compressor() {
+        return compressor;
+    }
+
+    ColumnChunk encode(Leaf leaf, RowVector rows) throws IOException {
+        Vector[] vectors = leaf.vectors(rows);
+        Vector vector = vectors[vectors.length - 1];
+        Values values = Values.of(leaf, vector);
+        int count = findPresent(vector);
+        ColumnChunk chunk = new ColumnChunk(leaf, compressor);
+
+        boolean byDictionary = leaf.type() != Type.Scalar.BOOLEAN && dictionary.build(values, present, count);
+        if (byDictionary) {
+            values.setBounds(dictionary.entries(), dictionary.size(), chunk.statistics());
+            page.clear();
+            values.writePlain(dictionary.entries(), 0, dictionary.size(), page);
+            chunk.addDictionary(page, dictionary.size());
+        } else if (count > 0) {
+            values.setBounds(present, count, chunk.statistics());
+        }
+
+        int written = 0;
+        long nulls = 0;
+        for (int from = 0; from < rows.size(); ) {
+            int to = pageEnd(vectors, values, from, rows.size());
+            Levels levels = new Levels(leaf, vectors, from, to);
+            int end = written + levels.defined();
+            if (end > count) {
+                throw new IllegalArgumentException(String.join(".", leaf.path()) + " is required and holds a NULL");
+            }
+            page.clear();
+            levels.writeTo(page);
+            if (byDictionary) {
+                writeIds(written, end);
+            } else {
+                values.writePlain(present, written, end, page);
+            }
+            chunk.addData(page, levels.count());
+            nulls += levels.count() - levels.defined();
+            written = end;
+            from = to;
+        }
+        chunk.statistics().setNull_count(nulls);
+        return chunk;
+    }
+
+    private int findPresent(Vector vector) {
+        if (present.length < vector.size()) {
+            present = new int[vector.size()];
+        }
+        int count = 0;
+        for (int row = 0; row < vector.size(); row++) {
+            if (!vector.isNull(row)) {
+                present[count++] = row;
+            }
+        }
+        return count;
+    }
+
+    /** A page holds whole rows, and at least one. */
+    private static int pageEnd(Vector[] vectors, Values values, int from, int rows) {
+        int first = firstValue(vectors, from);
+        int to = rows;
+        while (to - from > 1 && values.plainBytes(first, firstValue(vectors, to)) > Compressor.PAGE_BYTES) {
+            to = from + (to - from) / 2;
+        }
+        return to;
+    }
+
+    private static int firstValue(Vector[] vectors, int row) {
+        int index = row;
+        for (Vector vector : vectors) {
+            if (vector instanceof ListVector list) {
+                index = list.start(index);
+            }
+        }
+        return index;
+    }
+
+    private void writeIds(int from, int to) throws IOException {
+        int bitWidth = Math.max(1, BytesUtils.getWidthFromMaxInt(dictionary.size() - 1));
+        RunLengthBitPackingHybridEncoder encoder = Levels.encoder(bitWidth);
+        int[] ids = dictionary.ids();
+        for (int index = from; index < to; index++) {
+            encoder.writeInt(ids[index]);
+        }
+        page.write(bitWidth);
+        encoder.toBytes().writeAllTo(page);
+    }
+}

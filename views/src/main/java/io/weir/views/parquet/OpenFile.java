@@ -1,0 +1,114 @@
+package io.weir.views.parquet;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weir.lake.manifest.Artifact;
+import io.weir.lake.segment.StagedFile;
+import io.weir.lake.segment.Staging;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One file being written. It is staged only when its first row group is ready. */
+final class OpenFile<R extends PendingRows> implements Closeable {
+    private static final int GROUP_ROWS = 120_000;
+    private static final long GROUP_HEAP_BYTES = 64L << 20;
+
+    private final ParquetSchema schema;
+    private final Supplier<R> emptyRows;
+    private final Staging staging;
+    private final WriteMemory memory;
+    private final Tally writerBytes;
+    private @Nullable R rows;
+    private @Nullable ParquetFile file;
+    private @Nullable IOException failure;
+    private long heapBytes;
+
+    OpenFile(ParquetSchema schema, Supplier<R> emptyRows, Staging staging, WriteMemory memory, Tally writerBytes) {
+        this.schema = schema;
+        this.emptyRows = emptyRows;
+        this.staging = staging;
+        this.memory = memory;
+        this.writerBytes = writerBytes;
+        memory.register(this);
+    }
+
+    /** Where to add rows. Call {@link #added} afterwards. */
+    R rows() {
+        if (rows == null) {
+            rows = emptyRows.get();
+        }
+        return rows;
+    }
+
+    void added() throws IOException {
+        R pending = rows();
+        account(pending.heapBytes());
+        if (pending.count() >= GROUP_ROWS || heapBytes >= GROUP_HEAP_BYTES) {
+            flush();
+        }
+        memory.enforce();
+        throwIfFailed();
+    }
+
+    long heapBytes() {
+        return heapBytes;
+    }
+
+    /** Writes a row group. Another writer may be the caller, so a failure is kept for this file's own. */
+    void flush() {
+        R pending = rows;
+        rows = null;
+        account(0);
+        if (pending == null || failure != null) {
+            return;
+        }
+        try {
+            int count = pending.count();
+            List<ColumnChunk> chunks = pending.encode(memory.encoder());
+            if (file == null) {
+                file = new ParquetFile(schema, staging.create());
+            }
+            file.addRowGroup(chunks, count);
+        } catch (IOException e) {
+            failure = e;
+        }
+    }
+
+    /** Needs at least one row. */
+    StagedFile finish(Artifact.Kind kind, @Nullable String view, @Nullable Integer version, String path)
+            throws IOException {
+        flush();
+        throwIfFailed();
+        return requireNonNull(file).finish(kind, view, version, path);
+    }
+
+    @Override
+    public void close() throws IOException {
+        rows = null;
+        account(0);
+        memory.unregister(this);
+        if (file != null) {
+            file.close();
+        }
+    }
+
+    private void account(long bytes) {
+        memory.add(bytes - heapBytes);
+        writerBytes.bytes += bytes - heapBytes;
+        heapBytes = bytes;
+    }
+
+    private void throwIfFailed() throws IOException {
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    /** The heap of all the files of one writer. */
+    static final class Tally {
+        long bytes;
+    }
+}

@@ -1,0 +1,111 @@
+package io.weir.views.parquet;
+
+import io.weir.lake.message.Frames;
+import io.weir.views.vector.BytesVector;
+import io.weir.views.vector.ListVector;
+import io.weir.views.vector.LongVector;
+import io.weir.views.vector.RowVector;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Messages on their way into a row group. Payloads skip the vectors: each is copied once, straight into its page. */
+final class RawRows implements PendingRows {
+    private static final int FORMAT_VERSION = 1;
+    private static final int PAYLOAD_PAGE_BYTES = Compressor.PAGE_BYTES / 2;
+
+    private final List<Leaf> envelopeLeaves;
+    private final byte[] format;
+    private final RowVector envelopes = new RowVector(RawWriter.COLUMNS.subList(0, RawWriter.COLUMNS.size() - 1));
+    private final LongVector partitions = (LongVector) envelopes.field(0);
+    private final LongVector offsets = (LongVector) envelopes.field(1);
+    private final LongVector times = (LongVector) envelopes.field(2);
+    private final BytesVector keys = (BytesVector) envelopes.field(3);
+    private final ListVector headers = (ListVector) envelopes.field(4);
+    private final BytesVector formats = (BytesVector) envelopes.field(5);
+    private final LongVector formatVersions = (LongVector) envelopes.field(6);
+    private final ColumnChunk payloads;
+    private final Buffer page = new Buffer();
+    private int pageRows;
+
+    RawRows(ParquetSchema schema, byte[] format, Compressor compressor) {
+        int last = schema.leaves().size() - 1;
+        this.envelopeLeaves = schema.leaves().subList(0, last);
+        this.format = format;
+        this.payloads = new ColumnChunk(schema.leaves().get(last), compressor);
+    }
+
+    void add(int partition, Frames message) throws IOException {
+        partitions.add(partition);
+        offsets.add(message.offset());
+        times.add(message.ingestedAtMicros());
+        if (message.keyLength() < 0) {
+            keys.addNull();
+        } else {
+            keys.add(message.bytes(), message.keyStart(), message.keyLength());
+        }
+        if (message.headersLength() > 0) {
+            addHeaders(message);
+        }
+        headers.endRow();
+        formats.add(format, 0, format.length);
+        formatVersions.add(FORMAT_VERSION);
+        envelopes.endRow();
+
+        int length = message.payloadLength();
+        if (page.size() + Integer.BYTES + length > PAYLOAD_PAGE_BYTES) {
+            endPage();
+        }
+        page.writeInt(length);
+        page.write(message.bytes(), message.payloadStart(), length);
+        pageRows++;
+    }
+
+    @Override
+    public int count() {
+        return envelopes.size();
+    }
+
+    @Override
+    public long heapBytes() {
+        return envelopes.heapBytes() + payloads.bytes() + page.bytes().length;
+    }
+
+    @Override
+    public List<ColumnChunk> encode(ColumnEncoder encoder) throws IOException {
+        endPage();
+        List<ColumnChunk> chunks = new ArrayList<>();
+        for (Leaf leaf : envelopeLeaves) {
+            chunks.add(encoder.encode(leaf, envelopes));
+        }
+        chunks.add(payloads);
+        return chunks;
+    }
+
+    private void addHeaders(Frames message) {
+        RowVector entries = (RowVector) headers.elements();
+        ByteBuffer in = ByteBuffer.wrap(message.bytes(), message.headersStart(), message.headersLength())
+                .order(ByteOrder.LITTLE_ENDIAN);
+        while (in.hasRemaining()) {
+            addText(in, (BytesVector) entries.field(0));
+            addText(in, (BytesVector) entries.field(1));
+            entries.endRow();
+        }
+    }
+
+    private static void addText(ByteBuffer in, BytesVector texts) {
+        int length = in.getInt();
+        texts.add(in.array(), in.position(), length);
+        in.position(in.position() + length);
+    }
+
+    private void endPage() throws IOException {
+        if (pageRows > 0) {
+            payloads.addData(page, pageRows);
+            page.clear();
+            pageRows = 0;
+        }
+    }
+}
