@@ -104,9 +104,13 @@ public final class Frames {
         return Arrays.copyOfRange(bytes, payloadStart(), next);
     }
 
-    /** Whether this frame lies within the slice and matches its checksum. Ask first, for bytes not yet checked. */
-    public boolean intact() {
-        return next >= frame + OVERHEAD && next <= limit && LittleEndian.readInt(bytes, frame + CRC) == checksum();
+    /** As {@link #next}, for bytes not yet checked: false unless a whole frame follows and matches its checksum. */
+    public boolean nextIntact() {
+        return limit - next >= OVERHEAD
+                && next()
+                && next >= frame + OVERHEAD
+                && next <= limit
+                && LittleEndian.readInt(bytes, frame + CRC) == checksum();
     }
 
     int checksum() {

@@ -214,9 +214,14 @@ public final class FolderStore implements Store {
     }
 
     @Override
-    public Optional<Appender> appender(String path) throws IOException {
+    public boolean canAppend() {
+        return true;
+    }
+
+    @Override
+    public Appender appender(String path) throws IOException {
         FileChannel file = FileChannel.open(resolve(path), APPEND);
-        return Optional.of(new Appender() {
+        return new Appender() {
             @Override
             public void append(byte[] bytes) throws IOException {
                 write(file, bytes, 0, bytes.length);
@@ -227,7 +232,7 @@ public final class FolderStore implements Store {
             public void close() throws IOException {
                 file.close();
             }
-        });
+        };
     }
 
     @Override

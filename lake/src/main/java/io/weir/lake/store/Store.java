@@ -3,7 +3,10 @@ package io.weir.lake.store;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.URI;
+import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 
@@ -26,6 +29,19 @@ public interface Store extends Closeable {
      * @throws NoSuchFileException if there is no such object
      */
     byte[] read(String path, long position, int length) throws IOException;
+
+    /**
+     * Several whole objects, fetched together where that is quicker.
+     *
+     * @throws NoSuchFileException if one is missing
+     */
+    default List<byte[]> readAll(List<String> paths) throws IOException {
+        List<byte[]> objects = new ArrayList<>();
+        for (String path : paths) {
+            objects.add(read(path).orElseThrow(() -> new NoSuchFileException(path)));
+        }
+        return objects;
+    }
 
     /** The object's size in bytes, or nothing if there is none. */
     OptionalLong size(String path) throws IOException;
@@ -56,12 +72,30 @@ public interface Store extends Closeable {
     /** Makes an object appear, whole, at another path. Succeeds if that has already been done. */
     void move(String from, String to) throws IOException;
 
+    /** Moves each key to its value, in any order. */
+    default void moveAll(Map<String, String> moves) throws IOException {
+        for (Map.Entry<String, String> move : moves.entrySet()) {
+            move(move.getKey(), move.getValue());
+        }
+    }
+
     /** Succeeds if there is no such object. */
     void delete(String path) throws IOException;
 
-    /** Opens an existing object for adding to its end, if this kind of store can. */
-    default Optional<Appender> appender(String path) throws IOException {
-        return Optional.empty();
+    default void deleteAll(List<String> paths) throws IOException {
+        for (String path : paths) {
+            delete(path);
+        }
+    }
+
+    /** Whether {@link #appender} works. */
+    default boolean canAppend() {
+        return false;
+    }
+
+    /** Opens an existing object for adding to its end. */
+    default Appender appender(String path) throws IOException {
+        throw new UnsupportedOperationException("this store cannot append");
     }
 
     /** Makes durable whatever can be read of an object, for when its appender may have died halfway. */

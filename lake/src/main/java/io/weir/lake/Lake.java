@@ -1,0 +1,62 @@
+package io.weir.lake;
+
+import io.weir.lake.commit.Decisions;
+import io.weir.lake.log.Log;
+import io.weir.lake.manifest.Artifact;
+import io.weir.lake.manifest.Manifest;
+import io.weir.lake.store.Store;
+import io.weir.lake.topic.Topics;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** A store, seen as a lake. It holds nothing that the store does not, and is safe for many threads. */
+public final class Lake implements Closeable {
+    private final Store store;
+    private final Topics topics;
+    private final Runs runs;
+    private final Map<String, Decisions> decisions = new ConcurrentHashMap<>();
+
+    public Lake(Store store) {
+        this.store = store;
+        this.topics = new Topics(store);
+        this.runs = new Runs(store);
+    }
+
+    public Store store() {
+        return store;
+    }
+
+    public Topics topics() {
+        return topics;
+    }
+
+    public Runs runs() {
+        return runs;
+    }
+
+    public Decisions decisions(String topic) {
+        return decisions.computeIfAbsent(topic, name -> new Decisions(store, name));
+    }
+
+    public Chain<Manifest> manifests(String topic) {
+        return decisions(topic).manifests();
+    }
+
+    public Log log(String topic) {
+        return new Log(store, topic);
+    }
+
+    /** Where a committed segment is: among its artifacts if it is a public output, else in the private folder. */
+    public static String segmentPath(String topic, Manifest.Segment segment) {
+        boolean listed = segment.artifacts().stream().anyMatch(artifact -> artifact.kind() == Artifact.Kind.SEGMENT);
+        return (listed ? Layout.topic(topic) : Layout.privateTopic(topic)) + "/"
+                + segment.range().segmentPath();
+    }
+
+    @Override
+    public void close() throws IOException {
+        store.close();
+    }
+}

@@ -1,0 +1,83 @@
+package io.weir.lake.commit;
+
+import io.weir.lake.Lake;
+import io.weir.lake.RetriedTask;
+import io.weir.lake.Scheduler;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Commits proposals, each topic on its own and in the background, so that one that fails or is slow delays no other.
+ *
+ * <p>It assumes only that each proposal is a consistent cut, and that a topic's proposals come in order. It may be
+ * dropped at any moment with any amount of work undone: the next owner of each topic finishes what was decided, and
+ * replays the rest from the log.
+ */
+public final class Committer implements AutoCloseable {
+    private final Lake lake;
+    private final Scheduler scheduler;
+    private final InstantSource clock;
+    private final Duration resendWindow;
+    private final CommitListener listener;
+    private final Map<String, Lane> lanes = new ConcurrentHashMap<>();
+    private final RetriedTask catchUp;
+
+    public Committer(
+            Lake lake, Scheduler scheduler, InstantSource clock, Duration resendWindow, CommitListener listener) {
+        this.lake = lake;
+        this.scheduler = scheduler;
+        this.clock = clock;
+        this.resendWindow = resendWindow;
+        this.listener = listener;
+        this.catchUp = new RetriedTask("list the lake's topics", scheduler, this::notifyAllTopics);
+        catchUp.request();
+    }
+
+    private void notifyAllTopics() throws IOException {
+        for (String topic : lake.topics().names()) {
+            Decisions decisions = lake.decisions(topic);
+            Optional<Decision> last = decisions.last();
+            if (last.isPresent()) {
+                // Else the topic's new owner may write this manifest after the listener has looked.
+                decisions.finish(last.get());
+            }
+            lane(topic).notification().request();
+        }
+    }
+
+    /**
+     * Takes a proposal whose checkpoint has completed.
+     *
+     * @throws IllegalStateException if an earlier one did not continue the lake. Only a restart mends that
+     */
+    public void submit(Proposal proposal) {
+        Lane lane = lane(proposal.topic());
+        lane.committer().add(proposal);
+        lane.commit().request();
+    }
+
+    private Lane lane(String topic) {
+        return lanes.computeIfAbsent(topic, name -> {
+            RetriedTask notification =
+                    new RetriedTask("update the metadata of topic " + name, scheduler, () -> listener.committed(name));
+            TopicCommitter committer = new TopicCommitter(lake, name, clock, resendWindow, notification::request);
+            return new Lane(
+                    committer, new RetriedTask("commit topic " + name, scheduler, committer::commit), notification);
+        });
+    }
+
+    @Override
+    public void close() {
+        catchUp.close();
+        for (Lane lane : lanes.values()) {
+            lane.commit().close();
+            lane.notification().close();
+        }
+    }
+
+    private record Lane(TopicCommitter committer, RetriedTask commit, RetriedTask notification) {}
+}

@@ -1,0 +1,86 @@
+package io.weir.lake.commit;
+
+import io.weir.lake.Chain;
+import io.weir.lake.CorruptLakeException;
+import io.weir.lake.Layout;
+import io.weir.lake.Records;
+import io.weir.lake.log.Log;
+import io.weir.lake.manifest.Manifest;
+import io.weir.lake.resend.ReceiptFiles;
+import io.weir.lake.segment.Staging;
+import io.weir.lake.store.Store;
+import java.io.IOException;
+import java.util.Optional;
+
+/** A topic's decisions, and the work that follows from one. Anyone may do that work, any number of times. */
+public final class Decisions {
+    private final Store store;
+    private final String topic;
+    private final Chain<Decision> chain;
+    private final Chain<Manifest> manifests;
+    private final String holdPath;
+
+    public Decisions(Store store, String topic) {
+        this.store = store;
+        this.topic = topic;
+        this.chain = new Chain<>(store, Layout.privateTopic(topic) + "/decisions", Decision.class);
+        this.manifests = Manifest.chain(store, topic);
+        this.holdPath = Layout.privateTopic(topic) + "/hold.json";
+    }
+
+    public Chain<Manifest> manifests() {
+        return manifests;
+    }
+
+    /** Its files may not be in place yet. Only those of the last decision can be missing. */
+    public Optional<Decision> last() throws IOException {
+        return chain.last();
+    }
+
+    /** Returns false if another decision has taken the number. The one before must be finished. */
+    public boolean decide(Decision decision) throws IOException {
+        return chain.create(decision.number(), decision);
+    }
+
+    public boolean isFinished(Decision decision) throws IOException {
+        return decision.manifest() == null || manifests.has(decision.commit());
+    }
+
+    /** Moves the decision's files into place, then writes its manifest. */
+    public void finish(Decision decision) throws IOException {
+        Manifest manifest = decision.manifest();
+        if (manifest == null || isFinished(decision)) {
+            return;
+        }
+        store.moveAll(decision.moves());
+        if (!manifests.create(manifest.commit(), manifest)) {
+            throw new CorruptLakeException(manifests.path(manifest.commit()), "is not the manifest that was decided");
+        }
+    }
+
+    /** Deletes the log that a finished decision covers, and the receipt files that it replaces. */
+    public void trim(Decision decision) throws IOException {
+        new Log(store, topic)
+                .trim(decision.logs().get(0).epoch(), decision.mark().entries());
+        new ReceiptFiles(store, topic).sweep(decision.receipts(), decision.number());
+    }
+
+    /** Deletes what earlier epochs left and a finished decision has no use for: their logs and their staged files. */
+    public void sweep(Decision decision) throws IOException {
+        new Log(store, topic).dropBefore(decision.logs().get(0).epoch());
+        String current = Staging.prefix(decision.epoch());
+        store.deleteAll(store.list(Staging.folder(topic)).stream()
+                .filter(file -> file.name().compareTo(current) < 0)
+                .map(Store.Entry::path)
+                .toList());
+    }
+
+    /** What holds the topic in the decision's epoch. A new epoch tries again. */
+    public Optional<Hold> hold(Decision decision) throws IOException {
+        return Records.read(store, holdPath, Hold.class).filter(hold -> hold.epoch() == decision.epoch());
+    }
+
+    void save(Hold hold) throws IOException {
+        store.put(holdPath, Records.encode(hold));
+    }
+}

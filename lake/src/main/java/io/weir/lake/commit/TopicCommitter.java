@@ -1,0 +1,164 @@
+package io.weir.lake.commit;
+
+import io.weir.lake.Lake;
+import io.weir.lake.Notices;
+import io.weir.lake.log.EpochLog;
+import io.weir.lake.manifest.Manifest;
+import io.weir.lake.resend.ReceiptFiles;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Commits one topic: decide, move the files, write the manifest, trim the log. Each attempt starts from the lake's
+ * last decision, so it does not matter how far the one before came, or whether a write that failed has landed.
+ */
+final class TopicCommitter {
+    private final Lake lake;
+    private final String topic;
+    private final Decisions decisions;
+    private final InstantSource clock;
+    private final Duration resendWindow;
+    private final Runnable onFinished;
+
+    /** One for each checkpoint while commits fail. The limit on uncommitted log bounds them. */
+    private final Queue<Proposal> pending = new ConcurrentLinkedQueue<>();
+
+    private volatile @Nullable String discontinuity;
+    private long heldEpoch;
+    private long tidied;
+    private long sweptBefore;
+
+    TopicCommitter(Lake lake, String topic, InstantSource clock, Duration resendWindow, Runnable onFinished) {
+        this.lake = lake;
+        this.topic = topic;
+        this.decisions = lake.decisions(topic);
+        this.clock = clock;
+        this.resendWindow = resendWindow;
+        this.onFinished = onFinished;
+    }
+
+    void add(Proposal proposal) {
+        if (discontinuity != null) {
+            throw new IllegalStateException(discontinuity);
+        }
+        pending.add(proposal);
+    }
+
+    /** Returns when nothing is pending. */
+    void commit() throws IOException {
+        while (discontinuity == null) {
+            // Taken first: an owner claims before it emits, so none of these is of an epoch later than the decision's.
+            List<Proposal> waiting = List.copyOf(pending);
+            Decision last = decisions.last().orElseThrow();
+            finish(last);
+            List<Proposal> ready = select(waiting, last);
+            if (ready.isEmpty()) {
+                return;
+            }
+            Proposal proposal = Proposal.merge(ready);
+            Optional<List<Long>> nextOffsets = nextOffsets(last, proposal);
+            if (nextOffsets.isPresent()) {
+                decisions.decide(decision(last, proposal, nextOffsets.get()));
+            } else {
+                discontinuity = "topic " + topic + ": the staged segments "
+                        + proposal.segments().stream()
+                                .map(Manifest.Segment::range)
+                                .toList()
+                        + " do not lead from the committed offsets " + last.nextOffsets() + " to a total of "
+                        + proposal.mark().messages() + " messages; the job restarts and replays its log";
+                Notices.warn(discontinuity);
+            }
+        }
+    }
+
+    private void finish(Decision decision) throws IOException {
+        if (tidied == decision.number()) {
+            return;
+        }
+        decisions.finish(decision);
+        onFinished.run();
+        decisions.trim(decision);
+        long oldestLog = decision.logs().get(0).epoch();
+        if (sweptBefore != oldestLog) {
+            decisions.sweep(decision);
+            sweptBefore = oldestLog;
+        }
+        tidied = decision.number();
+    }
+
+    /** Drops the proposals that are decided, stale or held, and returns those to commit next. */
+    private List<Proposal> select(List<Proposal> waiting, Decision last) throws IOException {
+        List<Proposal> ready = new ArrayList<>();
+        for (Proposal proposal : waiting) {
+            boolean current = proposal.epoch() == last.epoch();
+            Hold hold = proposal.hold();
+            if (current && hold != null && heldEpoch != last.epoch()) {
+                if (!ready.isEmpty()) {
+                    break;
+                }
+                decisions.save(hold);
+                heldEpoch = last.epoch();
+                Notices.warn(hold.describe(topic));
+            }
+            if (!current || heldEpoch == last.epoch()) {
+                // The last decision is finished, so no decision still needs these.
+                lake.store().deleteAll(List.copyOf(proposal.moves().keySet()));
+                pending.remove(proposal);
+            } else if (proposal.mark().entries() <= last.mark().entries()) {
+                pending.remove(proposal);
+            } else {
+                ready.add(proposal);
+            }
+        }
+        return ready;
+    }
+
+    /** The offsets after the proposal, if it holds exactly the messages between the decision and its own mark. */
+    private static Optional<List<Long>> nextOffsets(Decision last, Proposal proposal) {
+        List<Long> offsets = new ArrayList<>(last.nextOffsets());
+        for (Manifest.Segment segment : proposal.segments()) {
+            if (offsets.set(segment.partition(), segment.lastOffset() + 1) != segment.firstOffset()) {
+                return Optional.empty();
+            }
+        }
+        long total = offsets.stream().mapToLong(Long::longValue).sum();
+        return total == proposal.mark().messages() ? Optional.of(offsets) : Optional.empty();
+    }
+
+    private Decision decision(Decision last, Proposal proposal, List<Long> nextOffsets) throws IOException {
+        long number = last.number() + 1;
+        long forgetBefore = proposal.mark().timeMicros() - TimeUnit.MICROSECONDS.convert(resendWindow);
+        List<String> receipts = new ReceiptFiles(lake.store(), topic)
+                .extend(last.receipts(), proposal.receipts(), number, forgetBefore);
+        Manifest manifest = proposal.segments().isEmpty()
+                ? null
+                : new Manifest(
+                        topic,
+                        last.commit() + 1,
+                        clock.instant(),
+                        nextOffsets,
+                        proposal.segments(),
+                        List.of(),
+                        List.of());
+        return new Decision(
+                number,
+                last.run(),
+                last.epoch(),
+                last.owner(),
+                manifest == null ? last.commit() : manifest.commit(),
+                nextOffsets,
+                proposal.mark(),
+                EpochLog.from(last.logs(), proposal.mark().entries()),
+                receipts,
+                proposal.moves(),
+                manifest);
+    }
+}

@@ -1,0 +1,182 @@
+package io.weir.lake.commit;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weir.lake.Lake;
+import io.weir.lake.Layout;
+import io.weir.lake.Notices;
+import io.weir.lake.log.LogMark;
+import io.weir.lake.manifest.Artifact;
+import io.weir.lake.manifest.Manifest;
+import io.weir.lake.manifest.SegmentRange;
+import io.weir.lake.message.Batch;
+import io.weir.lake.resend.Producers;
+import io.weir.lake.segment.BlockCompressor;
+import io.weir.lake.segment.DerivedFiles;
+import io.weir.lake.segment.RequiredViewException;
+import io.weir.lake.segment.SegmentWriter;
+import io.weir.lake.segment.StagedFile;
+import io.weir.lake.segment.Staging;
+import io.weir.lake.topic.TopicDefinition;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** One writing task's share of one topic, in one epoch. */
+final class TopicStager implements Closeable {
+    private final Lake lake;
+    private final String topic;
+    private final long epoch;
+    private final Staging staging;
+    private final DerivedFiles.Factory derivedFiles;
+    private final BlockCompressor compressor;
+    private final long segmentBytes;
+    private final Map<Integer, OpenSegment> open = new TreeMap<>();
+
+    private List<Manifest.Segment> segments = new ArrayList<>();
+    private Map<String, String> moves = new TreeMap<>();
+    private Producers receipts = new Producers();
+    private @Nullable TopicDefinition definition;
+    private @Nullable LogMark unproposed;
+    private @Nullable Hold hold;
+
+    TopicStager(
+            Lake lake,
+            String topic,
+            long epoch,
+            DerivedFiles.Factory derivedFiles,
+            BlockCompressor compressor,
+            long segmentBytes) {
+        this.lake = lake;
+        this.topic = topic;
+        this.epoch = epoch;
+        this.staging = new Staging(lake.store(), topic, epoch);
+        this.derivedFiles = derivedFiles;
+        this.compressor = compressor;
+        this.segmentBytes = segmentBytes;
+    }
+
+    long epoch() {
+        return epoch;
+    }
+
+    void write(TopicBatch incoming) throws IOException {
+        if (definition != null && definition.number() != incoming.definition()) {
+            finishAll();
+            definition = null;
+        }
+        if (hold != null) {
+            // The log keeps these for the epoch that has the mended view.
+            return;
+        }
+        if (definition == null) {
+            definition = lake.topics().read(topic, incoming.definition());
+        }
+        unproposed = incoming.mark();
+        receipts.addAll(incoming.receipts());
+        if (incoming.batch().count() > 0) {
+            write(incoming.batch(), definition);
+        }
+    }
+
+    private void write(Batch batch, TopicDefinition under) throws IOException {
+        int partition = batch.partition();
+        OpenSegment segment = open.get(partition);
+        if (segment == null) {
+            segment = new OpenSegment(
+                    new SegmentWriter(staging.create(), compressor, partition, batch.firstOffset()),
+                    derivedFiles.start(under, partition, staging),
+                    under.segments());
+            open.put(partition, segment);
+        }
+        try {
+            segment.writer().write(batch);
+            segment.derived().write(batch);
+            if (segment.writer().uncompressedBytes() >= segmentBytes) {
+                finish(segment);
+                open.remove(partition);
+            }
+        } catch (RequiredViewException failure) {
+            hold(partition, failure);
+        }
+    }
+
+    Optional<Proposal> seal() throws IOException {
+        if (unproposed == null) {
+            return Optional.empty();
+        }
+        finishAll();
+        Proposal proposal = new Proposal(topic, epoch, unproposed, segments, moves, receipts.encode(), hold);
+        segments = new ArrayList<>();
+        moves = new TreeMap<>();
+        receipts = new Producers();
+        unproposed = null;
+        return Optional.of(proposal);
+    }
+
+    private void finishAll() throws IOException {
+        for (int partition : List.copyOf(open.keySet())) {
+            try {
+                finish(requireNonNull(open.get(partition)));
+                open.remove(partition);
+            } catch (RequiredViewException failure) {
+                hold(partition, failure);
+                return;
+            }
+        }
+    }
+
+    private void finish(OpenSegment segment) throws IOException, RequiredViewException {
+        SegmentRange range = segment.writer().range();
+        DerivedFiles.Result derived = segment.derived().finish(range);
+        StagedFile file = segment.writer().finish();
+        segment.close();
+
+        List<Artifact> artifacts = new ArrayList<>();
+        if (segment.listed()) {
+            artifacts.add(file.artifact());
+        }
+        for (StagedFile table : derived.files()) {
+            artifacts.add(table.artifact());
+            moves.put(
+                    table.stagedPath(),
+                    Layout.topic(topic) + "/" + table.artifact().path());
+        }
+        Manifest.Segment finished = new Manifest.Segment(
+                range.partition(),
+                range.firstOffset(),
+                range.lastOffset(),
+                range.messages(),
+                artifacts,
+                derived.views());
+        moves.put(file.stagedPath(), Lake.segmentPath(topic, finished));
+        segments.add(finished);
+    }
+
+    private void hold(int partition, RequiredViewException failure) throws IOException {
+        hold = new Hold(epoch, failure.view(), partition, failure.offset(), Notices.describe(failure));
+        close();
+    }
+
+    /** Discards the open segments. */
+    @Override
+    public void close() throws IOException {
+        for (OpenSegment segment : open.values()) {
+            segment.close();
+        }
+        open.clear();
+    }
+
+    private record OpenSegment(SegmentWriter writer, DerivedFiles derived, boolean listed) {
+        void close() throws IOException {
+            try (writer) {
+                derived.close();
+            }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+package io.weir.lake.log;
+
+import io.weir.lake.store.Store;
+import java.io.Closeable;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes one epoch's entries. An entry may be acknowledged once its write, and that of each before it, has returned.
+ *
+ * <p>A write is fenced in one of two ways. A new chunk is create-only, and meets the stopper that a later owner left
+ * at its number. An append, which is several times cheaper in a folder, is followed by a look for the closing marker:
+ * if that is absent, whoever closes the log has yet to read it, and will find the entry.
+ */
+public final class LogAppender implements Closeable {
+    private static final int CHUNK_BYTES = 16 << 20;
+    private static final int PIPELINE_DEPTH = 8;
+
+    private final Chunks chunks;
+    private Store.@Nullable Appender open;
+    private long openBytes;
+
+    LogAppender(Chunks chunks) {
+        this.chunks = chunks;
+    }
+
+    /** How many consecutive entries may be in {@link #write} at the same time. */
+    public static int writesAtOnce(Store store) {
+        return store.canAppend() ? 1 : PIPELINE_DEPTH;
+    }
+
+    /** After a failure other than {@link FencedException}, call again with the same bytes. */
+    public void write(long number, byte[] entry) throws IOException {
+        if (chunks.store().canAppend()) {
+            appendOrCreate(number, entry);
+        } else {
+            create(number, entry);
+        }
+    }
+
+    private void appendOrCreate(long number, byte[] entry) throws IOException {
+        try {
+            if (open != null && openBytes < CHUNK_BYTES) {
+                open.append(entry);
+                openBytes += entry.length;
+                if (chunks.store().exists(chunks.closingMarker())) {
+                    throw new FencedException(chunks.folder());
+                }
+            } else {
+                close();
+                create(number, entry);
+                open = chunks.store().appender(chunks.path(number));
+                openBytes = entry.length;
+            }
+        } catch (IOException e) {
+            // The retry starts a new chunk, which overrules whatever part of the entry reached this one.
+            close();
+            throw e;
+        }
+    }
+
+    private void create(long number, byte[] entry) throws IOException {
+        if (!chunks.store().create(chunks.path(number), entry)) {
+            throw new FencedException(chunks.folder());
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        Store.Appender closing = open;
+        open = null;
+        if (closing != null) {
+            closing.close();
+        }
+    }
+}

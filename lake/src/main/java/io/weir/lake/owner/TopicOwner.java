@@ -1,0 +1,216 @@
+package io.weir.lake.owner;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weir.lake.commit.TopicBatch;
+import io.weir.lake.log.LogEntry;
+import io.weir.lake.log.LogMark;
+import io.weir.lake.message.Batch;
+import io.weir.lake.message.BatchBuilder;
+import io.weir.lake.resend.Receipt;
+import io.weir.lake.topic.TopicDefinition;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** The owner of one topic for one epoch. Any thread may append to it, and one thread polls it. */
+public final class TopicOwner implements AutoCloseable {
+    private static final byte[] NONE = {};
+    private static final Duration COMMIT_LOOKUP_INTERVAL = Duration.ofMillis(250);
+
+    private final Ownership ownership;
+    private final String topic;
+    private final long epoch;
+    private final Sequencer sequencer;
+    private final GroupCommit log;
+    private final LogFeed feed;
+    private final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
+    private final AtomicReference<Instant> nextCommitLookup = new AtomicReference<>(Instant.MIN);
+    private final AtomicReference<TopicDefinition> definition;
+    private volatile long committedBytes;
+    private volatile @Nullable IOException failure;
+    private LogMark emitted;
+
+    private TopicOwner(Ownership ownership, TopicDefinition definition, Recovery recovery) {
+        this.ownership = ownership;
+        this.topic = definition.name();
+        this.definition = new AtomicReference<>(definition);
+        this.epoch = recovery.claim().epoch();
+        this.emitted = recovery.claim().mark();
+        this.committedBytes = emitted.bytes();
+        this.sequencer = new Sequencer(topic, recovery, ownership);
+        this.feed = new LogFeed(topic, ownership, recovery);
+        this.log = new GroupCommit(topic, ownership, epoch, recovery.head().entries(), new LogListener());
+    }
+
+    /**
+     * Takes a topic from whoever had it, with everything that they acknowledged. Poll it once without being woken.
+     *
+     * @throws SupersededException if a later job has the lake
+     */
+    public static TopicOwner claim(Ownership ownership, TopicDefinition definition) throws IOException {
+        return new TopicOwner(ownership, definition, Recovery.claim(ownership.lake(), definition, ownership.run()));
+    }
+
+    public TopicDefinition definition() {
+        return requireNonNull(definition.get());
+    }
+
+    /** Moves to a stored definition, if it is a later one. */
+    public void redefine(TopicDefinition stored) {
+        definition.accumulateAndGet(stored, (known, given) -> given.number() > known.number() ? given : known);
+    }
+
+    public long epoch() {
+        return epoch;
+    }
+
+    /** The end of what is durable. It includes all that was acknowledged before this call. */
+    public Head head() {
+        return feed.head();
+    }
+
+    /** Completes when this owner is closed or fenced. The topic's next owner may be on another machine. */
+    public CompletableFuture<@Nullable Void> ended() {
+        return ended;
+    }
+
+    /**
+     * Gives messages their offsets at once, so calls that follow each other keep their order, and writes them to the
+     * log. A caller that is refused, or whose future fails, must not go on to its producer's later batches.
+     *
+     * @param batches not empty ones; those of a partition in order
+     * @param receipt makes a resend safe; its time is ignored
+     */
+    public CompletableFuture<Appended> append(List<BatchBuilder> batches, @Nullable Receipt receipt)
+            throws RefusedException {
+        boolean full = isLogFull();
+        synchronized (sequencer) {
+            log.checkWritable();
+            sequencer.tick();
+            Optional<Receipt> original = receipt == null ? Optional.empty() : sequencer.original(receipt);
+            if (original.isPresent()) {
+                Appended duplicate = new Appended.Duplicate(original.get().rejected());
+                return log.allDurable().thenApply(durable -> duplicate);
+            }
+            if (batches.isEmpty() && receipt == null) {
+                return CompletableFuture.completedFuture(new Appended.Stored(new long[0]));
+            }
+            if (full) {
+                throw new RefusedException(
+                        RefusedException.Reason.OVERLOADED,
+                        "topic " + topic + " has " + ownership.limits().logBytes()
+                                + " bytes of uncommitted log, which is limits.log; its commits are behind or held");
+            }
+            List<Batch> sequenced = new ArrayList<>(batches.size());
+            long[] firstOffsets = new long[batches.size()];
+            for (int index = 0; index < firstOffsets.length; index++) {
+                sequenced.add(sequencer.sequence(batches.get(index)));
+                firstOffsets[index] = sequenced.get(index).firstOffset();
+            }
+            return log.add(sequenced, receipt == null ? null : sequencer.remember(receipt), sequencer.timeMicros())
+                    .thenApply(durable -> new Appended.Stored(firstOffsets));
+        }
+    }
+
+    /** The producer's next sequence number, once everything before it is durable. */
+    public CompletableFuture<Long> nextSequence(String producer) {
+        synchronized (sequencer) {
+            sequencer.tick();
+            long next = sequencer.nextSequence(producer);
+            return log.allDurable().thenApply(durable -> next);
+        }
+    }
+
+    /** The committer is elsewhere, so the lake is asked how far it has come, but only when that matters. */
+    private boolean isLogFull() throws RefusedException {
+        long limit = ownership.limits().logBytes();
+        if (feed.durableBytes() - committedBytes < limit) {
+            return false;
+        }
+        Instant now = ownership.clock().instant();
+        Instant due = requireNonNull(nextCommitLookup.get());
+        if (now.isAfter(due) && nextCommitLookup.compareAndSet(due, now.plus(COMMIT_LOOKUP_INTERVAL))) {
+            try {
+                committedBytes = ownership
+                        .lake()
+                        .decisions(topic)
+                        .last()
+                        .orElseThrow()
+                        .mark()
+                        .bytes();
+            } catch (IOException e) {
+                throw RefusedException.of(e);
+            }
+        }
+        return feed.durableBytes() - committedBytes >= limit;
+    }
+
+    /**
+     * The batches of the next durable entry, or none if it is not at hand. No checkpoint barrier may part them.
+     *
+     * @throws IOException if this owner is fenced or broken; the topic then needs a new one
+     */
+    public List<TopicBatch> poll() throws IOException {
+        IOException failed = failure;
+        if (failed != null) {
+            throw failed;
+        }
+        LogEntry entry = feed.poll();
+        if (entry == null) {
+            return List.of();
+        }
+        emitted = emitted.after(entry);
+        List<Batch> batches = new ArrayList<>(entry.batches());
+        if (batches.isEmpty() || (batches.get(0).partition() != 0 && entry.receipts().length > 0)) {
+            batches.add(0, new Batch(0, -1, 0, NONE, 0, 0));
+        }
+        int number = definition().number();
+        List<TopicBatch> out = new ArrayList<>(batches.size());
+        for (Batch batch : batches) {
+            out.add(new TopicBatch(topic, epoch, number, emitted, out.isEmpty() ? entry.receipts() : NONE, batch));
+        }
+        return out;
+    }
+
+    /** Refuses further appends, and completes when the earlier ones are durable. Polling goes on. */
+    public CompletableFuture<@Nullable Void> drain() {
+        synchronized (sequencer) {
+            return log.drain("Weir is stopping");
+        }
+    }
+
+    @Override
+    public void close() {
+        log.close("topic " + topic + " is restarting");
+        feed.close();
+        ended.complete(null);
+    }
+
+    /**
+     * How far a topic's log goes.
+     *
+     * @param nextOffsets for each partition
+     */
+    public record Head(LogMark mark, long[] nextOffsets) {}
+
+    private final class LogListener implements GroupCommit.Listener {
+        @Override
+        public void durable(LogEntry entry) {
+            feed.add(entry);
+        }
+
+        @Override
+        public void failed(IOException cause) {
+            failure = cause;
+            ownership.wake().accept(topic);
+            ended.complete(null);
+        }
+    }
+}

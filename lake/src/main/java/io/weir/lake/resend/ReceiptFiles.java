@@ -1,0 +1,91 @@
+package io.weir.lake.resend;
+
+import io.weir.lake.CorruptLakeException;
+import io.weir.lake.Layout;
+import io.weir.lake.message.LittleEndian;
+import io.weir.lake.store.Store;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.Stream;
+import java.util.zip.CRC32C;
+
+/**
+ * The receipts of committed messages. A decision names the files that hold them. Each commit adds one small file, and
+ * now and then all are merged, so that neither a commit nor a restart costs more as the topic ages.
+ */
+public final class ReceiptFiles {
+    private static final int FORMAT = 1;
+    private static final int HEADER_BYTES = 8;
+    private static final int MAX_FILES = 32;
+
+    private final Store store;
+    private final String folder;
+
+    public ReceiptFiles(Store store, String topic) {
+        this.store = store;
+        this.folder = Layout.privateTopic(topic) + "/receipts";
+    }
+
+    public Producers load(List<String> names) throws IOException {
+        List<String> paths = names.stream().map(this::path).toList();
+        List<byte[]> files = store.readAll(paths);
+        Producers producers = new Producers();
+        for (int index = 0; index < paths.size(); index++) {
+            byte[] file = files.get(index);
+            byte[] receipts = Arrays.copyOfRange(file, Math.min(HEADER_BYTES, file.length), file.length);
+            if (file.length < HEADER_BYTES || LittleEndian.readInt(file, Integer.BYTES) != checksum(receipts)) {
+                throw new CorruptLakeException(paths.get(index), "does not match its checksum");
+            }
+            CorruptLakeException.checkFormat(paths.get(index), LittleEndian.readInt(file, 0), FORMAT);
+            producers.addAll(receipts);
+        }
+        return producers;
+    }
+
+    /** Stores more receipts, and returns the names for the given decision to hold. */
+    public List<String> extend(List<String> names, byte[] receipts, long decision, long forgetBeforeMicros)
+            throws IOException {
+        if (receipts.length == 0) {
+            return names;
+        }
+        if (names.size() < MAX_FILES) {
+            return Stream.concat(names.stream(), Stream.of(write(receipts, decision)))
+                    .toList();
+        }
+        Producers all = load(names);
+        all.addAll(receipts);
+        all.forgetBefore(forgetBeforeMicros);
+        return List.of(write(all.encode(), decision));
+    }
+
+    /** Deletes the files that were written for this decision or an earlier one, and that it does not name. */
+    public void sweep(List<String> names, long decision) throws IOException {
+        String later = Layout.padded(decision + 1);
+        store.deleteAll(store.list(folder).stream()
+                .filter(file -> file.name().compareTo(later) < 0 && !names.contains(file.name()))
+                .map(Store.Entry::path)
+                .toList());
+    }
+
+    private String write(byte[] receipts, long decision) throws IOException {
+        String name = Layout.padded(decision) + "-" + UUID.randomUUID();
+        ByteBuffer file = LittleEndian.wrap(new byte[HEADER_BYTES + receipts.length]);
+        store.put(
+                path(name),
+                file.putInt(FORMAT).putInt(checksum(receipts)).put(receipts).array());
+        return name;
+    }
+
+    private String path(String name) {
+        return folder + "/" + name;
+    }
+
+    private static int checksum(byte[] bytes) {
+        CRC32C crc = new CRC32C();
+        crc.update(bytes);
+        return (int) crc.getValue();
+    }
+}
