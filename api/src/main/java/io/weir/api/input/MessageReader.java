@@ -1,0 +1,80 @@
+package io.weir.api.input;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads a file, a pipe or a request body as messages, in memory of a few times the largest one.
+ *
+ * <p>The input may be gzip or zstd, UTF-8 or UTF-16. It holds JSON values: one on each line, pretty-printed, or objects
+ * and arrays back to back. Each message is checked to be JSON in UTF-8, and has the exact bytes of its value.
+ *
+ * <p>If the input starts with an array, its elements are the messages. The exception is an array that ends on its first
+ * line, fits in a message and has another line after it: then each line is a message, array or not. That first line is
+ * the only whole line for which the reader waits to see the next.
+ *
+ * <p>What is broken or too large comes as a {@linkplain #problem() problem}, and reading goes on after it. A damaged
+ * archive is a last problem, at the line where it stops.
+ */
+public final class MessageReader implements Closeable {
+    private final Splitter splitter;
+
+    /**
+     * Reads JSON values. Nothing is read before the first call of {@link #next}.
+     *
+     * @param maxTotalBytes counted after decompression
+     */
+    public MessageReader(InputStream in, int maxMessageBytes, long maxTotalBytes) {
+        this(new JsonSplitter(new Window(in, maxTotalBytes, true), maxMessageBytes));
+    }
+
+    private MessageReader(Splitter splitter) {
+        this.splitter = splitter;
+    }
+
+    /** Reads each line that is not empty as a message, whatever it holds, without its LF or CRLF. */
+    public static MessageReader ofLines(InputStream in, int maxMessageBytes, long maxTotalBytes) {
+        return new MessageReader(new LineSplitter(new Window(in, maxTotalBytes, false), maxMessageBytes));
+    }
+
+    /**
+     * Moves to the next message or problem, if there is one.
+     *
+     * @throws UnsupportedInputException from the first call only, if the input is empty or in another format
+     * @throws InputTooLargeException if the input passes {@code maxTotalBytes}
+     */
+    public boolean next() throws IOException {
+        return splitter.next();
+    }
+
+    /** Why there is no message here, or null if there is one. */
+    public @Nullable String problem() {
+        return splitter.problem;
+    }
+
+    /** The line on which the message or the problem starts, from 1. */
+    public long line() {
+        return splitter.foundLine;
+    }
+
+    /** The array that holds the message until the next call of {@link #next}. */
+    public byte[] bytes() {
+        return splitter.window.bytes();
+    }
+
+    public int start() {
+        return splitter.window.index(splitter.foundStart);
+    }
+
+    public int length() {
+        return splitter.foundLength;
+    }
+
+    /** Frees the decompressor, and closes the stream. */
+    @Override
+    public void close() throws IOException {
+        splitter.window.close();
+    }
+}

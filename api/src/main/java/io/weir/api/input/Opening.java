@@ -1,0 +1,94 @@
+package io.weir.api.input;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/** Judges an input by its first two lines, without consuming them. */
+final class Opening {
+    private static final Map<String, String> SIGNATURES = Map.of(
+            "PAR1", "a Parquet file",
+            "PK\3\4", "a zip archive or an Excel workbook",
+            "BZh", "bzip2 data (only gzip and zstd are unpacked)",
+            "\u00fd7zXZ", "xz data (only gzip and zstd are unpacked)",
+            "Obj\1", "an Avro file",
+            "<", "XML or HTML");
+    private static final Pattern JSON_MEMBER = Pattern.compile("[^\"]\" ?:");
+    private static final int TAR_MAGIC_OFFSET = 257;
+
+    private Opening() {}
+
+    /** Throws if the input is in another format. A first line that is only broken passes. */
+    static void refuseOtherFormats(Window window, long start) throws IOException {
+        String first = line(window, start);
+        String found = null;
+        for (Map.Entry<String, String> signature : SIGNATURES.entrySet()) {
+            found = first.startsWith(signature.getKey()) ? signature.getValue() : found;
+        }
+        if (first.startsWith("ustar", TAR_MAGIC_OFFSET)) {
+            throw UnsupportedInputException.insteadOfJson("a tar archive");
+        }
+        boolean delimited = isDelimited(first) && !isString(first);
+        if (found == null && !delimited) {
+            return;
+        }
+        String second = line(window, nextToken(window, start + first.length()));
+        if (second.startsWith("{") || second.startsWith("[")) {
+            return;
+        }
+        if (found != null) {
+            throw UnsupportedInputException.insteadOfJson(found);
+        }
+        if (second.isEmpty() || isDelimited(second)) {
+            throw UnsupportedInputException.insteadOfJson("CSV or other delimited text");
+        }
+    }
+
+    /** Whether the array that starts the input is the first of several lines that each hold a value. */
+    static boolean isArrayPerLine(Window window, long start, int maxMessageBytes) throws IOException {
+        long end = start;
+        int last = '[';
+        for (int b = last; b != '\n'; b = window.at(++end)) {
+            if (b == Window.END || end - start > maxMessageBytes + 1L) {
+                return false;
+            }
+            last = Splitter.isBlank(b) ? last : b;
+        }
+        if (JsonSplitter.continuesBelow(last)) {
+            return false;
+        }
+        JsonScanner scanner = new JsonScanner();
+        scanner.scan(window.bytes(), window.index(start), window.index(end));
+        int next = window.at(nextToken(window, end));
+        return scanner.stop() == JsonScanner.Stop.COMPLETE ? next != Window.END : next == '[' || next == '{';
+    }
+
+    private static boolean isDelimited(String line) {
+        return line.chars().anyMatch(c -> ",;\t|".indexOf(c) >= 0)
+                && !JSON_MEMBER.matcher(line).find();
+    }
+
+    private static boolean isString(String line) {
+        byte[] bytes = line.strip().getBytes(ISO_8859_1);
+        JsonScanner scanner = new JsonScanner();
+        return scanner.scan(bytes, 0, bytes.length) == bytes.length;
+    }
+
+    private static long nextToken(Window window, long from) throws IOException {
+        long at = from;
+        while (at - from < Window.LOOK_AHEAD_BYTES && (window.at(at) == '\n' || Splitter.isBlank(window.at(at)))) {
+            at++;
+        }
+        return at;
+    }
+
+    private static String line(Window window, long start) throws IOException {
+        long end = start;
+        while (end - start < Window.LOOK_AHEAD_BYTES && window.at(end) != '\n' && window.at(end) != Window.END) {
+            end++;
+        }
+        return new String(window.bytes(), window.index(start), (int) (end - start), ISO_8859_1);
+    }
+}
