@@ -48,8 +48,10 @@ public final class TableWriter implements Closeable {
         }
         OpenFile<Rows> file = files.in(partitionFolder);
         RowVector pending = file.rows().vector();
-        for (int row = from; row < to; row++) {
-            pending.addFrom(rows, row);
+        if (to - from == 1) {
+            pending.addFrom(rows, from);
+        } else {
+            pending.addRange(rows, from, to);
         }
         file.added();
     }

@@ -30,6 +30,17 @@ public final class BytesVector extends Vector {
     }
 
     @Override
+    public void addRange(Vector source, int from, int to) {
+        BytesVector other = (BytesVector) source;
+        int first = addRows(source, from, to);
+        copyTo(starts[first], other.bytes, other.starts[from], other.starts[to] - other.starts[from]);
+        int shift = starts[first] - other.starts[from];
+        for (int row = 1; row <= to - from; row++) {
+            starts[first + row] = other.starts[from + row] + shift;
+        }
+    }
+
+    @Override
     public void addFrom(Vector source, int row) {
         BytesVector from = (BytesVector) source;
         add(from.isNull(row), from.bytes, from.start(row), from.length(row));
@@ -37,12 +48,16 @@ public final class BytesVector extends Vector {
 
     private void add(boolean isNull, byte[] source, int start, int length) {
         int row = addRow(isNull);
-        int end = Math.addExact(starts[row], length);
+        copyTo(starts[row], source, start, length);
+        starts[row + 1] = starts[row] + length;
+    }
+
+    private void copyTo(int position, byte[] source, int start, int length) {
+        int end = Math.addExact(position, length);
         if (end > bytes.length) {
             bytes = Arrays.copyOf(bytes, Math.max(end, bytes.length * 2));
         }
-        System.arraycopy(source, start, bytes, starts[row], length);
-        starts[row + 1] = end;
+        System.arraycopy(source, start, bytes, position, length);
     }
 
     @Override

@@ -33,6 +33,17 @@ public final class ListVector extends Vector {
     }
 
     @Override
+    public void addRange(Vector source, int from, int to) {
+        ListVector other = (ListVector) source;
+        int first = addRows(source, from, to);
+        elements.addRange(other.elements, other.starts[from], other.starts[to]);
+        int shift = starts[first] - other.starts[from];
+        for (int row = 1; row <= to - from; row++) {
+            starts[first + row] = other.starts[from + row] + shift;
+        }
+    }
+
+    @Override
     public void addFrom(Vector source, int row) {
         ListVector from = (ListVector) source;
         for (int element = from.start(row); element < from.end(row); element++) {

@@ -21,6 +21,12 @@ public final class LongVector extends Vector {
     }
 
     @Override
+    public void addRange(Vector source, int from, int to) {
+        int first = addRows(source, from, to);
+        System.arraycopy(((LongVector) source).values, from, values, first, to - from);
+    }
+
+    @Override
     public void addFrom(Vector source, int row) {
         int added = addRow(source.isNull(row));
         values[added] = ((LongVector) source).values[row];

@@ -31,6 +31,14 @@ public final class RowVector extends Vector {
     }
 
     @Override
+    public void addRange(Vector source, int from, int to) {
+        for (int index = 0; index < fields.length; index++) {
+            fields[index].addRange(((RowVector) source).fields[index], from, to);
+        }
+        addRows(source, from, to);
+    }
+
+    @Override
     public void addFrom(Vector source, int row) {
         RowVector from = (RowVector) source;
         for (int index = 0; index < fields.length; index++) {

@@ -47,6 +47,9 @@ public abstract sealed class Vector permits LongVector, DoubleVector, BytesVecto
     /** Adds a copy of one row of a vector of the same type. */
     public abstract void addFrom(Vector source, int row);
 
+    /** Adds copies of the rows from {@code from} up to, but not including, {@code to}. */
+    public abstract void addRange(Vector source, int from, int to);
+
     /** Drops the rows from {@code newSize} on, and whatever was added to its children for a row not yet ended. */
     public void truncate(int newSize) {
         size = newSize;
@@ -65,6 +68,18 @@ public abstract sealed class Vector permits LongVector, DoubleVector, BytesVecto
         }
         nulls[size] = isNull;
         return size++;
+    }
+
+    /** Counts a range of another vector's rows, and returns the index of the first. */
+    final int addRows(Vector source, int from, int to) {
+        int first = size;
+        size += to - from;
+        if (size > nulls.length) {
+            nulls = Arrays.copyOf(nulls, Math.max(size, nulls.length * 2));
+            grow(nulls.length);
+        }
+        System.arraycopy(source.nulls, from, nulls, first, to - from);
+        return first;
     }
 
     abstract void grow(int rows);

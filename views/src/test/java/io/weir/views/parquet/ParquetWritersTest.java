@@ -77,7 +77,9 @@ class ParquetWritersTest {
         try (TableWriter writer = writer(columns, new WriteMemory(memory))) {
             for (int row = 0; row < count; row++) {
                 expected.add(random.add(table, rows).toString());
-                writer.add("", rows, row, row + 1);
+            }
+            for (int from = 0, step = 1; from < count; from += step++) {
+                writer.add("", rows, from, Math.min(count, from + step));
             }
             file = staged(writer.finish(RANGE).get(0));
         }
