@@ -1,0 +1,96 @@
+package io.weir.views;
+
+import io.weir.lake.message.MessageSlices;
+import io.weir.lake.topic.TopicDefinition;
+import io.weir.views.json.JsonPath;
+import io.weir.views.json.Kind;
+import io.weir.views.json.Mismatch;
+import io.weir.views.json.Selector;
+import io.weir.views.json.Slice;
+import io.weir.views.json.Tape;
+import io.weir.views.json.Wanted;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** The check on publish. It is cheap to make, and one thread uses it. */
+public final class Gate {
+    private final @Nullable Tape tape;
+    private final @Nullable Selector key;
+
+    private Gate(@Nullable Tape tape, @Nullable Selector key) {
+        this.tape = tape;
+        this.key = key;
+    }
+
+    /**
+     * @param keyPathOverride used in place of the topic's key path
+     * @throws IllegalArgumentException with a message for the user, if the path cannot give a key
+     */
+    public static Gate of(TopicDefinition definition, @Nullable String keyPathOverride, int maxDepth) {
+        String keyPath = keyPathOverride == null ? definition.key() : keyPathOverride;
+        if (definition.payloadFormat() == TopicDefinition.PayloadFormat.BYTES) {
+            if (keyPathOverride != null) {
+                throw new IllegalArgumentException("topic " + definition.name()
+                        + " has format bytes, so a path cannot find a key in its messages");
+            }
+            return new Gate(null, null);
+        }
+        Wanted wanted = new Wanted();
+        Selector key = keyPath == null ? null : new Selector(keyPath(keyPath), wanted);
+        return new Gate(new Tape(wanted, maxDepth), key);
+    }
+
+    /** Returns the path, or throws {@link IllegalArgumentException} with a message for the user. */
+    public static String checkKeyPath(String path) {
+        keyPath(path);
+        return path;
+    }
+
+    private static JsonPath keyPath(String text) {
+        JsonPath path = JsonPath.parse(text);
+        if (path.relative() || path.hasWildcard()) {
+            throw new IllegalArgumentException(
+                    "bad path \"" + text + "\": a key is one value, so its path starts with $ and has no wildcard");
+        }
+        return path;
+    }
+
+    /** Returns null if the message may be stored, and then has given it the key at the key path, if it had none. */
+    public @Nullable Refusal check(MessageSlices message) {
+        if (tape == null) {
+            return null;
+        }
+        try {
+            tape.read(message.payloadBytes(), message.payloadStart(), message.payloadLength());
+            if (key != null && message.keyLength() < 0) {
+                setKey(tape, key.find(tape, Tape.ROOT), message);
+            }
+            return null;
+        } catch (Mismatch e) {
+            return new Refusal(e.field(), e.reason());
+        } finally {
+            tape.trim();
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private static void setKey(Tape tape, int token, MessageSlices message) {
+        Kind kind = tape.kind(token);
+        if (kind != Kind.STRING && kind != Kind.NUMBER) {
+            return;
+        }
+        Slice text = tape.text(token);
+        if (text.bytes() == message.payloadBytes()) {
+            message.setKey(text.bytes(), text.start(), text.length());
+        } else {
+            message.setKey(Arrays.copyOfRange(text.bytes(), text.start(), text.end()), 0, text.length());
+        }
+    }
+
+    /**
+     * Why a message is not stored.
+     *
+     * @param field such as {@code customer.id}; empty if it is the whole message
+     */
+    public record Refusal(String field, String reason) {}
+}

@@ -1,0 +1,99 @@
+package io.weir.views.json;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.weir.lake.message.LittleEndian;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What is {@link Wanted} at one place, with the wildcards merged into the names, and a hash table to find those. */
+final class Shape {
+    private final int id;
+    private final byte[] name;
+    private final long fingerprint;
+    private final @Nullable Shape[] table;
+    private final @Nullable Shape children;
+    private final boolean leaf;
+
+    Shape(int id, String name, List<Wanted> wants) {
+        this.id = id;
+        this.name = name.getBytes(UTF_8);
+        this.fingerprint = fingerprint(this.name, 0, this.name.length);
+        List<Wanted> wildcards = new ArrayList<>();
+        Map<String, List<Wanted>> named = new LinkedHashMap<>();
+        for (Wanted want : wants) {
+            Optional.ofNullable(want.wantedChildren()).ifPresent(wildcards::add);
+            want.wantedMembers()
+                    .forEach((key, member) -> named.computeIfAbsent(key, unused -> new ArrayList<>())
+                            .add(member));
+        }
+        this.children = wildcards.isEmpty() ? null : new Shape(0, "", wildcards);
+        this.leaf = wildcards.isEmpty() && named.isEmpty();
+        this.table = new Shape[Integer.highestOneBit(named.size() * 8 + 1)];
+        for (Map.Entry<String, List<Wanted>> entry : named.entrySet()) {
+            entry.getValue().addAll(wildcards);
+            Shape member = new Shape(wants.get(0).id(entry.getKey()), entry.getKey(), entry.getValue());
+            int slot = slot(member.fingerprint);
+            while (table[slot] != null) {
+                slot = (slot + 1) & (table.length - 1);
+            }
+            table[slot] = member;
+        }
+    }
+
+    /** The id of the name that leads here, or 0 under a wildcard. */
+    int id() {
+        return id;
+    }
+
+    boolean isLeaf() {
+        return leaf;
+    }
+
+    @Nullable
+    Shape element() {
+        return children;
+    }
+
+    @Nullable
+    Shape member(byte[] bytes, int start, int end) {
+        long print = fingerprint(bytes, start, end);
+        int length = end - start;
+        for (int slot = slot(print); ; slot = (slot + 1) & (table.length - 1)) {
+            Shape member = table[slot];
+            if (member == null) {
+                return children;
+            }
+            if (member.fingerprint == print
+                    && member.name.length == length
+                    && (length <= Long.BYTES || Arrays.equals(bytes, start, end, member.name, 0, length))) {
+                return member;
+            }
+        }
+    }
+
+    private int slot(long print) {
+        return (int) ((print * 0x9E3779B97F4A7C15L) >>> 40) & (table.length - 1);
+    }
+
+    /** A name of up to eight bytes is its own fingerprint. */
+    private static long fingerprint(byte[] bytes, int start, int end) {
+        int length = end - start;
+        if (length > Long.BYTES) {
+            return 31 * LittleEndian.readLong(bytes, start) + LittleEndian.readLong(bytes, end - Long.BYTES);
+        }
+        if (length > 0 && start <= bytes.length - Long.BYTES) {
+            return LittleEndian.readLong(bytes, start) & (-1L >>> (Long.SIZE - Byte.SIZE * length));
+        }
+        long word = 0;
+        for (int at = end - 1; at >= start; at--) {
+            word = (word << Byte.SIZE) | (bytes[at] & 0xFF);
+        }
+        return word;
+    }
+}
