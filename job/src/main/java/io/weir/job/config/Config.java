@@ -4,9 +4,12 @@ import io.weir.lake.Limits;
 import io.weir.lake.store.StoreLocation;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.sources.door.Address;
+import io.weir.sources.door.Auth;
+import io.weir.sources.door.Tls;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A checked configuration, with every default filled in.
@@ -17,6 +20,8 @@ public record Config(
         StoreLocation lake,
         Address grpc,
         Address http,
+        Auth auth,
+        @Nullable Tls tls,
         Duration commitInterval,
         Duration resendWindow,
         int ingestParallelism,

@@ -20,4 +20,17 @@ public sealed interface StoreLocation extends Serializable {
             return path;
         }
     }
+
+    /** @param prefix with no slash at either end; empty for the whole bucket */
+    record Bucket(String name, String prefix, S3Settings settings) implements StoreLocation {
+        @Override
+        public Store open() throws IOException {
+            throw new IOException(this + ": a lake on S3 is not supported yet; use a folder");
+        }
+
+        @Override
+        public String toString() {
+            return "s3://" + name + (prefix.isEmpty() ? "" : "/" + prefix);
+        }
+    }
 }

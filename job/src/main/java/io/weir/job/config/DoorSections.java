@@ -1,0 +1,144 @@
+package io.weir.job.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.weir.lake.Notices;
+import io.weir.lake.topic.TopicName;
+import io.weir.sources.door.Address;
+import io.weir.sources.door.Auth;
+import io.weir.sources.door.Tls;
+import io.weir.views.yaml.YamlMap;
+import io.weir.views.yaml.YamlNode;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads {@code listen}, {@code auth} and {@code tls}. */
+record DoorSections(
+        Address grpc, Address http, Auth auth, @Nullable Tls tls) {
+    private static final String LOOPBACK = "127.0.0.1";
+    private static final Pattern ADDRESS = Pattern.compile("(?:([\\w.-]+):|\\[([\\p{XDigit}:.]+)]:)?(\\d{1,5})");
+    private static final Pattern LOOPBACK_HOST = Pattern.compile("(?i)localhost|127(\\.\\d{1,3}){3}|[0:]*:0*1");
+    private static final int MAX_PEM_BYTES = 1 << 20;
+
+    static DoorSections read(YamlMap root) {
+        Optional<YamlMap> listen =
+                root.find("listen").map(node -> node.in("listen").map("grpc", "http"));
+        boolean decided = root.find("auth").isPresent();
+        Address grpc = address(listen.flatMap(map -> map.find("grpc")), 16777, decided);
+        Address http = address(listen.flatMap(map -> map.find("http")), 16778, decided);
+        if (grpc.equals(http) && grpc.port() != 0) {
+            throw listen.orElseThrow().error("http", "grpc and http are both " + grpc + ", and need a port each");
+        }
+        return new DoorSections(
+                grpc,
+                http,
+                root.find("auth").map(DoorSections::auth).orElse(Auth.NONE),
+                root.find("tls").map(DoorSections::tls).orElse(null));
+    }
+
+    private static Address address(Optional<YamlNode> given, int defaultPort, boolean authDecided) {
+        if (given.isEmpty()) {
+            return new Address(LOOPBACK, defaultPort);
+        }
+        YamlNode node = given.get();
+        Matcher parts = ADDRESS.matcher(node.text());
+        if (!parts.matches() || Integer.parseInt(parts.group(3)) > 65_535) {
+            throw node.error("expected host:port, such as " + LOOPBACK + ":" + defaultPort
+                    + ", with a port up to 65535, found \"" + node.text() + "\"");
+        }
+        String host = parts.group(1) != null ? parts.group(1) : Objects.requireNonNullElse(parts.group(2), LOOPBACK);
+        Address address = new Address(host, Integer.parseInt(parts.group(3)));
+        if (!authDecided && !LOOPBACK_HOST.matcher(host).matches()) {
+            throw node.error(address + " can be reached from other machines, so add tokens under \"auth\","
+                    + " or write \"auth: none\" to let anyone in");
+        }
+        return address;
+    }
+
+    private static Auth auth(YamlNode node) {
+        if (node.isScalar()) {
+            if (node.isNull() || !node.text().equalsIgnoreCase("none")) {
+                throw node.error("auth: expected \"none\", or \"tokens\" with a list under it");
+            }
+            return Auth.NONE;
+        }
+        YamlNode list = node.in("auth").map("tokens").require("tokens");
+        Map<String, String> places = new HashMap<>();
+        List<Auth.Token> tokens = new ArrayList<>();
+        for (YamlNode item : list.list()) {
+            Auth.Token token = token(item);
+            String first = places.putIfAbsent(token.digest(), item.place());
+            if (first != null) {
+                throw item.error("this token is the same as the one at " + first + "; give it all its rights once");
+            }
+            tokens.add(token);
+        }
+        if (tokens.isEmpty()) {
+            throw list.error("the list of tokens is empty; write \"auth: none\" to let anyone in");
+        }
+        return new Auth(List.copyOf(tokens));
+    }
+
+    private static Auth.Token token(YamlNode item) {
+        YamlMap entry = item.map("token", "publish", "subscribe", "admin");
+        YamlNode value = entry.require("token");
+        // A secret that was read from a file often ends in a line feed.
+        String secret = value.text().strip();
+        if (value.isNull() || !secret.matches("\\p{Graph}+")) {
+            throw value.error("a token must be printable ASCII with no spaces, and not empty");
+        }
+        Auth.Token token =
+                Auth.Token.of(secret, topics(entry, "publish"), topics(entry, "subscribe"), topics(entry, "admin"));
+        if (Stream.of(token.publish(), token.subscribe(), token.admin()).allMatch(Set::isEmpty)) {
+            throw item.error("this token has no rights; list topics or \"*\" under publish, subscribe or admin");
+        }
+        return token;
+    }
+
+    private static Set<String> topics(YamlMap token, String right) {
+        return token.find(right).map(YamlNode::list).orElse(List.of()).stream()
+                .map(topic -> topic.as(name -> name.equals(Auth.EVERY_TOPIC) ? name : TopicName.check(name)))
+                .collect(Collectors.toSet());
+    }
+
+    private static Tls tls(YamlNode node) {
+        YamlMap tls = node.in("tls").map("certificate", "key");
+        return new Tls(
+                pem(tls.require("certificate"), "CERTIFICATE", "a certificate in PEM form"),
+                pem(
+                        tls.require("key"),
+                        "PRIVATE KEY",
+                        "a private key in PKCS #8 PEM form with no password, which"
+                                + " \"openssl pkcs8 -topk8 -nocrypt\" makes from other forms"));
+    }
+
+    private static String pem(YamlNode node, String label, String expected) {
+        if (node.text().contains("-----")) {
+            throw node.error("expected the path of a PEM file, found its content");
+        }
+        Path file = node.path();
+        try (InputStream in = Files.newInputStream(file)) {
+            String text = new String(in.readNBytes(MAX_PEM_BYTES), UTF_8);
+            if (!text.contains("-----BEGIN " + label + "-----")) {
+                throw node.error(file + " does not hold " + expected);
+            }
+            return text;
+        } catch (IOException e) {
+            throw node.error(Notices.describe(e));
+        }
+    }
+}

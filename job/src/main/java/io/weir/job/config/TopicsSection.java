@@ -1,0 +1,71 @@
+package io.weir.job.config;
+
+import io.weir.lake.Limits;
+import io.weir.lake.topic.TopicDefinition;
+import io.weir.lake.topic.TopicDefinition.PayloadFormat;
+import io.weir.lake.topic.TopicName;
+import io.weir.views.yaml.YamlMap;
+import io.weir.views.yaml.YamlNode;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Reads {@code topics}. */
+final class TopicsSection {
+    private TopicsSection() {}
+
+    static List<TopicDefinition> read(Map<String, YamlNode> topics, Limits limits) {
+        Map<String, String> bySqlName = new HashMap<>();
+        List<TopicDefinition> definitions = new ArrayList<>();
+        topics.forEach((name, node) -> {
+            try {
+                TopicName.check(name);
+            } catch (IllegalArgumentException e) {
+                throw node.error(String.valueOf(e.getMessage()));
+            }
+            String rival = bySqlName.putIfAbsent(TopicName.inSql(name), name);
+            if (rival != null) {
+                throw node.error("topic " + name + " would collide with topic " + rival + ": both are "
+                        + TopicName.inSql(name) + " in SQL");
+            }
+            if (definitions.size() == limits.topics()) {
+                throw node.error("there are more than " + limits.topics() + " topics, which is limits.topics");
+            }
+            definitions.add(topic(name, node.in("topic " + name)));
+        });
+        return List.copyOf(definitions);
+    }
+
+    private static TopicDefinition topic(String name, YamlNode node) {
+        YamlMap topic = node.map("partitions", "format", "key", "outputs", "retention");
+        if (topic.find("retention").isPresent()) {
+            throw topic.error("retention", "retention is not supported yet: everything is kept; remove the key");
+        }
+        TopicDefinition defaults = TopicDefinition.defaults(name);
+        PayloadFormat format = topic.find("format")
+                .map(value -> value.choice(PayloadFormat.class))
+                .orElse(defaults.payloadFormat());
+        for (String key : List.of("key", "schema", "schema_version", "views")) {
+            if (format == PayloadFormat.BYTES && topic.find(key).isPresent()) {
+                throw topic.error(key, "\"" + key + "\" needs JSON payloads, and this topic has format bytes");
+            }
+        }
+        List<String> outputs = topic.find("outputs")
+                .map(list -> list.list().stream()
+                        .map(output -> output.oneOf("segments", "raw"))
+                        .toList())
+                .orElse(List.of("segments", "raw"));
+        return new TopicDefinition(
+                name,
+                0,
+                topic.find("partitions")
+                        .map(value -> value.integer(1, TopicDefinition.MAX_PARTITIONS))
+                        .orElse(defaults.partitions()),
+                format,
+                topic.find("key").map(YamlNode::text).orElse(null),
+                outputs.contains("segments"),
+                outputs.contains("raw"),
+                defaults.tables());
+    }
+}
