@@ -1,0 +1,131 @@
+package io.weir.api;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.grpc.Channel;
+import io.grpc.ChannelCredentials;
+import io.grpc.Grpc;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.TlsChannelCredentials;
+import io.grpc.stub.MetadataUtils;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A connection to Weir, which any number of threads, publishers and subscribers may share. */
+public final class WeirClient implements AutoCloseable {
+    public static final int DEFAULT_PORT = 16777;
+
+    /** Room for the largest message that a server can be set to accept. */
+    private static final int MAX_RESPONSE_BYTES = 512 << 20;
+
+    private final String address;
+    private final ManagedChannel channel;
+
+    private WeirClient(String address, ManagedChannel channel) {
+        this.address = address;
+        this.channel = channel;
+    }
+
+    /** @param address {@code host:port} of the gRPC port; the port is 16777 if left out */
+    public static Builder builder(String address) {
+        return new Builder(address);
+    }
+
+    /** A client with no token and no TLS. */
+    public static WeirClient connect(String address) {
+        return builder(address).build();
+    }
+
+    /** As {@code host:port}. */
+    public String address() {
+        return address;
+    }
+
+    /** For the generated stubs. Its calls carry the token. */
+    public Channel channel() {
+        return channel;
+    }
+
+    /** Makes the next call try to connect at once. For callers with their own back-off, as gRPC's grows to minutes. */
+    public void reconnectNow() {
+        channel.resetConnectBackoff();
+    }
+
+    /** Cancels what is under way, so close publishers and subscribers first. */
+    @Override
+    public void close() {
+        channel.shutdownNow();
+    }
+
+    /** Each method throws {@link IllegalArgumentException} for a value that cannot work. */
+    public static final class Builder {
+        private final String host;
+        private final int port;
+        private final Metadata headers = new Metadata();
+        private ChannelCredentials credentials = InsecureChannelCredentials.create();
+
+        private Builder(String address) {
+            String problem = "\"" + address + "\" is not an address: expected host:port, such as 127.0.0.1:16777";
+            Matcher parts = Pattern.compile("([\\w.-]+|\\[[\\p{XDigit}:.]+])(?::(\\d{1,5}))?")
+                    .matcher(address);
+            if (!parts.matches()) {
+                throw new IllegalArgumentException(problem);
+            }
+            host = parts.group(1);
+            port = parts.group(2) == null ? DEFAULT_PORT : Integer.parseInt(parts.group(2));
+            if (port < 1 || port > 65_535) {
+                throw new IllegalArgumentException(problem);
+            }
+        }
+
+        /** Sent as {@code Authorization: Bearer}. */
+        public Builder token(String token) {
+            if (!token.matches("\\p{Graph}+")) {
+                throw new IllegalArgumentException("a token is printable ASCII with no spaces");
+            }
+            Metadata.Key<String> authorization = Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
+            headers.discardAll(authorization);
+            headers.put(authorization, "Bearer " + token);
+            return this;
+        }
+
+        /** Uses TLS, and trusts what the JVM trusts. */
+        public Builder tls() {
+            credentials = TlsChannelCredentials.create();
+            return this;
+        }
+
+        /** Uses TLS, and trusts only the certificates in a PEM file. */
+        public Builder tls(Path certificateAuthority) throws IOException {
+            byte[] pem = Files.readAllBytes(certificateAuthority);
+            if (!new String(pem, UTF_8).contains("-----BEGIN CERTIFICATE-----")) {
+                throw new IllegalArgumentException(certificateAuthority + " holds no certificate in PEM form");
+            }
+            credentials = TlsChannelCredentials.newBuilder()
+                    .trustManager(new ByteArrayInputStream(pem))
+                    .build();
+            return this;
+        }
+
+        /** Connects on first use. */
+        public WeirClient build() {
+            String address = host + ":" + port;
+            ManagedChannel channel = Grpc.newChannelBuilderForAddress(host, port, credentials)
+                    .intercept(MetadataUtils.newAttachHeadersInterceptor(headers))
+                    .maxInboundMessageSize(MAX_RESPONSE_BYTES)
+                    .keepAliveTime(30, TimeUnit.SECONDS)
+                    // Callers resend by themselves, and gRPC's own retries would keep a second copy of each batch.
+                    .disableRetry()
+                    .disableServiceConfigLookUp()
+                    .build();
+            return new WeirClient(address, channel);
+        }
+    }
+}
