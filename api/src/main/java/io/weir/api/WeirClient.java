@@ -8,12 +8,17 @@ import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
+import io.grpc.StatusRuntimeException;
 import io.grpc.TlsChannelCredentials;
 import io.grpc.stub.MetadataUtils;
+import io.weir.api.v1.AwaitCommitRequest;
+import io.weir.api.v1.TopicServiceGrpc;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -24,6 +29,9 @@ public final class WeirClient implements AutoCloseable {
 
     /** Room for the largest message that a server can be set to accept. */
     private static final int MAX_RESPONSE_BYTES = 512 << 20;
+
+    /** gRPC stops trying to connect after 20 seconds. */
+    private static final Duration LONGEST_FAILING_CALL = Duration.ofSeconds(25);
 
     private final String address;
     private final ManagedChannel channel;
@@ -41,6 +49,47 @@ public final class WeirClient implements AutoCloseable {
     /** A client with no token and no TLS. */
     public static WeirClient connect(String address) {
         return builder(address).build();
+    }
+
+    public Publisher.Builder publisher(String topic) {
+        return new Publisher.Builder(this, topic);
+    }
+
+    /**
+     * Waits until everything that the topic has acknowledged is in a manifest, and returns that manifest's number. It
+     * takes up to one commit interval, and rides out a restart of up to five minutes.
+     *
+     * @throws WeirException with {@code FAILED_PRECONDITION} if a required view holds the topic
+     */
+    public long awaitCommit(String topic) throws WeirException {
+        return awaitCommit(topic, new Retries(this, Retries.DEFAULT_GIVE_UP_AFTER, OutageListener.NONE));
+    }
+
+    long awaitCommit(String topic, Retries retries) throws WeirException {
+        AwaitCommitRequest request =
+                AwaitCommitRequest.newBuilder().setTopic(topic).build();
+        for (boolean first = true; ; first = false) {
+            long started = System.nanoTime();
+            try {
+                long commit = TopicServiceGrpc.newBlockingStub(channel)
+                        .awaitCommit(request)
+                        .getCommit();
+                retries.succeeded();
+                return commit;
+            } catch (StatusRuntimeException e) {
+                // A call that the server held for long was no part of an outage.
+                if (first || System.nanoTime() - started > LONGEST_FAILING_CALL.toNanos()) {
+                    retries.restartClock();
+                }
+                retries.failed(e.getStatus(), Objects.requireNonNullElseGet(e.getTrailers(), Metadata::new));
+                retries.sleep();
+                reconnectNow();
+            }
+        }
+    }
+
+    boolean isClosed() {
+        return channel.isShutdown();
     }
 
     /** As {@code host:port}. */

@@ -1,0 +1,194 @@
+package io.weir.api;
+
+import static java.util.Objects.requireNonNull;
+
+import io.grpc.CallOptions;
+import io.grpc.ClientCall;
+import io.grpc.Metadata;
+import io.grpc.Status;
+import io.weir.api.v1.OpenPublish;
+import io.weir.api.v1.PublishOpened;
+import io.weir.api.v1.PublishRequest;
+import io.weir.api.v1.PublishResponse;
+import io.weir.api.v1.PublisherServiceGrpc;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** A publisher's one thread. It keeps a stream open while there is work, and starts each from the oldest batch. */
+final class Sender implements Runnable {
+    private final WeirClient client;
+    private final OpenPublish open;
+    private final Retries retries;
+    private final Outbox outbox;
+    private final CompletableFuture<PublishOpened> firstTerms = new CompletableFuture<>();
+    private final Semaphore wakeUps = new Semaphore(0);
+
+    private volatile boolean stopping;
+    private @Nullable Connection connection;
+
+    Sender(WeirClient client, OpenPublish open, Retries retries, long bufferBytes) {
+        this.client = client;
+        this.open = open;
+        this.retries = retries;
+        this.outbox = new Outbox(bufferBytes, wakeUps::release);
+    }
+
+    Outbox outbox() {
+        return outbox;
+    }
+
+    PublishOpened awaitOpened() throws WeirException {
+        try {
+            return firstTerms.get();
+        } catch (ExecutionException e) {
+            throw ((WeirException) requireNonNull(e.getCause())).again();
+        } catch (InterruptedException e) {
+            stop();
+            throw WeirException.interrupted(e);
+        }
+    }
+
+    void stop() {
+        stopping = true;
+        wakeUps.release();
+    }
+
+    @Override
+    public void run() {
+        try {
+            while (!stopping) {
+                step();
+            }
+            if (hasWork()) {
+                throw new WeirException(Status.Code.CANCELLED, "the publisher was stopped before its last ack", null);
+            }
+            if (connection != null) {
+                connection.call.halfClose();
+            }
+        } catch (WeirException e) {
+            fail(e);
+        } catch (InterruptedException e) {
+            fail(WeirException.interrupted(e));
+        } catch (RuntimeException | Error e) {
+            fail(new WeirException(Status.Code.INTERNAL, "the publisher or one of its listeners failed: " + e, e));
+        }
+    }
+
+    private boolean hasWork() {
+        return !firstTerms.isDone() || !outbox.isEmpty();
+    }
+
+    private void step() throws WeirException, InterruptedException {
+        wakeUps.drainPermits();
+        if (connection != null && !connection.receive()) {
+            connection = null;
+        }
+        if (stopping) {
+            return;
+        }
+        if (!hasWork()) {
+            wakeUps.acquire();
+            retries.restartClock();
+            return;
+        }
+        long waitNanos = retries.nanosLeft();
+        if (connection != null) {
+            connection.send();
+        } else if (retries.nanosUntilNextTry() <= 0) {
+            connection = new Connection();
+        } else {
+            waitNanos = Math.min(waitNanos, retries.nanosUntilNextTry());
+        }
+        wakeUps.tryAcquire(waitNanos, TimeUnit.NANOSECONDS);
+    }
+
+    private void fail(WeirException cause) {
+        if (connection != null) {
+            connection.call.cancel("the publisher gave up", null);
+        }
+        outbox.fail(cause).forEach(batch -> batch.fail(cause));
+        firstTerms.completeExceptionally(cause);
+    }
+
+    private record Ending(Status status, Metadata trailers) {}
+
+    /** One stream. gRPC's threads only leave what arrives in it, which the window bounds. */
+    private final class Connection extends ClientCall.Listener<PublishResponse> {
+        private final ClientCall<PublishRequest, PublishResponse> call;
+        private final Queue<PublishResponse> responses = new ConcurrentLinkedQueue<>();
+        private volatile @Nullable Ending ending;
+        private int window;
+        private int inFlight;
+
+        Connection() {
+            client.reconnectNow();
+            call = client.channel().newCall(PublisherServiceGrpc.getPublishMethod(), CallOptions.DEFAULT);
+            call.start(this, new Metadata());
+            call.request(1);
+            call.sendMessage(PublishRequest.newBuilder().setOpen(open).build());
+        }
+
+        @Override
+        public void onMessage(PublishResponse response) {
+            responses.add(response);
+            wakeUps.release();
+        }
+
+        @Override
+        public void onClose(Status status, Metadata trailers) {
+            ending = new Ending(
+                    status.isOk() ? Status.UNAVAILABLE.withDescription("the server ended the stream") : status,
+                    trailers);
+            wakeUps.release();
+        }
+
+        void send() {
+            while (inFlight < window) {
+                Optional<PendingBatch> batch = outbox.next(inFlight);
+                if (batch.isEmpty()) {
+                    return;
+                }
+                call.request(1);
+                call.sendMessage(batch.get().request());
+                inFlight++;
+            }
+        }
+
+        /** Deals with what has arrived, and returns whether the stream is still open. */
+        boolean receive() throws WeirException {
+            Ending end = ending;
+            for (PublishResponse response = responses.poll(); response != null; response = responses.poll()) {
+                if (response.hasOpened() && window == 0) {
+                    opened(response.getOpened());
+                } else if (response.hasAck() && inFlight > 0) {
+                    outbox.oldest().report(response.getAck());
+                    retries.succeeded();
+                    outbox.removeOldest();
+                    inFlight--;
+                } else {
+                    throw new WeirException(Status.Code.INTERNAL, "the server answered out of turn", null);
+                }
+            }
+            if (end != null && hasWork()) {
+                retries.failed(end.status(), end.trailers());
+            }
+            return end == null;
+        }
+
+        private void opened(PublishOpened terms) {
+            window = Math.max(1, terms.getWindow());
+            // Only an ack ends an outage: a server that is out of space opens streams and refuses their batches.
+            if (!firstTerms.isDone()) {
+                retries.succeeded();
+                outbox.start(terms);
+                firstTerms.complete(terms);
+            }
+        }
+    }
+}
