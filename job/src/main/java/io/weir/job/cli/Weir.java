@@ -34,6 +34,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
         usageHelpWidth = 100,
         versionProvider = Weir.Version.class,
         subcommands = {
+            PublishCommand.class,
             CatCommand.class,
             CommandLine.HelpCommand.class,
         })
@@ -83,6 +84,15 @@ public final class Weir {
     /** For progress and errors. */
     public PrintWriter err() {
         return err;
+    }
+
+    /** Java 17 cannot ask this itself, so {@code bin/weir} tells it. */
+    public boolean errIsTerminal() {
+        return Boolean.getBoolean("weir.terminal.err");
+    }
+
+    public boolean inIsTerminal() {
+        return Boolean.getBoolean("weir.terminal.in");
     }
 
     private int execute(String[] arguments) {

@@ -4,6 +4,7 @@ import io.weir.lake.Limits;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.TopicDefinition.PayloadFormat;
 import io.weir.lake.topic.TopicName;
+import io.weir.views.Gate;
 import io.weir.views.yaml.YamlMap;
 import io.weir.views.yaml.YamlNode;
 import java.util.ArrayList;
@@ -63,7 +64,7 @@ final class TopicsSection {
                         .map(value -> value.integer(1, TopicDefinition.MAX_PARTITIONS))
                         .orElse(defaults.partitions()),
                 format,
-                topic.find("key").map(YamlNode::text).orElse(null),
+                topic.find("key").map(path -> path.as(Gate::checkKeyPath)).orElse(null),
                 outputs.contains("segments"),
                 outputs.contains("raw"),
                 defaults.tables());
