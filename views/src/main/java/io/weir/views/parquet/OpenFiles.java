@@ -51,6 +51,10 @@ final class OpenFiles<R extends PendingRows> implements Closeable {
         return heap.bytes;
     }
 
+    void flush() {
+        byFolder.values().forEach(OpenFile::flush);
+    }
+
     List<StagedFile> finish(
             Artifact.Kind kind,
             @Nullable String view,

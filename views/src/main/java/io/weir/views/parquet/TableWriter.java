@@ -66,6 +66,11 @@ public final class TableWriter implements Closeable {
         return files.heapBytes();
     }
 
+    /** Writes out all rows now, as row groups. */
+    public void flush() {
+        files.flush();
+    }
+
     /** The files in order of folder; none if there were no rows. */
     public List<StagedFile> finish(SegmentRange range) throws IOException {
         return files.finish(kind, view, version, tableFolder, range);
