@@ -2,6 +2,7 @@ package io.weir.views;
 
 import io.weir.lake.message.MessageSlices;
 import io.weir.lake.topic.TopicDefinition;
+import io.weir.views.extract.SchemaCheck;
 import io.weir.views.json.JsonPath;
 import io.weir.views.json.Kind;
 import io.weir.views.json.Mismatch;
@@ -17,7 +18,10 @@ public final class Gate {
     private final @Nullable Tape tape;
     private final @Nullable Selector key;
 
-    private Gate(@Nullable Tape tape, @Nullable Selector key) {
+    private final @Nullable SchemaCheck schema;
+
+    private Gate(@Nullable Tape tape, @Nullable Selector key, @Nullable SchemaCheck schema) {
+        this.schema = schema;
         this.tape = tape;
         this.key = key;
     }
@@ -33,11 +37,15 @@ public final class Gate {
                 throw new IllegalArgumentException("topic " + definition.name()
                         + " has format bytes, so a path cannot find a key in its messages");
             }
-            return new Gate(null, null);
+            return new Gate(null, null, null);
         }
         Wanted wanted = new Wanted();
         Selector key = keyPath == null ? null : new Selector(keyPath(keyPath), wanted);
-        return new Gate(new Tape(wanted, maxDepth), key);
+        SchemaCheck schema = Tables.of(definition)
+                .schemaView()
+                .map(view -> new SchemaCheck(view, wanted))
+                .orElse(null);
+        return new Gate(new Tape(wanted, maxDepth), key, schema);
     }
 
     /** Returns the path, or throws {@link IllegalArgumentException} with a message for the user. */
@@ -62,6 +70,9 @@ public final class Gate {
         }
         try {
             tape.read(message.payloadBytes(), message.payloadStart(), message.payloadLength());
+            if (schema != null) {
+                schema.check(tape);
+            }
             if (key != null && message.keyLength() < 0) {
                 setKey(tape, key.find(tape, Tape.ROOT), message);
             }

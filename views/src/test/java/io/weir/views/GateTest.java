@@ -50,6 +50,19 @@ class GateTest {
     }
 
     @Test
+    void namesTheFieldThatBreaksTheSchema() {
+        TopicDefinition topic = TestLake.topic(
+                "schema: {id: string not null, items: list<row<n int>>, at: {type: timestamp, format: epoch_s}}");
+        assertThat(check(topic, "{\"id\":1,\"at\":5,\"other\":2}".getBytes(UTF_8)))
+                .isNull();
+        assertThat(check(topic, "{}".getBytes(UTF_8)))
+                .isEqualTo(new Gate.Refusal("id", "is missing, but its type is string not null"));
+        assertThat(check(topic, "{\"id\":1,\"items\":[{},{\"n\":1.5}]}".getBytes(UTF_8)))
+                .isEqualTo(new Gate.Refusal("items[1].n", "expected int, found 1.5"));
+        assertThat(check(topic, "[]".getBytes(UTF_8)).reason()).endsWith("expected an object, found an array");
+    }
+
+    @Test
     void keepsThePublishersKey() {
         MessageSlices message =
                 new MessageSlices().set("own".getBytes(UTF_8), new byte[0], "{\"a\":1}".getBytes(UTF_8));

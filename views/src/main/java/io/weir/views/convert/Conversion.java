@@ -18,6 +18,10 @@ public record Conversion(List<String> formats, ZoneId zone, RoundingMode roundin
     public static final Conversion PLAIN =
             new Conversion(List.of(), ZoneOffset.UTC, RoundingMode.UNNECESSARY, DEFAULT_MAX_BYTES);
 
+    public Conversion withMaxBytes(long bytes) {
+        return new Conversion(formats, zone, rounding, bytes);
+    }
+
     /** Throws {@link Mismatch} if a message has grown too large, so that it cannot take the heap from the others. */
     public void checkSize(long heapBytes) {
         if (heapBytes > maxBytes) {

@@ -37,6 +37,11 @@ public final class Mismatch extends RuntimeException {
         return column.isEmpty() ? new Mismatch(reason, name, part) : this;
     }
 
+    /** Says which element of an exploded message is at fault. */
+    public Mismatch inElement(int index) {
+        return new Mismatch(reason + " (element " + index + ")", column, part);
+    }
+
     public String reason() {
         return reason;
     }

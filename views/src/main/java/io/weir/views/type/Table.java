@@ -12,6 +12,9 @@ public record Table(String view, int version, List<Field> columns, List<Partitio
     public static final Field OFFSET = new Field(2, "_offset", Type.Scalar.LONG, true);
     public static final Field INGESTED_AT = new Field(3, "_ingested_at", Type.Scalar.TIMESTAMP, true);
 
+    /** Only a view with {@code explode} has it. */
+    public static final Field INDEX = new Field(4, "_index", Type.Scalar.INT, true);
+
     /** The columns of every view's rejects. {@code column} is NULL where no one column is at fault. */
     public static final List<Field> REJECTS = List.of(
             PARTITION,

@@ -1,0 +1,191 @@
+package io.weir.views;
+
+import io.weir.lake.manifest.SegmentRange;
+import io.weir.lake.manifest.ViewCounts;
+import io.weir.lake.message.Batch;
+import io.weir.lake.message.Frames;
+import io.weir.lake.segment.DerivedFiles;
+import io.weir.lake.segment.RequiredViewException;
+import io.weir.lake.segment.StagedFile;
+import io.weir.lake.segment.Staging;
+import io.weir.lake.topic.TopicDefinition;
+import io.weir.views.json.Mismatch;
+import io.weir.views.json.Tape;
+import io.weir.views.json.Wanted;
+import io.weir.views.parquet.RawWriter;
+import io.weir.views.parquet.WriteMemory;
+import io.weir.views.spec.ViewSpec;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The raw Parquet, views and rejects of one segment. A view that fails is dropped, and the others go on. */
+final class SegmentFiles implements DerivedFiles {
+    private static final Logger LOG = LoggerFactory.getLogger(SegmentFiles.class);
+
+    private final String topic;
+    private final Staging staging;
+    private final @Nullable RawWriter raw;
+    private final View[] views;
+    private final Tape tape;
+    private final List<StagedFile> unclaimed = new ArrayList<>();
+
+    SegmentFiles(TopicDefinition definition, int partition, Staging staging, WriteMemory memory) {
+        this.topic = definition.name();
+        this.staging = staging;
+        this.raw = definition.raw() ? new RawWriter(definition, staging, memory) : null;
+        Wanted payload = new Wanted();
+        this.views = Tables.of(definition).activeViews().stream().map(View::new).toArray(View[]::new);
+        for (View view : views) {
+            try {
+                view.writer = new ViewWriter(view.spec, payload, partition, staging, memory);
+            } catch (RuntimeException e) {
+                view.unbuilt = e;
+            }
+        }
+        // The depth was limited on publish, by the setting of that time.
+        this.tape = new Tape(payload, Integer.MAX_VALUE);
+    }
+
+    @Override
+    public void write(Batch batch) throws IOException, RequiredViewException {
+        if (raw != null) {
+            raw.write(batch);
+        }
+        boolean anyLive = false;
+        for (View view : views) {
+            if (view.unbuilt != null && view.failure == null) {
+                fail(view, batch.firstOffset(), view.unbuilt);
+            }
+            view.throwIfHolding();
+            anyLive |= view.writer != null;
+        }
+        for (Frames message = batch.frames(); anyLive && message.next(); ) {
+            write(message);
+        }
+        tape.trim();
+        for (View view : views) {
+            try {
+                if (view.writer != null) {
+                    view.writer.endBatch();
+                }
+            } catch (RuntimeException e) {
+                fail(view, batch.firstOffset(), e);
+            }
+        }
+    }
+
+    private void write(Frames message) throws IOException, RequiredViewException {
+        Mismatch malformed = null;
+        try {
+            tape.read(message.bytes(), message.payloadStart(), message.payloadLength());
+        } catch (Mismatch e) {
+            malformed = e;
+        }
+        for (View view : views) {
+            ViewWriter writer = view.writer;
+            try {
+                if (writer != null && malformed == null) {
+                    writer.add(tape, message);
+                } else if (writer != null && malformed != null) {
+                    writer.reject(message, malformed);
+                }
+            } catch (RuntimeException | StackOverflowError e) {
+                fail(view, message.offset(), e);
+            }
+        }
+    }
+
+    @Override
+    public Result finish(SegmentRange range) throws IOException, RequiredViewException {
+        if (raw != null) {
+            unclaimed.addAll(raw.finish(range));
+        }
+        Map<String, ViewCounts> counts = new TreeMap<>();
+        for (View view : views) {
+            view.throwIfHolding();
+            ViewWriter writer = view.writer;
+            try {
+                if (writer != null) {
+                    unclaimed.addAll(writer.finish(range));
+                    counts.put(view.spec.name(), writer.counts());
+                }
+            } catch (RuntimeException e) {
+                fail(view, range.lastOffset(), e);
+            }
+            counts.putIfAbsent(
+                    view.spec.name(),
+                    new ViewCounts(view.spec.version(), 0, 0, 0, range.messages(), null, view.failure));
+        }
+        Result result = new Result(List.copyOf(unclaimed), counts);
+        unclaimed.clear();
+        return result;
+    }
+
+    private void fail(View view, long offset, Throwable cause) throws IOException, RequiredViewException {
+        if (cause instanceof ViewFailure foreseen) {
+            view.failure = new ViewCounts.Failure(foreseen.offset(), String.valueOf(foreseen.getMessage()));
+            LOG.warn("View {} of topic {} failed: {}", view.spec.name(), topic, view.failure);
+        } else {
+            view.failure = new ViewCounts.Failure(offset, "unexpected error: " + cause);
+            LOG.error("View {} of topic {} failed at offset {}", view.spec.name(), topic, offset, cause);
+        }
+        view.close();
+        view.throwIfHolding();
+    }
+
+    @Override
+    public void close() throws IOException {
+        List<Closeable> parts = new ArrayList<>(List.of(views));
+        Optional.ofNullable(raw).ifPresent(parts::add);
+        unclaimed.forEach(file -> parts.add(() -> staging.discard(file)));
+        unclaimed.clear();
+        IOException failure = null;
+        for (Closeable part : parts) {
+            try {
+                part.close();
+            } catch (IOException e) {
+                failure = failure == null ? e : failure;
+            }
+        }
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    private static final class View implements Closeable {
+        private final ViewSpec spec;
+        private @Nullable ViewWriter writer;
+
+        /** Why it could not be compiled. That becomes its failure at the first message, which gives an offset. */
+        private @Nullable RuntimeException unbuilt;
+
+        private ViewCounts.@Nullable Failure failure;
+
+        View(ViewSpec spec) {
+            this.spec = spec;
+        }
+
+        void throwIfHolding() throws RequiredViewException {
+            if (failure != null && spec.policy().required()) {
+                throw new RequiredViewException(spec.name(), failure.offset(), failure.cause());
+            }
+        }
+
+        @Override
+        public void close() throws IOException {
+            ViewWriter open = writer;
+            writer = null;
+            if (open != null) {
+                open.close();
+            }
+        }
+    }
+}

@@ -1,0 +1,161 @@
+package io.weir.views;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import io.weir.lake.topic.TopicDefinition;
+import io.weir.views.extract.InvalidViewException;
+import io.weir.views.extract.ViewRows;
+import io.weir.views.spec.ColumnSpec;
+import io.weir.views.spec.Evolution;
+import io.weir.views.spec.ViewName;
+import io.weir.views.spec.ViewSpec;
+import io.weir.views.type.Field;
+import io.weir.views.type.Table;
+import io.weir.views.yaml.YamlNode;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The schema and the views of a topic, with every version that it has had. docs/views.md gives the stored form. */
+public final class Tables {
+    public static final Tables NONE = new Tables(List.of());
+
+    private final List<ViewSpec> views;
+
+    private Tables(List<ViewSpec> views) {
+        this.views = views.stream()
+                .sorted(Comparator.comparing(ViewSpec::name).thenComparingInt(ViewSpec::version))
+                .toList();
+    }
+
+    /**
+     * Reads and checks what a topic has under the keys {@code schema}, {@code schema_version} and {@code views}.
+     *
+     * @throws ConfigException with the file and line of a mistake
+     */
+    public static Tables read(@Nullable YamlNode schema, @Nullable YamlNode schemaVersion, @Nullable YamlNode views) {
+        List<ViewSpec> specs = new ArrayList<>();
+        if (schema != null && !schema.isNull()) {
+            specs.add(
+                    ViewReader.schema(schema, schemaVersion == null ? 1 : schemaVersion.integer(1, Integer.MAX_VALUE)));
+        } else if (schemaVersion != null) {
+            throw schemaVersion.error("schema_version needs a schema");
+        }
+        Map<String, YamlNode> declarations = views == null ? Map.of() : views.entries();
+        declarations.forEach((name, declaration) -> {
+            try {
+                ViewName.check(name, specs.stream().map(ViewSpec::name).toList());
+            } catch (IllegalArgumentException e) {
+                throw declaration.in("view " + name).error(String.valueOf(e.getMessage()));
+            }
+            specs.add(ViewReader.view(name, declaration));
+        });
+        return new Tables(specs);
+    }
+
+    public static Tables of(TopicDefinition definition) {
+        return fromJson(definition.tables());
+    }
+
+    public static Tables fromJson(JsonNode stored) {
+        if (stored.isEmpty()) {
+            return NONE;
+        }
+        try {
+            return new Tables(Stored.MAPPER.treeToValue(stored, Stored.class).views());
+        } catch (JsonProcessingException e) {
+            throw new IllegalStateException(
+                    "a topic's stored views are damaged, or from a newer Weir: " + e.getOriginalMessage(), e);
+        }
+    }
+
+    /**
+     * What to store when a topic is declared. Applying the same declaration again changes nothing. A schema that came
+     * from {@link #withClientSchema} stays if the declaration has none.
+     *
+     * @throws IllegalArgumentException with a message for the user, if a change needs a higher version
+     */
+    public static JsonNode evolve(@Nullable JsonNode stored, JsonNode declared) {
+        Tables wanted = fromJson(declared);
+        return stored == null
+                ? wanted.toJson()
+                : new Tables(Evolution.apply(fromJson(stored).views, wanted.activeViews())).toJson();
+    }
+
+    /**
+     * These tables with a schema that a publisher brings, ready to store. The fields' ids are ignored.
+     *
+     * @throws IllegalArgumentException with a message for the user, unless it only adds fields to the present schema
+     */
+    public Tables withClientSchema(List<Field> fields) {
+        List<ColumnSpec> columns = fields.stream().map(ColumnSpec::of).toList();
+        int version = Evolution.latest(views, ViewSpec.RECORDS)
+                .map(latest -> latest.active() ? latest.version() : latest.version() + 1)
+                .orElse(1);
+        ViewSpec schema = ViewSpec.records(version, ViewSpec.Origin.CLIENT, columns);
+        try {
+            ViewRows.check(schema);
+        } catch (InvalidViewException e) {
+            throw new IllegalArgumentException(
+                    "schema" + (e.column() == null ? "" : ", field " + e.column()) + ": " + e.getMessage(), e);
+        }
+        List<ViewSpec> declared = new ArrayList<>(activeViews());
+        declared.removeIf(view -> view.name().equals(ViewSpec.RECORDS));
+        declared.add(schema);
+        Tables changed = new Tables(Evolution.apply(views, declared));
+        return changed.schema().equals(schema()) ? this : changed;
+    }
+
+    /** The fields that a message must convert to. */
+    public Optional<List<Field>> schema() {
+        return schemaView()
+                .map(view -> view.columns().stream().map(ColumnSpec::field).toList());
+    }
+
+    /** Every version of every view, by name and then version. */
+    public List<Table> all() {
+        return views.stream().map(ViewSpec::table).toList();
+    }
+
+    /** The versions that new messages go to: one for each view that is declared. */
+    public List<Table> active() {
+        return activeViews().stream().map(ViewSpec::table).toList();
+    }
+
+    /** An empty object if there are no views. */
+    public JsonNode toJson() {
+        try {
+            // By way of text, so that it equals the tree that is read back from the lake.
+            return Stored.MAPPER.readTree(views.isEmpty() ? "{}" : Stored.MAPPER.writeValueAsString(new Stored(views)));
+        } catch (JsonProcessingException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    List<ViewSpec> activeViews() {
+        return views.stream().filter(ViewSpec::active).toList();
+    }
+
+    Optional<ViewSpec> schemaView() {
+        return activeViews().stream()
+                .filter(view -> view.origin() != ViewSpec.Origin.VIEW)
+                .findAny();
+    }
+
+    record Stored(List<ViewSpec> views) {
+        // An unknown key stays an error: to pass over a newer Weir's option would give wrong rows.
+        static final ObjectMapper MAPPER = JsonMapper.builder()
+                .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+                .defaultPropertyInclusion(
+                        JsonInclude.Value.construct(JsonInclude.Include.NON_NULL, JsonInclude.Include.ALWAYS))
+                .build();
+    }
+}

@@ -1,0 +1,197 @@
+package io.weir.views;
+
+import io.weir.lake.Layout;
+import io.weir.lake.manifest.Artifact;
+import io.weir.lake.manifest.SegmentRange;
+import io.weir.lake.manifest.ViewCounts;
+import io.weir.lake.message.Frames;
+import io.weir.lake.segment.StagedFile;
+import io.weir.lake.segment.Staging;
+import io.weir.views.extract.ViewRows;
+import io.weir.views.json.Mismatch;
+import io.weir.views.json.Tape;
+import io.weir.views.json.Wanted;
+import io.weir.views.parquet.TableWriter;
+import io.weir.views.parquet.WriteMemory;
+import io.weir.views.spec.Policy;
+import io.weir.views.spec.ViewSpec;
+import io.weir.views.type.Field;
+import io.weir.views.type.Table;
+import io.weir.views.type.Type;
+import io.weir.views.vector.BytesVector;
+import io.weir.views.vector.LongVector;
+import io.weir.views.vector.RowVector;
+import io.weir.views.vector.Values;
+import io.weir.views.vector.Vector;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+
+/** Writes one view's rows and rejects for one segment, and throws {@link ViewFailure} if it passes a limit. */
+final class ViewWriter implements Closeable {
+    /** Few enough for the rows to stay in the processor's cache, and enough to hand them over in long runs. */
+    private static final int ROWS_PER_HANDOVER = 512;
+
+    private static final int PAYLOAD_BYTES_PER_HANDOVER = 256 << 10;
+
+    /** Roughly what a folder's file holds when all its rows are written out. */
+    private static final int BYTES_PER_FOLDER = 4 << 10;
+
+    private final ViewSpec view;
+    private final Policy policy;
+    private final int partition;
+    private final Staging staging;
+    private final ViewRows rows;
+    private final int offsetColumn;
+    private final TableWriter table;
+    private final TableWriter rejects;
+    private final Runnable watchdog = this::checkTime;
+    private long kept;
+    private long filtered;
+    private long rejected;
+    private long offset;
+    private long pendingPayloadBytes;
+    private long nanosLeft;
+    private long startedAt;
+
+    ViewWriter(ViewSpec view, Wanted payload, int partition, Staging staging, WriteMemory memory) {
+        this.view = view;
+        this.policy = view.policy();
+        this.partition = partition;
+        this.staging = staging;
+        this.rows = new ViewRows(view, payload);
+        this.nanosLeft = TimeUnit.MILLISECONDS.toNanos(policy.maxTimeMillis());
+        List<Field> columns = rows.table().columns();
+        this.offsetColumn = columns.indexOf(Table.OFFSET);
+        String name = view.name();
+        int version = view.version();
+        this.table = new TableWriter(
+                columns, Artifact.Kind.VIEW, name, version, Layout.viewFolder(name, version), staging, memory);
+        this.rejects = new TableWriter(
+                Table.REJECTS,
+                Artifact.Kind.REJECTS,
+                name,
+                version,
+                Layout.rejectsFolder(name, version),
+                staging,
+                memory);
+    }
+
+    /** Takes the message that the tape has just read. Only the making of rows is timed: a slow store is no view's fault. */
+    void add(Tape tape, Frames message) throws IOException {
+        offset = message.offset();
+        startedAt = System.nanoTime();
+        Mismatch mismatch = null;
+        try {
+            if (rows.add(tape, partition, message, watchdog)) {
+                kept++;
+            } else {
+                filtered++;
+            }
+        } catch (Mismatch e) {
+            mismatch = e;
+        }
+        checkTime();
+        pendingPayloadBytes += message.payloadLength();
+        if (mismatch != null) {
+            reject(message, mismatch);
+            handOver(false);
+        } else if (rows.rows().size() >= ROWS_PER_HANDOVER || pendingPayloadBytes >= PAYLOAD_BYTES_PER_HANDOVER) {
+            handOver(true);
+        }
+    }
+
+    void reject(Frames message, Mismatch why) throws IOException {
+        if (policy.failOnError()) {
+            throw new ViewFailure(
+                    message.offset(),
+                    (why.column().isEmpty() ? "" : "column " + why.field() + ": ") + why.reason()
+                            + " (on_error: fail)");
+        }
+        RowVector reject = new RowVector(Table.REJECTS);
+        Values.append(Type.Scalar.INT, (long) partition, reject.field(0));
+        Values.append(Type.Scalar.LONG, message.offset(), reject.field(1));
+        Values.append(Type.Scalar.LONG, message.ingestedAtMicros(), reject.field(2));
+        Vector column = reject.field(3);
+        if (why.column().isEmpty()) {
+            column.addNull();
+        } else {
+            Values.append(Type.Scalar.STRING, why.column(), column);
+        }
+        Values.append(Type.Scalar.STRING, why.detail(), reject.field(4));
+        ((BytesVector) reject.field(5)).add(message.bytes(), message.payloadStart(), message.payloadLength());
+        reject.endRow();
+        rejects.add("", reject, 0, 1);
+        rejected++;
+    }
+
+    void endBatch() throws IOException {
+        handOver(true);
+    }
+
+    /** What a rejected message took is not held against the view, or one message could fail it. */
+    private void handOver(boolean judged) throws IOException {
+        RowVector vector = rows.rows();
+        for (int from = 0, to = 0; from < vector.size(); from = to) {
+            String folder = rows.folder(from);
+            while (to < vector.size() && rows.folder(to).equals(folder)) {
+                to++;
+            }
+            table.add(folder, vector, from, to);
+            if (table.folderCount() > policy.maxPartitions()) {
+                throw new ViewFailure(
+                        ((LongVector) vector.field(offsetColumn)).get(from),
+                        "its rows fall into more than " + policy.maxPartitions()
+                                + " partitions (limits.max_partitions)");
+            }
+        }
+        long needed = (judged ? rows.heapBytes() : 0) + (long) table.folderCount() * BYTES_PER_FOLDER;
+        if (needed > policy.maxMemoryBytes()) {
+            throw new ViewFailure(
+                    offset, "it needs more than " + policy.maxMemoryBytes() + " bytes of memory (limits.max_memory)");
+        }
+        if (needed + table.heapBytes() + rejects.heapBytes() > policy.maxMemoryBytes()) {
+            table.flush();
+            rejects.flush();
+        }
+        rows.clear();
+        pendingPayloadBytes = 0;
+    }
+
+    private void checkTime() {
+        long now = System.nanoTime();
+        nanosLeft -= now - startedAt;
+        startedAt = now;
+        if (nanosLeft < 0) {
+            throw new ViewFailure(offset, "it took more than " + policy.maxTimeMillis() + " ms (limits.max_time)");
+        }
+    }
+
+    List<StagedFile> finish(SegmentRange range) throws IOException {
+        List<StagedFile> files = new ArrayList<>(table.finish(range));
+        try {
+            files.addAll(rejects.finish(range));
+            return files;
+        } catch (IOException | RuntimeException e) {
+            for (StagedFile file : files) {
+                staging.discard(file);
+            }
+            throw e;
+        }
+    }
+
+    ViewCounts counts() {
+        Map<String, Long> nulled = rows.nulled();
+        return new ViewCounts(view.version(), kept, filtered, rejected, 0, nulled.isEmpty() ? null : nulled, null);
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (rejects) {
+            table.close();
+        }
+    }
+}

@@ -1,0 +1,199 @@
+package io.weir.views.extract;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weir.lake.message.Frames;
+import io.weir.views.convert.Conversion;
+import io.weir.views.json.JsonPath;
+import io.weir.views.json.Mismatch;
+import io.weir.views.json.Selector;
+import io.weir.views.json.Tape;
+import io.weir.views.json.Tokens;
+import io.weir.views.json.Wanted;
+import io.weir.views.spec.ColumnSpec;
+import io.weir.views.spec.ViewSpec;
+import io.weir.views.type.Table;
+import io.weir.views.vector.RowVector;
+import io.weir.views.vector.Vector;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns messages into the rows of one view, and keeps them until they are cleared. One thread uses it. */
+public final class ViewRows {
+    private static final long KEPT_BYTES = 1 << 20;
+    private static final int ELEMENTS_PER_CHECK = 16;
+    private static final int LARGE_PAYLOAD_BYTES = 1 << 14;
+
+    private final Table table;
+    private final @Nullable Selector explode;
+    private final Map<String, Column> byName;
+    private final Column[] columns;
+    private final Column[] helpers;
+    private final Column[] forgiving;
+    private final Partitioner partitioner;
+    private final Conversion bound;
+    private final List<String> folders = new ArrayList<>();
+    private RowVector rows;
+    private @Nullable Cursor cursor;
+
+    /**
+     * Adds what the view reads to what is wanted of each payload.
+     *
+     * @throws InvalidViewException if the view is not valid
+     */
+    public ViewRows(ViewSpec view, Wanted payload) {
+        table = view.table();
+        explode = view.explode() == null ? null : explode(JsonPath.parse(view.explode()), payload);
+        Columns compiler = new Columns(view, payload, explode == null ? null : explode.target());
+        byName = compiler.all();
+        columns = byName.values().toArray(Column[]::new);
+        helpers = view.columns().stream()
+                .filter(ColumnSpec::helper)
+                .map(column -> byName.get(column.name()))
+                .toArray(Column[]::new);
+        forgiving = Stream.of(columns).filter(Column::setsNull).toArray(Column[]::new);
+        partitioner = InvalidViewException.blame(null, "partition_by", () -> new Partitioner(table, byName));
+        bound = Conversion.PLAIN.withMaxBytes(Sources.messageBytes(view.policy()));
+        rows = newVectors(table, byName);
+    }
+
+    /** Throws {@link InvalidViewException} unless the view compiles. */
+    public static void check(ViewSpec view) {
+        new ViewRows(view, new Wanted()).clear();
+    }
+
+    private static Selector explode(JsonPath path, Wanted payload) {
+        if (path.relative()) {
+            throw new InvalidViewException(null, "explode", "explode: the path must start with $");
+        }
+        if (!path.hasWildcard()) {
+            throw new InvalidViewException(
+                    null, "explode", "explode: the path needs a wildcard; did you mean \"" + path + "[*]\"?");
+        }
+        return new Selector(path, payload);
+    }
+
+    private static RowVector newVectors(Table table, Map<String, Column> columns) {
+        columns.values()
+                .forEach(column -> column.writeTo(Vector.of(column.field().type())));
+        RowVector rows = new RowVector(table.columns());
+        for (int index = 0; index < table.columns().size(); index++) {
+            requireNonNull(columns.get(table.columns().get(index).name())).writeTo(rows.field(index));
+        }
+        return rows;
+    }
+
+    public Table table() {
+        return table;
+    }
+
+    public RowVector rows() {
+        return rows;
+    }
+
+    /** Empty, or like {@code a=1/b=2}. */
+    public String folder(int row) {
+        return folders.get(row);
+    }
+
+    /**
+     * Adds all the rows of the message that the tape has just read, or throws {@link Mismatch} and adds none.
+     *
+     * @param tape the same one at each call
+     * @param watchdog is run now and then within a message of many elements, and throws to stop the work
+     * @return whether there were any rows
+     */
+    public boolean add(Tape tape, int partition, Frames message, Runnable watchdog) {
+        if (cursor == null) {
+            cursor = new Cursor(tape);
+        }
+        cursor.moveTo(partition, message);
+        int before = rows.size();
+        try {
+            if (explode == null) {
+                addRow(cursor);
+            } else {
+                addElements(cursor, explode.findAll(tape, Tape.ROOT), watchdog);
+            }
+        } catch (Mismatch e) {
+            truncate(before);
+            endMessage(true);
+            throw e;
+        }
+        endMessage(false);
+        return rows.size() > before;
+    }
+
+    private void addElements(Cursor at, Tokens elements, Runnable watchdog) {
+        // Each row may repeat most of the payload, so a large one is watched row by row.
+        int interval = at.message().payloadLength() > LARGE_PAYLOAD_BYTES ? 1 : ELEMENTS_PER_CHECK;
+        for (int index = 0; index < elements.size(); index++) {
+            at.element = elements.get(index);
+            at.index = index;
+            try {
+                addRow(at);
+            } catch (Mismatch e) {
+                throw e.inElement(index);
+            }
+            if ((index + 1) % interval == 0) {
+                bound.checkSize(heapBytes());
+                watchdog.run();
+            }
+        }
+    }
+
+    private void addRow(Cursor at) {
+        int row = rows.size();
+        at.row = row;
+        for (Column column : columns) {
+            column.fill(at, row);
+        }
+        folders.add(partitioner.folder(row));
+        rows.endRow();
+    }
+
+    private void endMessage(boolean rejected) {
+        for (Column column : forgiving) {
+            column.endMessage(rejected);
+        }
+    }
+
+    private void truncate(int size) {
+        rows.truncate(size);
+        for (Column helper : helpers) {
+            helper.vector().truncate(size);
+        }
+        if (folders.size() > size) {
+            folders.subList(size, folders.size()).clear();
+        }
+    }
+
+    /** Drops the rows, and the memory that unusually large ones took. */
+    public void clear() {
+        truncate(0);
+        if (heapBytes() > KEPT_BYTES) {
+            rows = newVectors(table, byName);
+        }
+    }
+
+    public long heapBytes() {
+        long bytes = rows.heapBytes();
+        for (Column helper : helpers) {
+            bytes += helper.vector().heapBytes();
+        }
+        return bytes;
+    }
+
+    /** For each column with {@code on_error: set_null}, how many values it has turned into NULL. */
+    public Map<String, Long> nulled() {
+        Map<String, Long> nulled = new TreeMap<>();
+        for (Column column : forgiving) {
+            nulled.put(column.field().name(), column.nulled());
+        }
+        return nulled;
+    }
+}

@@ -1,0 +1,97 @@
+package io.weir.views.spec;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import io.weir.views.type.Field;
+import io.weir.views.type.PartitionField;
+import io.weir.views.type.Table;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One version of a view.
+ *
+ * @param active whether new messages go to it
+ * @param optionalIds {@code not null} fields that earlier files lack, and that the table so has as nullable
+ */
+public record ViewSpec(
+        String name,
+        int version,
+        Origin origin,
+        boolean active,
+        Policy policy,
+        @Nullable String explode,
+        List<ColumnSpec> columns,
+        @Nullable String where,
+        List<String> partitionBy,
+        List<Integer> optionalIds) {
+    /** The name of the view that a schema gives. */
+    public static final String RECORDS = "records";
+
+    /** Lower ids belong to the columns that Weir adds. */
+    static final int FIRST_ID = 5;
+
+    /** The view of a schema. */
+    public static ViewSpec records(int version, Origin origin, List<ColumnSpec> columns) {
+        return new ViewSpec(RECORDS, version, origin, true, Policy.DEFAULTS, null, columns, null, List.of(), List.of())
+                .numbered();
+    }
+
+    /** With field ids as a new table gets them. */
+    public ViewSpec numbered() {
+        AtomicInteger next = new AtomicInteger(FIRST_ID);
+        return withColumns(
+                columns.stream()
+                        .map(column -> column.with(column.field().map(part -> part.withId(next.getAndIncrement()))))
+                        .toList(),
+                List.of());
+    }
+
+    /** The columns that Weir adds after the view's own. */
+    public List<Field> addedColumns() {
+        return explode == null
+                ? List.of(Table.PARTITION, Table.OFFSET, Table.INGESTED_AT)
+                : List.of(Table.PARTITION, Table.OFFSET, Table.INGESTED_AT, Table.INDEX);
+    }
+
+    public Table table() {
+        Stream<Field> own = columns.stream()
+                .filter(column -> !column.helper())
+                .map(column -> column.field()
+                        .map(part -> optionalIds.contains(part.id())
+                                ? new Field(part.id(), part.name(), part.type(), false)
+                                : part));
+        return new Table(
+                name,
+                version,
+                Stream.concat(own, addedColumns().stream()).toList(),
+                partitionBy.stream().map(PartitionField::parse).toList());
+    }
+
+    ViewSpec withColumns(List<ColumnSpec> newColumns, List<Integer> newOptionalIds) {
+        return new ViewSpec(
+                name, version, origin, active, policy, explode, newColumns, where, partitionBy, newOptionalIds);
+    }
+
+    ViewSpec withActive(boolean nowActive) {
+        return new ViewSpec(
+                name, version, origin, nowActive, policy, explode, columns, where, partitionBy, optionalIds);
+    }
+
+    /** Where a view comes from. */
+    public enum Origin {
+        /** The {@code views} of the configuration. */
+        VIEW,
+        /** The {@code schema} of the configuration. */
+        SCHEMA,
+        /** A schema that a publisher brought, or added to. */
+        CLIENT;
+
+        @JsonValue
+        public String label() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+}
