@@ -2,22 +2,32 @@ package io.weir.views.extract;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weir.views.convert.Conversion;
+import io.weir.views.expr.Expression;
+import io.weir.views.expr.Inputs;
 import io.weir.views.json.Wanted;
 import io.weir.views.spec.ColumnSpec;
 import io.weir.views.spec.ViewSpec;
 import io.weir.views.type.Field;
 import io.weir.views.type.Table;
+import io.weir.views.type.Type;
 import io.weir.views.type.TypeText;
 import io.weir.views.vector.LongVector;
+import io.weir.views.vector.Values;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.IntFunction;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Compiles the columns of a view. A mistake is an {@link InvalidViewException}. */
-final class Columns {
+final class Columns implements Inputs {
     private static final List<Field> RESERVED = List.of(Table.PARTITION, Table.OFFSET, Table.INGESTED_AT, Table.INDEX);
 
     private final ViewSpec view;
@@ -25,6 +35,10 @@ final class Columns {
     private final @Nullable Wanted element;
     private final Map<String, ColumnSpec> specs = new LinkedHashMap<>();
     private final Map<String, Column> compiled = new HashMap<>();
+    private final Set<String> compiling = new HashSet<>();
+
+    /** In the order of {@link #names}. Filled when all are compiled. */
+    private final List<Column> ordered = new ArrayList<>();
 
     Columns(ViewSpec view, Wanted payload, @Nullable Wanted element) {
         this.view = view;
@@ -53,10 +67,41 @@ final class Columns {
     Map<String, Column> all() {
         Map<String, Column> all = new LinkedHashMap<>();
         names().forEach(name -> all.put(name, column(name)));
+        ordered.addAll(all.values());
         return all;
     }
 
-    private List<String> names() {
+    /** Whether a row is kept. */
+    Predicate<Cursor> where() {
+        String text = view.where();
+        if (text == null) {
+            return cursor -> true;
+        }
+        Expression where = InvalidViewException.blame(null, "where", () -> Expression.condition(text, this));
+        return cursor -> where.holds(values(cursor), cursor.message().payloadLength());
+    }
+
+    private Source computed(ColumnSpec spec, String text, Conversion conversion) {
+        Expression expr = InvalidViewException.blame(
+                spec.name(), "expr", () -> Expression.value(text, this, spec.field(), conversion));
+        return (cursor, out) -> expr.append(values(cursor), cursor.message().payloadLength(), out);
+    }
+
+    private IntFunction<@Nullable Object> values(Cursor cursor) {
+        return index -> {
+            Column column = ordered.get(index);
+            column.fill(cursor, cursor.row);
+            return Values.get(column.field().type(), column.vector(), cursor.row);
+        };
+    }
+
+    @Override
+    public Type use(String name) {
+        return column(name).field().type();
+    }
+
+    @Override
+    public List<String> names() {
         return Stream.concat(
                         specs.keySet().stream(), view.addedColumns().stream().map(Field::name))
                 .toList();
@@ -66,8 +111,16 @@ final class Columns {
         Column column = compiled.get(name);
         if (column == null) {
             ColumnSpec spec = requireNonNull(specs.get(name));
+            if (!compiling.add(name)) {
+                throw new IllegalArgumentException(
+                        name
+                                + " is computed from itself; to clean a value, read it into a column of another name with output: false");
+            }
             Sources sources = new Sources(spec, view.policy());
-            column = new Column(spec.field(), sources.source(payload, element), spec.setNull());
+            Source source = spec.expr() == null
+                    ? sources.source(payload, element)
+                    : computed(spec, spec.expr(), sources.conversion());
+            column = new Column(spec.field(), source, spec.setNull());
             compiled.put(name, column);
         }
         return column;

@@ -30,6 +30,8 @@ public final class InvalidViewException extends IllegalArgumentException {
     static <T> T blame(@Nullable String column, String key, Supplier<T> step) {
         try {
             return step.get();
+        } catch (InvalidViewException ofAnotherColumn) {
+            throw ofAnotherColumn;
         } catch (IllegalArgumentException | Mismatch e) {
             throw new InvalidViewException(column, key, key + ": " + e.getMessage());
         }

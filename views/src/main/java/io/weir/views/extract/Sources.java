@@ -59,6 +59,10 @@ final class Sources {
                 column.round() == null || types.stream().anyMatch(Type.Decimal.class::isInstance),
                 "round",
                 "only a decimal is rounded");
+        boolean reads = column.expr() == null;
+        require(reads || column.format() == null, "format", "it is for reading a message, so it does not go with expr");
+        require(reads || zone == null, "zone", "it does not go with expr, whose functions take a zone of their own");
+        require(reads || column.fallback() == null, "default", "it does not go with expr; use coalesce");
         require(!column.setNull() || !field.required(), "on_error", "set_null needs a type without \"not null\"");
     }
 

@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +35,7 @@ public final class ViewRows {
     private final Column[] columns;
     private final Column[] helpers;
     private final Column[] forgiving;
+    private final Predicate<Cursor> where;
     private final Partitioner partitioner;
     private final Conversion bound;
     private final List<String> folders = new ArrayList<>();
@@ -50,6 +52,7 @@ public final class ViewRows {
         explode = view.explode() == null ? null : explode(JsonPath.parse(view.explode()), payload);
         Columns compiler = new Columns(view, payload, explode == null ? null : explode.target());
         byName = compiler.all();
+        where = compiler.where();
         columns = byName.values().toArray(Column[]::new);
         helpers = view.columns().stream()
                 .filter(ColumnSpec::helper)
@@ -149,6 +152,10 @@ public final class ViewRows {
     private void addRow(Cursor at) {
         int row = rows.size();
         at.row = row;
+        if (!where.test(at)) {
+            truncate(row);
+            return;
+        }
         for (Column column : columns) {
             column.fill(at, row);
         }
