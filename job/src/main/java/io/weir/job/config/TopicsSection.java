@@ -5,6 +5,7 @@ import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.TopicDefinition.PayloadFormat;
 import io.weir.lake.topic.TopicName;
 import io.weir.views.Gate;
+import io.weir.views.Tables;
 import io.weir.views.yaml.YamlMap;
 import io.weir.views.yaml.YamlNode;
 import java.util.ArrayList;
@@ -39,10 +40,11 @@ final class TopicsSection {
     }
 
     private static TopicDefinition topic(String name, YamlNode node) {
-        YamlMap topic = node.map("partitions", "format", "key", "outputs", "retention");
-        if (topic.find("retention").isPresent()) {
-            throw topic.error("retention", "retention is not supported yet: everything is kept; remove the key");
+        YamlNode retention = node.entries().get("retention");
+        if (retention != null) {
+            throw retention.error("retention is not supported yet: everything is kept; remove the key");
         }
+        YamlMap topic = node.map("partitions", "format", "key", "outputs", "schema", "schema_version", "views");
         TopicDefinition defaults = TopicDefinition.defaults(name);
         PayloadFormat format = topic.find("format")
                 .map(value -> value.choice(PayloadFormat.class))
@@ -67,6 +69,10 @@ final class TopicsSection {
                 topic.find("key").map(path -> path.as(Gate::checkKeyPath)).orElse(null),
                 outputs.contains("segments"),
                 outputs.contains("raw"),
-                defaults.tables());
+                Tables.read(
+                                topic.find("schema").orElse(null),
+                                topic.find("schema_version").orElse(null),
+                                topic.find("views").orElse(null))
+                        .toJson());
     }
 }
