@@ -2,6 +2,7 @@ package io.weir.job.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.grpc.Status;
 import io.weir.api.OutageListener;
 import io.weir.api.Publisher;
 import io.weir.api.WeirClient;
@@ -93,7 +94,7 @@ final class PublishCommand implements Callable<Integer> {
                     .connectTimeout(connectTimeout)
                     .giveUpAfter(timeout)
                     .onOutage(announcer(terminal));
-            try (Publisher publisher = publishers.open()) {
+            try (Publisher publisher = open(publishers)) {
                 boolean typedByHand = files.contains(STANDARD_INPUT) && weir.inIsTerminal();
                 if (weir.errIsTerminal() && !typedByHand) {
                     terminal.show();
@@ -132,6 +133,17 @@ final class PublishCommand implements Callable<Integer> {
                         "--resume knows a file by its content, and cannot read " + nameOf(file)
                                 + " twice; save it to a file first");
             }
+        }
+    }
+
+    private static Publisher open(Publisher.Builder publishers) throws WeirException {
+        try {
+            return publishers.open();
+        } catch (WeirException e) {
+            if (e.code() == Status.Code.INVALID_ARGUMENT) {
+                throw new CommandFailure(CommandFailure.MISUSED, Failures.describe(e));
+            }
+            throw e;
         }
     }
 
