@@ -37,6 +37,14 @@ public final class Decisions {
         return chain.last();
     }
 
+    /** The latest decision whose manifest is written. The log after its mark has not been trimmed. */
+    public Optional<Decision> lastFinished() throws IOException {
+        Optional<Decision> last = last();
+        return last.isEmpty() || isFinished(last.get())
+                ? last
+                : Optional.of(chain.read(last.get().number() - 1));
+    }
+
     /** Returns false if another decision has taken the number. The one before must be finished. */
     public boolean decide(Decision decision) throws IOException {
         return chain.create(decision.number(), decision);

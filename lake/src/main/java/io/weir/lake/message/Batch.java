@@ -1,5 +1,7 @@
 package io.weir.lake.message;
 
+import java.util.Arrays;
+
 /**
  * Framed messages of one partition with consecutive offsets, as a slice of an array that nobody changes.
  *
@@ -9,6 +11,11 @@ package io.weir.lake.message;
 public record Batch(int partition, long firstOffset, int count, byte[] bytes, int start, int length) {
     public long nextOffset() {
         return firstOffset + count;
+    }
+
+    /** The same messages in an array of their own, which keeps no larger one in memory. */
+    public Batch copy() {
+        return new Batch(partition, firstOffset, count, Arrays.copyOfRange(bytes, start, start + length), 0, length);
     }
 
     /** A cursor that stands before the first message. */
