@@ -1,0 +1,178 @@
+package io.weir.lake.history;
+
+import io.weir.lake.CorruptLakeException;
+import io.weir.lake.Lake;
+import io.weir.lake.Layout;
+import io.weir.lake.commit.Decision;
+import io.weir.lake.history.Segments.Segment;
+import io.weir.lake.message.Batch;
+import io.weir.lake.message.Frames;
+import io.weir.lake.owner.TopicOwner.Head;
+import io.weir.lake.segment.SegmentIndex;
+import io.weir.lake.segment.SegmentReader;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that is durable of one topic, during one epoch. Safe for many threads; all but {@link #head} may block.
+ *
+ * <p>It takes no lock against the committer. It works from the last commit that it knows of, and when the log has been
+ * trimmed under it, learns of the commit that did so and starts that step again.
+ */
+public final class History {
+    private final Lake lake;
+    private final String topic;
+    private final Supplier<Head> head;
+    private final Segments segments;
+    private final Landmarks landmarks = new Landmarks();
+    private volatile @Nullable Decision committed;
+
+    /** {@code head} gives the durable end of the log, as {@link TopicOwner#head} does. */
+    public History(Lake lake, String topic, Supplier<Head> head) {
+        this.lake = lake;
+        this.topic = topic;
+        this.head = head;
+        this.segments = new Segments(lake, topic);
+    }
+
+    /** The durable end. It is remembered, so calling this now and then shortens later searches of the log. */
+    public Head head() {
+        Head end = head.get();
+        landmarks.add(end);
+        return end;
+    }
+
+    public HistoryReader reader() {
+        return new HistoryReader(this, lake.store(), segments);
+    }
+
+    /** For each partition, the first offset that retention has left. */
+    public long[] earliest() throws IOException {
+        Decision decision = refresh();
+        long[] offsets = new long[decision.nextOffsets().size()];
+        for (int partition = 0; partition < offsets.length; partition++) {
+            if (decision.nextOffsets().get(partition) > 0) {
+                Segment first = segments.find(partition, 0, 1, decision.commit());
+                offsets[partition] = lake.store().exists(first.path()) ? 0 : segments.firstKeptAfter(first);
+            }
+        }
+        return offsets;
+    }
+
+    /** For each partition, the first kept offset that was ingested at or after a time, or else its end. */
+    public long[] offsetsAt(long timeMicros) throws IOException {
+        refresh();
+        return attempt(decision -> {
+            if (timeMicros > decision.mark().timeMicros()) {
+                return searchLog(decision, timeMicros);
+            }
+            long[] offsets = new long[decision.nextOffsets().size()];
+            for (int partition = 0; partition < offsets.length; partition++) {
+                offsets[partition] = searchSegments(decision, partition, timeMicros);
+            }
+            return offsets;
+        });
+    }
+
+    /** Ingest times never go down within a topic, so one place in its log parts the earlier from the later. */
+    private long[] searchLog(Decision decision, long timeMicros) throws IOException {
+        Head end = head();
+        if (end.mark().timeMicros() < timeMicros) {
+            return end.nextOffsets().clone();
+        }
+        LogScan scan = scan(decision, landmark(decision, place -> place.mark().timeMicros() < timeMicros));
+        long[] offsets = scan.place().nextOffsets().clone();
+        while (scan.isBefore(end) && scan.place().mark().timeMicros() < timeMicros) {
+            for (Batch batch : scan.read(end)) {
+                long later = firstAt(batch, timeMicros);
+                if (later > batch.firstOffset()) {
+                    offsets[batch.partition()] = later;
+                }
+            }
+        }
+        return offsets;
+    }
+
+    private long searchSegments(Decision decision, int partition, long timeMicros) throws IOException {
+        long low = 0;
+        long high = decision.nextOffsets().get(partition);
+        long fromCommit = 1;
+        while (low < high) {
+            Segment segment = segments.find(partition, (low + high) >>> 1, fromCommit, decision.commit());
+            try {
+                long found = searchSegment(new SegmentReader(lake.store(), segment.path()), timeMicros);
+                if (found == segment.range().firstOffset()) {
+                    high = found;
+                } else if (found <= segment.range().lastOffset()) {
+                    return found;
+                } else {
+                    low = found;
+                    fromCommit = segment.commit();
+                }
+            } catch (NoSuchFileException gone) {
+                low = segments.firstKeptAfter(segment);
+            }
+        }
+        return low;
+    }
+
+    private static long searchSegment(SegmentReader reader, long timeMicros) throws IOException {
+        List<SegmentIndex.Block> blocks = reader.index().blocks();
+        int earlier = (int) blocks.stream()
+                .filter(block -> block.firstTimeMicros() < timeMicros)
+                .count();
+        return earlier == 0 ? blocks.get(0).firstOffset() : firstAt(reader.read(earlier - 1), timeMicros);
+    }
+
+    private static long firstAt(Batch batch, long timeMicros) {
+        for (Frames frames = batch.frames(); frames.next(); ) {
+            if (frames.ingestedAtMicros() >= timeMicros) {
+                return frames.offset();
+            }
+        }
+        return batch.nextOffset();
+    }
+
+    Head landmark(Decision decision, Predicate<Head> test) {
+        return landmarks.latest(decision, test);
+    }
+
+    LogScan scan(Decision decision, Head start) {
+        return new LogScan(lake.log(topic), decision, start, landmarks);
+    }
+
+    /** Repeats a step for as long as its failure may be the work of a later commit. */
+    <T> T attempt(Step<T> step) throws IOException {
+        Decision known = committed;
+        Decision decision = known == null ? refresh() : known;
+        for (boolean repeated = false; ; ) {
+            try {
+                return step.take(decision);
+            } catch (IOException e) {
+                Decision latest = refresh();
+                // A commit is known before it trims, so even under the same one a listing can have gone stale once.
+                if (latest.number() == decision.number() && repeated) {
+                    throw e;
+                }
+                repeated = latest.number() == decision.number();
+                decision = latest;
+            }
+        }
+    }
+
+    private Decision refresh() throws IOException {
+        Decision latest = lake.decisions(topic)
+                .lastFinished()
+                .orElseThrow(() -> new CorruptLakeException(Layout.privateTopic(topic), "has no decisions"));
+        committed = latest;
+        return latest;
+    }
+
+    interface Step<T> {
+        T take(Decision committed) throws IOException;
+    }
+}

@@ -1,0 +1,124 @@
+package io.weir.lake.history;
+
+import io.weir.lake.commit.Decision;
+import io.weir.lake.history.Segments.Segment;
+import io.weir.lake.manifest.SegmentRange;
+import io.weir.lake.message.Batch;
+import io.weir.lake.owner.TopicOwner.Head;
+import io.weir.lake.segment.SegmentReader;
+import io.weir.lake.store.Store;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads a topic from any offsets, and is quickest when each read continues the last. It serves all partitions at once,
+ * because they share the log. Between reads it holds no messages. One thread may use it at a time.
+ */
+public final class HistoryReader {
+    /** In place of an offset, for a partition that is not wanted. */
+    public static final long NONE = -1;
+
+    /** Opening the log at another entry reads up to this much to find it. */
+    private static final int SEEK_BYTES = 16 << 20;
+
+    private final History history;
+    private final Store store;
+    private final Segments segments;
+    private final Map<Integer, OpenSegment> open = new HashMap<>();
+    private @Nullable LogScan scan;
+    private int turn;
+
+    HistoryReader(History history, Store store, Segments segments) {
+        this.history = history;
+        this.store = store;
+        this.segments = segments;
+    }
+
+    /**
+     * A block of a segment, or about 4 MiB of the log, that continues at least one of the wanted partitions. Repeated
+     * calls serve each in turn. There are no batches only if all are at their end.
+     *
+     * @param wanted for each partition the next offset, or {@link #NONE}
+     */
+    public Read read(long[] wanted) throws IOException {
+        return history.attempt(committed -> {
+            for (int tried = 0; tried < wanted.length; tried++) {
+                turn = (turn + 1) % wanted.length;
+                if (wanted[turn] != NONE
+                        && wanted[turn] < committed.nextOffsets().get(turn)) {
+                    return readSegment(committed, turn, wanted[turn]);
+                }
+            }
+            return readLog(committed, wanted);
+        });
+    }
+
+    private Read readSegment(Decision committed, int partition, long offset) throws IOException {
+        OpenSegment last = open.remove(partition);
+        Segment segment;
+        if (last != null && last.segment().holds(partition, offset)) {
+            segment = last.segment();
+        } else {
+            long from = last != null && offset > last.segment().range().lastOffset()
+                    ? last.segment().commit()
+                    : 1;
+            segment = segments.find(partition, offset, from, committed.commit());
+        }
+        try {
+            SegmentReader reader = last != null && last.segment().equals(segment)
+                    ? last.reader()
+                    : new SegmentReader(store, segment.path());
+            Batch block = reader.read(reader.blockOf(offset));
+            open.put(partition, new OpenSegment(segment, reader));
+            return new Read.Batches(List.of(block));
+        } catch (NoSuchFileException gone) {
+            return new Read.Removed(new SegmentRange(partition, offset, segments.firstKeptAfter(segment) - 1));
+        }
+    }
+
+    private Read readLog(Decision committed, long[] wanted) throws IOException {
+        Head end = history.head();
+        Head landmark = history.landmark(committed, place -> precedes(place, wanted));
+        LogScan current = scan;
+        scan = null;
+        if (current == null
+                || !precedes(current.place(), wanted)
+                || landmark.mark().bytes() - current.place().mark().bytes() > SEEK_BYTES) {
+            current = history.scan(committed, landmark);
+        }
+        List<Batch> found = new ArrayList<>();
+        while (found.isEmpty() && current.isBefore(end)) {
+            for (Batch batch : current.read(end)) {
+                long offset = wanted[batch.partition()];
+                if (offset != NONE && offset < batch.nextOffset()) {
+                    found.add(batch.copy());
+                }
+            }
+        }
+        scan = current;
+        return new Read.Batches(found);
+    }
+
+    private static boolean precedes(Head place, long[] wanted) {
+        return IntStream.range(0, wanted.length)
+                .allMatch(
+                        partition -> wanted[partition] == NONE || place.nextOffsets()[partition] <= wanted[partition]);
+    }
+
+    /** What a read found. */
+    public sealed interface Read {
+        /** Each partition's are consecutive. Its first may begin before the wanted offset. */
+        record Batches(List<Batch> batches) implements Read {}
+
+        /** Retention has removed these offsets, the first of which was wanted. */
+        record Removed(SegmentRange range) implements Read {}
+    }
+
+    private record OpenSegment(Segment segment, SegmentReader reader) {}
+}

@@ -1,0 +1,50 @@
+package io.weir.lake.history;
+
+import io.weir.lake.commit.Decision;
+import io.weir.lake.log.Log;
+import io.weir.lake.log.LogEntry;
+import io.weir.lake.log.LogMark;
+import io.weir.lake.log.LogReader;
+import io.weir.lake.message.Batch;
+import io.weir.lake.owner.TopicOwner.Head;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A pass over a log that knows the offsets of the place that it has reached. */
+final class LogScan {
+    private final LogReader reader;
+    private final Landmarks landmarks;
+    private Head place;
+
+    LogScan(Log log, Decision committed, Head start, Landmarks landmarks) {
+        this.reader = log.reader(committed.logs(), start.mark().entries());
+        this.landmarks = landmarks;
+        this.place = start;
+    }
+
+    Head place() {
+        return place;
+    }
+
+    boolean isBefore(Head end) {
+        return place.mark().entries() < end.mark().entries();
+    }
+
+    /** The batches of the next few megabytes. After a failure the scan must not be used again. */
+    List<Batch> read(Head end) throws IOException {
+        List<Batch> batches = new ArrayList<>();
+        LogMark mark = place.mark();
+        long[] offsets = place.nextOffsets().clone();
+        for (LogEntry entry : reader.read(end.mark().entries())) {
+            mark = mark.after(entry);
+            for (Batch batch : entry.batches()) {
+                offsets[batch.partition()] = batch.nextOffset();
+                batches.add(batch);
+            }
+        }
+        place = new Head(mark, offsets);
+        landmarks.add(place);
+        return batches;
+    }
+}
