@@ -12,12 +12,16 @@ import io.grpc.StatusRuntimeException;
 import io.grpc.TlsChannelCredentials;
 import io.grpc.stub.MetadataUtils;
 import io.weir.api.v1.AwaitCommitRequest;
+import io.weir.api.v1.ResetGroupRequest;
+import io.weir.api.v1.Start;
+import io.weir.api.v1.SubscriberServiceGrpc;
 import io.weir.api.v1.TopicServiceGrpc;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
@@ -53,6 +57,31 @@ public final class WeirClient implements AutoCloseable {
 
     public Publisher.Builder publisher(String topic) {
         return new Publisher.Builder(this, topic);
+    }
+
+    public Subscriber.Builder subscriber(String topic) {
+        return new Subscriber.Builder(this, topic);
+    }
+
+    /** Moves a group, also under its members, and returns its new position in each partition. See {@link From}. */
+    public List<Long> resetGroup(String topic, String group, Start to) throws WeirException {
+        ResetGroupRequest request = ResetGroupRequest.newBuilder()
+                .setTopic(topic)
+                .setGroup(group)
+                .setStart(to)
+                .build();
+        Retries retries = new Retries(this, Duration.ofSeconds(5), Duration.ofMinutes(1), OutageListener.NONE);
+        while (true) {
+            try {
+                return SubscriberServiceGrpc.newBlockingStub(channel)
+                        .resetGroup(request)
+                        .getPositionsList();
+            } catch (StatusRuntimeException e) {
+                retries.failed(e.getStatus(), Objects.requireNonNullElseGet(e.getTrailers(), Metadata::new));
+                retries.sleep();
+                reconnectNow();
+            }
+        }
     }
 
     /**

@@ -35,6 +35,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
         versionProvider = Weir.Version.class,
         subcommands = {
             PublishCommand.class,
+            SubscribeCommand.class,
+            GroupCommand.class,
             CatCommand.class,
             CommandLine.HelpCommand.class,
         })
