@@ -37,6 +37,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             PublishCommand.class,
             SubscribeCommand.class,
             GroupCommand.class,
+            CheckCommand.class,
+            InferCommand.class,
             CatCommand.class,
             CommandLine.HelpCommand.class,
         })
