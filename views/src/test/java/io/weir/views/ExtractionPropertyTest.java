@@ -1,0 +1,323 @@
+package io.weir.views;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import io.weir.lake.manifest.ViewCounts;
+import io.weir.lake.message.BatchBuilder;
+import io.weir.lake.message.Frames;
+import io.weir.views.extract.ViewRows;
+import io.weir.views.json.JsonPath;
+import io.weir.views.json.Mismatch;
+import io.weir.views.json.Tape;
+import io.weir.views.json.Wanted;
+import io.weir.views.type.Field;
+import io.weir.views.type.Type;
+import io.weir.views.type.TypeText;
+import io.weir.views.vector.Values;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Compares the one-pass extractor with Jackson's tree and the JDK's own parsers. */
+class ExtractionPropertyTest {
+    private static final ObjectMapper TREES = JsonMapper.builder()
+            .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS, DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+            .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
+            .build();
+    private static final String REJECTED = "rejected";
+    private static final List<String> TYPES =
+            List.of("json", "json", "long", "list<json>", "map<string,json>", "row<a json, b list<json>>", "string");
+
+    private final RandomJson json = new RandomJson(1);
+
+    @Test
+    void agreesWithATreeOnRandomAndDamagedJson() {
+        int values = 0;
+        int malformed = 0;
+        for (int round = 0; round < 150; round++) {
+            // Several views share the tape, so that their names and wildcards overlap.
+            Wanted wanted = new Wanted();
+            List<Probe> probes = Stream.generate(() -> probe(wanted)).limit(6).toList();
+            Tape tape = new Tape(wanted, 256);
+            for (int message = 0; message < 200; message++) {
+                byte[] sound = json.object().getBytes(UTF_8);
+                byte[] payload = message % 2 == 0 ? sound : json.damage(sound);
+                String shown = new String(payload, UTF_8);
+                if (shown.matches("(?s).*(\\d[eE][-+]?\\d{4}|\\\\u(?!d83d\\\\ude00|(?<=\\\\ud83d\\\\u)de00)[dD]).*")) {
+                    // The tree cannot hold such exponents, and keeps half a surrogate pair.
+                    continue;
+                }
+                JsonNode tree = tree(payload);
+                Frames frames = frames(payload);
+                try {
+                    tape.read(frames.bytes(), frames.payloadStart(), frames.payloadLength());
+                } catch (Mismatch e) {
+                    assertThat(tree).as(shown).isNull();
+                    malformed++;
+                    continue;
+                }
+                assertThat(tree).as(shown).isNotNull();
+                for (Probe probe : probes) {
+                    Object actual = normal(probe.field.type(), value(probe.rows, tape, frames));
+                    assertThat(actual)
+                            .as("%s %s of %s", probe.field, probe.path, shown)
+                            .isEqualTo(expected(probe, tree));
+                    values += actual == null || actual == REJECTED || actual.equals(List.of()) ? 0 : 1;
+                }
+            }
+        }
+        assertThat(List.of(values, malformed)).allMatch(count -> count > 5000);
+    }
+
+    private record Probe(Field field, JsonPath path, ViewRows rows) {}
+
+    private Probe probe(Wanted wanted) {
+        JsonPath path = new JsonPath(false, List.of());
+        for (int step = json.random.nextInt(4); step > 0; step--) {
+            path = path.then(
+                    switch (json.random.nextInt(path.steps().isEmpty() ? 3 : 4)) {
+                        case 0 -> new JsonPath.Wildcard();
+                        case 3 -> new JsonPath.Index(json.random.nextInt(4) - 2);
+                        default -> new JsonPath.Name(json.pick(RandomJson.NAMES));
+                    });
+        }
+        String type = path.hasWildcard() ? "list<" + json.pick(TYPES) + ">" : json.pick(TYPES);
+        return new Probe(TypeText.parse("v", type), path, rows("type: '" + type + "', path: \"" + path + "\"", wanted));
+    }
+
+    private static ViewRows rows(String column, Wanted wanted) {
+        return new ViewRows(
+                TestLake.tables("views: {v: {columns: [{name: v, " + column + "}]}}")
+                        .activeViews()
+                        .get(0),
+                wanted);
+    }
+
+    private static Frames frames(byte[] payload) {
+        // Another message follows, so that reading past the end would show.
+        Frames frames = new BatchBuilder(0, 0)
+                .add(null, Map.of(), payload)
+                .add(null, Map.of(), payload)
+                .build(0, 0)
+                .frames();
+        frames.next();
+        return frames;
+    }
+
+    private static Object value(ViewRows rows, Tape tape, Frames frames) {
+        try {
+            rows.add(tape, 0, frames, () -> {});
+            return Values.get(rows.table().columns().get(0).type(), rows.rows().field(0), 0);
+        } catch (Mismatch e) {
+            return REJECTED;
+        } finally {
+            rows.clear();
+        }
+    }
+
+    private static JsonNode tree(byte[] payload) {
+        try {
+            JsonNode tree = TREES.readTree(
+                    UTF_8.newDecoder().decode(ByteBuffer.wrap(payload)).toString());
+            return tree.isMissingNode() ? null : tree;
+        } catch (IOException e) {
+            return null;
+        }
+    }
+
+    /** JSON columns as trees. A string from a number has the number's own spelling, which a tree has lost. */
+    private static Object normal(Type type, Object value) {
+        if (value instanceof List<?> list) {
+            return list.stream()
+                    .map(item -> normal(((Type.ListOf) type).element().type(), item))
+                    .toList();
+        }
+        if (value instanceof Map<?, ?> map) {
+            Map<Object, Object> entries = new HashMap<>();
+            map.forEach((key, item) -> entries.put(
+                    key,
+                    normal(
+                            type instanceof Type.Row row
+                                    ? row.fields().get(key.equals("a") ? 0 : 1).type()
+                                    : Type.Scalar.JSON,
+                            item)));
+            return entries;
+        }
+        if (value instanceof String text && value != REJECTED) {
+            return type == Type.Scalar.JSON ? tree(text.getBytes(UTF_8)) : numberOrText(text);
+        }
+        return value;
+    }
+
+    private static Object numberOrText(String text) {
+        return text.matches("-?\\d+(\\.\\d+)?([eE][-+]?\\d+)?") ? new BigDecimal(text).stripTrailingZeros() : text;
+    }
+
+    private static Object expected(Probe probe, JsonNode tree) {
+        List<JsonNode> nodes = List.of(tree);
+        for (JsonPath.Step step : probe.path.steps()) {
+            List<JsonNode> next = new ArrayList<>();
+            for (JsonNode node : nodes) {
+                if (step instanceof JsonPath.Name name) {
+                    next.add(node.get(name.value()));
+                } else if (step instanceof JsonPath.Index index) {
+                    next.add(node.get((int) (index.value() < 0 ? node.size() + index.value() : index.value())));
+                } else {
+                    node.forEach(next::add);
+                }
+            }
+            nodes = next.stream().filter(Objects::nonNull).toList();
+        }
+        try {
+            return convert(
+                    probe.field.type(),
+                    probe.path.hasWildcard()
+                            ? TREES.createArrayNode().addAll(nodes)
+                            : nodes.isEmpty() ? null : nodes.get(0));
+        } catch (IllegalArgumentException | ArithmeticException e) {
+            return REJECTED;
+        }
+    }
+
+    private static Object convert(Type type, JsonNode node) {
+        if (node == null || node.isNull() || type == Type.Scalar.JSON) {
+            return node == null || node.isNull() ? null : node;
+        }
+        Map<Object, Object> entries = new HashMap<>();
+        if (type instanceof Type.ListOf list && node.isArray()) {
+            return node.valueStream()
+                    .map(item -> convert(list.element().type(), item))
+                    .toList();
+        } else if (type instanceof Type.MapOf && node.isObject()) {
+            node.properties()
+                    .forEach(entry -> entries.put(entry.getKey(), convert(Type.Scalar.JSON, entry.getValue())));
+            return entries;
+        } else if (type instanceof Type.Row row && node.isObject()) {
+            row.fields().forEach(field -> entries.put(field.name(), convert(field.type(), node.get(field.name()))));
+            return entries;
+        } else if (type == Type.Scalar.STRING && node.isValueNode()) {
+            return numberOrText(node.asText());
+        } else if (type == Type.Scalar.LONG && node.isValueNode()) {
+            return new BigDecimal(node.asText().strip()).longValueExact();
+        }
+        throw new IllegalArgumentException();
+    }
+
+    private void compare(String column, int count, Supplier<String> inputs, Function<String, Object> oracle) {
+        Wanted wanted = new Wanted();
+        ViewRows rows = rows(column + ", path: $", wanted);
+        Tape tape = new Tape(wanted, 256);
+        for (int index = 0; index < count; index++) {
+            String input = inputs.get();
+            Object expected;
+            try {
+                expected = oracle.apply(input);
+            } catch (ArithmeticException e) {
+                expected = REJECTED;
+            }
+            Frames frames = frames(input.getBytes(UTF_8));
+            tape.read(frames.bytes(), frames.payloadStart(), frames.payloadLength());
+            assertThat(value(rows, tape, frames)).as("%s of %s", column, input).isEqualTo(expected);
+        }
+    }
+
+    @Test
+    void readsNumbersAsBigDecimalDoes() {
+        compare("type: long", 5000, json::number, text -> new BigDecimal(text).longValueExact());
+        compare("type: double", 10_000, json::number, text -> {
+            double value = Double.parseDouble(text);
+            return Double.isInfinite(value) || (value == 0 && new BigDecimal(text).signum() != 0) ? REJECTED : value;
+        });
+        for (RoundingMode mode : RoundingMode.values()) {
+            String round = mode == RoundingMode.UNNECESSARY ? "" : ", round: " + mode;
+            for (int[] size : new int[][] {{18, 2}, {19, 0}, {38, 6}, {38, 38}}) {
+                compare("type: 'decimal(" + size[0] + "," + size[1] + ")'" + round, 1000, json::number, text -> {
+                    BigDecimal value = new BigDecimal(text).setScale(size[1], mode);
+                    return value.precision() > size[0] ? REJECTED : value;
+                });
+            }
+        }
+    }
+
+    @Test
+    void readsTimesAsJavaTimeDoes() {
+        Supplier<String> times = () -> '"'
+                + Instant.ofEpochSecond(
+                                json.random.nextLong(-62_000_000_000L, 253_000_000_000L),
+                                json.random.nextInt(1_000_000_000))
+                        .atOffset(ZoneOffset.ofTotalSeconds(900 * json.random.nextInt(-56, 57)))
+                        .format(DateTimeFormatter.ISO_OFFSET_DATE_TIME)
+                + '"';
+        compare(
+                "type: timestamp",
+                5000,
+                times,
+                text -> OffsetDateTime.parse(text.replace("\"", "")).toInstant().truncatedTo(ChronoUnit.MICROS));
+        compare("type: timestamp, format: epoch_ms", 5000, json::number, text -> {
+            long micros = new BigDecimal(text)
+                    .movePointRight(3)
+                    .setScale(0, RoundingMode.FLOOR)
+                    .longValueExact();
+            Instant time = Instant.EPOCH.plus(micros, ChronoUnit.MICROS);
+            int year = time.atOffset(ZoneOffset.UTC).getYear();
+            return year < 1 || year > 9999 ? REJECTED : time;
+        });
+    }
+
+    @Test
+    void neverCrashesOnADamagedTime() {
+        for (String type : List.of("timestamp, zone: Europe/Berlin", "date", "time")) {
+            byte[] sound =
+                    (type.equals("time") ? "23:59:59.5" : "2024-02-29T23:59:59.5+05:30[Asia/Kolkata]").getBytes(UTF_8);
+            DryRun run = new DryRun(
+                    TestLake.topic("views: {v: {columns: [{name: v, path: $, type: " + type + "}]}}"), 256, 0);
+            for (int index = 0; index < 3000; index++) {
+                run.add(index, ('"' + new String(json.damage(sound), UTF_8) + '"').getBytes(UTF_8));
+            }
+            assertThat(run.outcomes().get(0).counts().rejected()).isGreaterThan(1000);
+        }
+    }
+
+    @Test
+    void rejectsHugeNumbersAndSurvivesDeepNesting(@TempDir Path folder) throws Exception {
+        String views = Stream.of("long", "double", "float", "'decimal(38,2)'", "timestamp, format: epoch_s", "boolean")
+                .map(type -> "v" + Math.abs(type.hashCode()) + ": {columns: [{name: v, type: " + type + "}]}")
+                .collect(Collectors.joining(", ", "views: {", "}"));
+        String[] payloads = Stream.of(
+                        "1e999999999",
+                        "-1e99999999999999999999999",
+                        "9".repeat(2_000_000),
+                        "1e" + "9".repeat(2_000_000),
+                        "[".repeat(1_000_000) + "]".repeat(1_000_000),
+                        "{\"v\":".repeat(1_000_000))
+                .map(value -> "{\"v\":" + value + "}")
+                .toArray(String[]::new);
+        assertThat(new TestLake(folder).write(views, payloads).views().values())
+                .hasSize(6)
+                .containsOnly(new ViewCounts(1, 0, 0, payloads.length, 0, null, null));
+    }
+}
