@@ -2,8 +2,10 @@ package io.weir.lake;
 
 import io.weir.lake.store.Store;
 import java.io.IOException;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Records numbered from 1 with no gaps, each written once. Definitions, decisions, manifests and runs are chains.
@@ -15,6 +17,7 @@ public final class Chain<T extends Record> {
     private final String folder;
     private final Class<T> type;
     private final AtomicLong knownLast = new AtomicLong();
+    private volatile Map.@Nullable Entry<Long, T> lastRead;
 
     public Chain(Store store, String folder, Class<T> type) {
         this.store = store;
@@ -58,6 +61,14 @@ public final class Chain<T extends Record> {
 
     public Optional<T> last() throws IOException {
         long number = lastNumber();
-        return number == 0 ? Optional.empty() : Optional.of(read(number));
+        if (number == 0) {
+            return Optional.empty();
+        }
+        Map.Entry<Long, T> known = lastRead;
+        if (known == null || known.getKey() != number) {
+            known = Map.entry(number, read(number));
+            lastRead = known;
+        }
+        return Optional.of(known.getValue());
     }
 }

@@ -26,4 +26,8 @@ public record Limits(
         implements Serializable {
     public static final Limits DEFAULTS =
             new Limits(8 << 20, 64 << 20, 1_000_000, 256, 1000, 8L << 30, 1_000_000, 512L << 20);
+
+    public String requestTooLarge() {
+        return "the request has more than " + requestBytes + " bytes after decompression, which is limits.request";
+    }
 }

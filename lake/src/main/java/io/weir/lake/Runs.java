@@ -7,9 +7,11 @@ import java.time.Instant;
 
 /** The jobs that have run on a lake, in order. Only the latest may go on. */
 public final class Runs {
+    private final Store store;
     private final Chain<Run> chain;
 
     Runs(Store store) {
+        this.store = store;
         this.chain = new Chain<>(store, Layout.PRIVATE + "/runs", Run.class);
     }
 
@@ -21,17 +23,40 @@ public final class Runs {
     public long join(Run run) throws IOException {
         while (true) {
             long last = chain.lastNumber();
-            // Runs before this one was submitted cannot be this one.
-            for (long number = last; number > run.after(); number--) {
-                if (chain.read(number).id().equals(run.id())) {
-                    check(number);
-                    return number;
-                }
+            if (last < run.after()) {
+                throw new UnsharedLakeException(store.uri());
+            }
+            long number = find(run, last);
+            if (number > 0) {
+                check(number);
+                return number;
             }
             if (chain.create(last + 1, run)) {
                 return last + 1;
             }
         }
+    }
+
+    /** The number of the latest job, or 0. */
+    public long last() throws IOException {
+        return chain.lastNumber();
+    }
+
+    /** Checks that this machine sees the record of a job that has joined, and so has the same lake. */
+    public void confirm(Run run) throws IOException {
+        if (find(run, last()) == 0) {
+            throw new UnsharedLakeException(store.uri());
+        }
+    }
+
+    private long find(Run run, long last) throws IOException {
+        // Runs from before this one was submitted cannot be this one.
+        for (long number = last; number > run.after(); number--) {
+            if (chain.read(number).id().equals(run.id())) {
+                return number;
+            }
+        }
+        return 0;
     }
 
     /** Describes a job at its submission, without writing. */

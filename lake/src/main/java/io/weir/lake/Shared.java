@@ -2,7 +2,6 @@ package io.weir.lake;
 
 import java.io.IOException;
 import java.io.Serializable;
-import java.util.function.Function;
 
 /**
  * Names something that the tasks of one JVM share, such as the open lake or the front door. It travels with the job;
@@ -11,12 +10,21 @@ import java.util.function.Function;
 public interface Shared<T> extends Serializable {
     Lease<T> acquire() throws IOException;
 
+    /** A part of the thing, whose lease holds the whole. */
+    default <U> Shared<U> map(Part<T, U> part) {
+        return () -> {
+            Lease<T> whole = acquire();
+            return new Lease<>(part.of(whole.value()), whole.release());
+        };
+    }
+
+    /** Picks a part. */
+    interface Part<T, U> extends Serializable {
+        U of(T whole);
+    }
+
     /** One user's hold on the shared thing. */
     record Lease<T>(T value, Runnable release) implements AutoCloseable {
-        public <U> Lease<U> map(Function<T, U> part) {
-            return new Lease<>(part.apply(value), release);
-        }
-
         @Override
         public void close() {
             release.run();

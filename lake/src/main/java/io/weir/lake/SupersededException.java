@@ -1,10 +1,9 @@
 package io.weir.lake;
 
-import java.io.IOException;
 import java.time.Instant;
 
 /** A later job has taken the lake. This one must stop and never restart, or the two would take turns for ever. */
-public final class SupersededException extends IOException {
+public final class SupersededException extends FatalLakeException {
     private static final long serialVersionUID = 1L;
 
     SupersededException(long run, Instant otherSubmittedAt) {

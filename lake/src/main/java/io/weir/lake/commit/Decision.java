@@ -1,5 +1,6 @@
 package io.weir.lake.commit;
 
+import io.weir.lake.Door;
 import io.weir.lake.log.EpochLog;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.manifest.Manifest;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param run the job that the owner belongs to
  * @param epoch the number of the owner's claim
  * @param owner random, so that two claims of one number never have equal bytes
+ * @param door where the owner can be reached
  * @param commit the number of the latest manifest, counting this decision's
  * @param mark how much of the log is committed
  * @param logs where the rest of the log is; the last is the owner's
@@ -29,6 +31,7 @@ public record Decision(
         long run,
         long epoch,
         String owner,
+        Door door,
         long commit,
         List<Long> nextOffsets,
         LogMark mark,
@@ -43,6 +46,7 @@ public record Decision(
                 0,
                 0,
                 "",
+                new Door("", "", 0),
                 0,
                 Collections.nCopies(partitions, 0L),
                 LogMark.START,
@@ -53,12 +57,13 @@ public record Decision(
     }
 
     /** The claim that follows this decision, for an owner that has closed the log at {@code firstEntry}. */
-    public Decision claim(long newRun, long firstEntry) {
+    public Decision claim(long newRun, Door newDoor, long firstEntry) {
         long next = number + 1;
         List<EpochLog> all = new ArrayList<>(logs);
         all.add(new EpochLog(next, firstEntry));
         String newOwner = UUID.randomUUID().toString();
         List<EpochLog> needed = EpochLog.from(all, mark.entries());
-        return new Decision(next, newRun, next, newOwner, commit, nextOffsets, mark, needed, receipts, Map.of(), null);
+        return new Decision(
+                next, newRun, next, newOwner, newDoor, commit, nextOffsets, mark, needed, receipts, Map.of(), null);
     }
 }

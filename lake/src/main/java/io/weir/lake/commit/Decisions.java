@@ -5,6 +5,7 @@ import io.weir.lake.CorruptLakeException;
 import io.weir.lake.Layout;
 import io.weir.lake.Records;
 import io.weir.lake.log.Log;
+import io.weir.lake.log.LogMark;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.resend.ReceiptFiles;
 import io.weir.lake.segment.Staging;
@@ -54,6 +55,11 @@ public final class Decisions {
         return decision.manifest() == null || manifests.has(decision.commit());
     }
 
+    /** Whether the decision has its manifest, and covers the log up to the mark. */
+    public boolean covers(Decision decision, LogMark mark) throws IOException {
+        return decision.mark().entries() >= mark.entries() && isFinished(decision);
+    }
+
     /** Moves the decision's files into place, then writes its manifest. */
     public void finish(Decision decision) throws IOException {
         Manifest manifest = decision.manifest();
@@ -86,6 +92,13 @@ public final class Decisions {
     /** What holds the topic in the decision's epoch. A new epoch tries again. */
     public Optional<Hold> hold(Decision decision) throws IOException {
         return Records.read(store, holdPath, Hold.class).filter(hold -> hold.epoch() == decision.epoch());
+    }
+
+    /** What keeps the log from being committed up to the mark in the current epoch, if anything does. */
+    public Optional<Hold> holdBefore(LogMark mark) throws IOException {
+        Optional<Hold> hold = hold(last().orElseThrow());
+        // Read again: all that can be committed is, before a hold is saved.
+        return hold.isPresent() && covers(last().orElseThrow(), mark) ? Optional.empty() : hold;
     }
 
     void save(Hold hold) throws IOException {

@@ -45,6 +45,9 @@ public final class Stager implements Closeable {
         for (TopicStager topic : topics.values()) {
             topic.seal().ifPresent(proposals::add);
         }
+        for (TopicStager topic : topics.values()) {
+            topic.awaitFinished();
+        }
         return proposals;
     }
 

@@ -153,6 +153,7 @@ final class TopicCommitter {
                 last.run(),
                 last.epoch(),
                 last.owner(),
+                last.door(),
                 manifest == null ? last.commit() : manifest.commit(),
                 nextOffsets,
                 proposal.mark(),

@@ -119,6 +119,10 @@ final class TopicStager implements Closeable {
         return Optional.of(proposal);
     }
 
+    void awaitFinished() throws IOException {
+        staging.awaitFinished();
+    }
+
     private void finishAll() throws IOException {
         for (int partition : List.copyOf(open.keySet())) {
             try {

@@ -1,5 +1,6 @@
 package io.weir.lake.message;
 
+import java.util.zip.Checksum;
 import org.jspecify.annotations.Nullable;
 
 /** Points at the parts of a message where they arrived. One is reused for all the messages of a request. */
@@ -72,6 +73,17 @@ public final class MessageSlices {
     /** The partition of this message's key, which it must have, by the rule of Kafka's default partitioner. */
     public int partitionOfKey(int partitions) {
         return (Murmur2.hash(key, keyStart, keyLength) & Integer.MAX_VALUE) % partitions;
+    }
+
+    /** Adds the key, the headers and the payload to a checksum. */
+    public void update(Checksum checksum) {
+        if (keyLength > 0) {
+            checksum.update(key, keyStart, keyLength);
+        }
+        if (headers.length > 0) {
+            checksum.update(headers);
+        }
+        checksum.update(payload, payloadStart, payloadLength);
     }
 
     void copyTo(byte[] target, int at) {

@@ -1,5 +1,6 @@
 package io.weir.lake.owner;
 
+import io.weir.lake.Door;
 import io.weir.lake.Lake;
 import io.weir.lake.Limits;
 import io.weir.lake.Scheduler;
@@ -18,6 +19,7 @@ import java.util.function.Consumer;
 public record Ownership(
         Lake lake,
         long run,
+        Door door,
         Limits limits,
         Duration resendWindow,
         InstantSource clock,

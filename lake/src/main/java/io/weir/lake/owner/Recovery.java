@@ -37,13 +37,14 @@ final class Recovery {
         this.decision = last;
     }
 
-    static Recovery claim(Lake lake, TopicDefinition definition, long run) throws IOException {
+    static Recovery claim(Ownership ownership, TopicDefinition definition) throws IOException {
+        Lake lake = ownership.lake();
         String topic = definition.name();
         Decisions decisions = lake.decisions(topic);
         while (true) {
             Decision last = decisions.last().orElse(Decision.none(definition.partitions()));
             // After reading the decision: a later run registers before it claims, so its log is never closed here.
-            lake.runs().check(run);
+            lake.runs().check(ownership.run());
             decisions.finish(last);
             if (decisions.manifests().has(last.commit() + 1) && isLast(decisions, last)) {
                 throw new CorruptLakeException(
@@ -62,7 +63,7 @@ final class Recovery {
                 // The old committer decided once more, and trimmed what was being read.
                 continue;
             }
-            recovery.decision = last.claim(run, recovery.head.entries());
+            recovery.decision = last.claim(ownership.run(), ownership.door(), recovery.head.entries());
             if (decisions.decide(recovery.decision)) {
                 decisions.sweep(recovery.decision);
                 return recovery;

@@ -55,7 +55,7 @@ public final class TopicOwner implements AutoCloseable {
      * @throws SupersededException if a later job has the lake
      */
     public static TopicOwner claim(Ownership ownership, TopicDefinition definition) throws IOException {
-        return new TopicOwner(ownership, definition, Recovery.claim(ownership.lake(), definition, ownership.run()));
+        return new TopicOwner(ownership, definition, Recovery.claim(ownership, definition));
     }
 
     public TopicDefinition definition() {

@@ -14,12 +14,14 @@ import org.jspecify.annotations.Nullable;
  * so write in large pieces. Closing it unfinished discards it.
  */
 public final class StagedOutput extends OutputStream {
+    private final Staging staging;
     private final String stagedPath;
     private final Store.Upload upload;
     private final MessageDigest digest = Sha256.digest();
     private long position;
 
-    StagedOutput(String stagedPath, Store.Upload upload) {
+    StagedOutput(Staging staging, String stagedPath, Store.Upload upload) {
+        this.staging = staging;
         this.stagedPath = stagedPath;
         this.upload = upload;
     }
@@ -41,14 +43,14 @@ public final class StagedOutput extends OutputStream {
     }
 
     /**
-     * Makes the file durable.
+     * Ends the file. It is durable after {@link Staging#awaitFinished}.
      *
      * @param path where it will be, from the topic's folder
      */
     public StagedFile finish(
             Artifact.Kind kind, @Nullable String view, @Nullable Integer version, String path, long rows)
             throws IOException {
-        upload.finish();
+        staging.finishing(upload.finish());
         String sha256 = HexFormat.of().formatHex(digest.digest());
         return new StagedFile(stagedPath, new Artifact(kind, view, version, path, rows, position, sha256));
     }

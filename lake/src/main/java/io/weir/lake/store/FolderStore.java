@@ -27,11 +27,12 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 
 /** A store in a folder of a file system that has hard links. Opening and reading it writes nothing. */
 public final class FolderStore implements Store {
     /** Whole objects are written here first, so that no reader meets half of one. */
-    public static final String SCRATCH = "_weir/scratch";
+    private static final String SCRATCH = "_weir/scratch";
 
     /** The JDK copies each read or write through a native buffer of the same size, and keeps that per thread. */
     private static final int TRANSFER_BYTES = 256 * 1024;
@@ -147,6 +148,13 @@ public final class FolderStore implements Store {
     }
 
     @Override
+    public void prepareForJob() throws IOException {
+        // Left by killed processes. A live one whose file goes gets an error, and tries again.
+        deleteAll(list(SCRATCH).stream().map(Entry::path).toList());
+        Store.super.prepareForJob();
+    }
+
+    @Override
     public void put(String path, byte[] bytes) throws IOException {
         Path target = withParents(resolve(path));
         Files.move(writeScratch(bytes), target, StandardCopyOption.ATOMIC_MOVE);
@@ -181,9 +189,10 @@ public final class FolderStore implements Store {
             }
 
             @Override
-            public void finish() throws IOException {
+            public CompletableFuture<?> finish() throws IOException {
                 sync(path);
                 finished = true;
+                return CompletableFuture.completedFuture(null);
             }
 
             @Override

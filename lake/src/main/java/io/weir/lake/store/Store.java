@@ -1,5 +1,7 @@
 package io.weir.lake.store;
 
+import io.weir.lake.FatalLakeException;
+import io.weir.lake.Layout;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.URI;
@@ -9,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * Named objects, with the few guarantees that both a folder and S3 can give. Paths are relative and use {@code /}.
@@ -63,6 +66,15 @@ public interface Store extends Closeable {
      */
     boolean create(String path, byte[] bytes) throws IOException;
 
+    /** Called as a job starts. Throws {@link FatalLakeException} if {@link #create} would replace an object. */
+    default void prepareForJob() throws IOException {
+        String probe = Layout.PRIVATE + "/probe";
+        if (create(probe, new byte[] {'1'}) && create(probe, new byte[] {'2'})) {
+            throw new FatalLakeException("the store at " + uri() + " ignores create-only writes (If-None-Match: *),"
+                    + " so it could not keep two writers apart; Weir will not use it");
+        }
+    }
+
     /** Writes an object, whole, in place of any other. */
     void put(String path, byte[] bytes) throws IOException;
 
@@ -115,8 +127,8 @@ public interface Store extends Closeable {
     interface Upload extends Closeable {
         void write(byte[] bytes, int offset, int length) throws IOException;
 
-        /** Makes the object durable. */
-        void finish() throws IOException;
+        /** Completes when the object is durable, so that many can be on their way at once. */
+        CompletableFuture<?> finish() throws IOException;
     }
 
     /** Adds to one object. After a failure any part of the bytes may be there, and it must not be used again. */

@@ -25,7 +25,7 @@ public sealed interface StoreLocation extends Serializable {
     record Bucket(String name, String prefix, S3Settings settings) implements StoreLocation {
         @Override
         public Store open() throws IOException {
-            throw new IOException(this + ": a lake on S3 is not supported yet; use a folder");
+            return new S3Store(this);
         }
 
         @Override

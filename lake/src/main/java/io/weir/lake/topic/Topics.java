@@ -33,6 +33,16 @@ public final class Topics {
         return names;
     }
 
+    /** How many topics there are, without looking at each. */
+    public int count() throws IOException {
+        return store.list(NAMES).size();
+    }
+
+    /** The latest definition, if it is later than this one. */
+    public Optional<TopicDefinition> after(TopicDefinition known) throws IOException {
+        return definitions(known.name()).has(known.number() + 1L) ? latest(known.name()) : Optional.empty();
+    }
+
     public Optional<TopicDefinition> latest(String topic) throws IOException {
         return definitions(topic).last();
     }

@@ -3,6 +3,7 @@ package io.weir.sinks.delivery;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.weir.lake.Door;
 import io.weir.lake.Lake;
 import io.weir.lake.Layout;
 import io.weir.lake.Limits;
@@ -52,6 +53,7 @@ final class LocalTopic implements AutoCloseable {
         Ownership ownership = new Ownership(
                 lake,
                 run,
+                new Door("", "", 0),
                 Limits.DEFAULTS,
                 Duration.ofHours(1),
                 Clock.systemUTC(),
@@ -127,6 +129,7 @@ final class LocalTopic implements AutoCloseable {
                 last.run(),
                 last.epoch(),
                 last.owner(),
+                last.door(),
                 manifest.commit(),
                 last.nextOffsets(),
                 last.mark(),
