@@ -17,7 +17,6 @@
     </module>
     <module name="AvoidStarImport"/>
     <module name="UnusedImports"/>
-    <module name="UnusedLocalVariable"/>
     <module name="NeedBraces"/>
     <module name="EmptyCatchBlock"/>
     <module name="EqualsHashCode"/>

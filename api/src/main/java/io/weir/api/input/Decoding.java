@@ -14,6 +14,16 @@ final class Decoding {
 
     /** @param json whether the text is JSON, in which a NUL can only be half of a UTF-16 character */
     static InputStream open(InputStream in, long maxTotalBytes, boolean json) throws IOException {
+        PushbackInputStream text = new PushbackInputStream(decompress(in, maxTotalBytes), LONGEST_MARK);
+        try {
+            return asUtf8(text, json);
+        } catch (IOException e) {
+            text.close();
+            throw e;
+        }
+    }
+
+    static InputStream decompress(InputStream in, long maxTotalBytes) throws IOException {
         PushbackInputStream raw = new PushbackInputStream(in, LONGEST_MARK);
         InputStream plain = raw;
         // Compressed input has a bound too, because it can go on for ever and yield nothing.
@@ -23,14 +33,7 @@ final class Decoding {
         } else if (startsWith(raw, 0x28, 0xb5, 0x2f, 0xfd) || startsWith(raw, 0x50, 0x2a, 0x4d, 0x18)) {
             plain = new ZstdStream(new Bounded(raw, maxCompressedBytes, maxTotalBytes));
         }
-        PushbackInputStream text =
-                new PushbackInputStream(new Bounded(plain, maxTotalBytes, maxTotalBytes), LONGEST_MARK);
-        try {
-            return asUtf8(text, json);
-        } catch (IOException e) {
-            text.close();
-            throw e;
-        }
+        return new Bounded(plain, maxTotalBytes, maxTotalBytes);
     }
 
     private static InputStream asUtf8(PushbackInputStream text, boolean json) throws IOException {

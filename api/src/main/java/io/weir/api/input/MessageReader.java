@@ -39,6 +39,13 @@ public final class MessageReader implements Closeable {
         return new MessageReader(new LineSplitter(new Window(in, maxTotalBytes, false), maxMessageBytes));
     }
 
+    /** The whole input as one message: gzip or zstd is undone, and no other byte is changed. */
+    public static byte[] decompress(InputStream in, long maxTotalBytes) throws IOException {
+        try (InputStream plain = Decoding.decompress(in, maxTotalBytes)) {
+            return plain.readAllBytes();
+        }
+    }
+
     /**
      * Moves to the next message or problem, if there is one.
      *

@@ -1,0 +1,205 @@
+package io.weir.sources.door;
+
+import io.grpc.Channel;
+import io.grpc.ClientInterceptors;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.InsecureServerCredentials;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.Server;
+import io.grpc.ServerBuilder;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.inprocess.InProcessChannelBuilder;
+import io.grpc.inprocess.InProcessServerBuilder;
+import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
+import io.grpc.protobuf.services.HealthStatusManager;
+import io.grpc.protobuf.services.ProtoReflectionService;
+import io.grpc.protobuf.services.ProtoReflectionServiceV1;
+import io.grpc.stub.MetadataUtils;
+import io.weir.lake.Door;
+import io.weir.lake.FatalLakeException;
+import io.weir.lake.Lake;
+import io.weir.lake.Limits;
+import io.weir.lake.Notices;
+import io.weir.lake.message.Frames;
+import io.weir.sources.http.HttpDoor;
+import io.weir.sources.http.Page;
+import io.weir.sources.publish.Allowance;
+import io.weir.sources.publish.Publishing;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One JVM's gRPC and HTTP servers. Whatever a request's protocol, it becomes a gRPC call that names a topic, and the
+ * {@link Router} takes that to the topic's owner.
+ */
+public final class FrontDoor implements AutoCloseable {
+    private static final long MIN_ALLOWANCE_BYTES = 128L << 20;
+    private static final int ENVELOPE_BYTES = 1 << 20;
+
+    private final String id = UUID.randomUUID().toString();
+    private final Lake lake;
+    private final DoorSettings settings;
+    private final Access access;
+    private final @Nullable ServerIdentity identity;
+    private final TopicCreator creator;
+    private final TopicDirectory directory;
+    private final Relays relays;
+    private final ManagedChannel loopback;
+    private final Deque<Runnable> closers = new ArrayDeque<>();
+    private Address grpc;
+    private Address http;
+
+    /** Listens on nothing until {@link #open}. */
+    public FrontDoor(Lake lake, DoorSettings settings) throws IOException {
+        this.lake = lake;
+        this.settings = settings;
+        this.grpc = settings.grpc();
+        this.http = settings.http();
+        this.access = new Access(settings.authWithJob());
+        this.identity = settings.tls() == null ? null : new ServerIdentity(settings.tls());
+        this.creator = new TopicCreator(
+                lake.topics(), settings.createTopics(), settings.limits().topics());
+        this.directory = new TopicDirectory(lake, creator, id, settings.role());
+        this.relays =
+                new Relays(identity == null ? InsecureChannelCredentials.create() : identity.peers(), settings.role());
+        this.loopback = InProcessChannelBuilder.forName(id).disableRetry().build();
+        closers.push(relays::close);
+        closers.push(loopback::shutdownNow);
+    }
+
+    public TopicDirectory directory() {
+        return directory;
+    }
+
+    public TopicCreator creator() {
+        return creator;
+    }
+
+    /** The routed services, with the right to publish to any topic. */
+    public Channel asJob() {
+        Metadata headers = new Metadata();
+        headers.put(Access.AUTHORIZATION, Access.header(settings.jobSecret()));
+        return ClientInterceptors.intercept(loopback, MetadataUtils.newAttachHeadersInterceptor(headers));
+    }
+
+    /** The routed services, with the rights of the gRPC call in whose context each call is made. */
+    public Channel asCaller() {
+        return ClientInterceptors.intercept(loopback, Doorkeeper.asCaller());
+    }
+
+    /**
+     * Starts serving.
+     *
+     * @param routed more services that run at a topic's owner; each call's first request has a field {@code topic}
+     * @param local services that run at any door
+     * @param pages more of HTTP, by path
+     */
+    public void open(List<ServerServiceDefinition> routed, List<ServerServiceDefinition> local, Map<String, Page> pages)
+            throws IOException {
+        Limits limits = settings.limits();
+        long largestRequest = 2L * limits.requestBytes() + (long) Frames.OVERHEAD * limits.requestMessages();
+        Allowance allowance = new Allowance(Math.max(MIN_ALLOWANCE_BYTES, largestRequest + 4L * ENVELOPE_BYTES));
+        Router router = new Router(id, directory, access, relays);
+        List<ServerServiceDefinition> services = Stream.concat(
+                        new Publishing(lake, directory, limits, allowance).services().stream(), routed.stream())
+                .map(router::route)
+                .toList();
+        start(InProcessServerBuilder.forName(id).addServices(services));
+        List<ServerServiceDefinition> all =
+                Stream.concat(services.stream(), local.stream()).toList();
+        grpc = listen(
+                "grpc",
+                grpc,
+                address -> start(grpcServer(address).addServices(all)).getPort());
+        http = listen("http", http, address -> {
+            HttpDoor door = new HttpDoor(
+                    address, identity == null ? null : identity.context(), access, loopback, limits, pages);
+            closers.push(door::close);
+            return door.start();
+        });
+    }
+
+    @SuppressWarnings("deprecation") // Many tools still speak only the first version of reflection.
+    private ServerBuilder<?> grpcServer(Address address) {
+        return NettyServerBuilder.forAddress(
+                        new InetSocketAddress(address.host(), address.port()),
+                        identity == null ? InsecureServerCredentials.create() : identity.server())
+                .maxInboundMessageSize(settings.limits().requestBytes() + ENVELOPE_BYTES)
+                .keepAliveTime(30, TimeUnit.SECONDS)
+                .permitKeepAliveTime(5, TimeUnit.SECONDS)
+                .permitKeepAliveWithoutCalls(true)
+                .addService(new HealthStatusManager().getHealthService())
+                .addService(ProtoReflectionServiceV1.newInstance())
+                .addService(ProtoReflectionService.newInstance());
+    }
+
+    private Server start(ServerBuilder<?> builder) throws IOException {
+        Server server = builder.intercept(new Doorkeeper(access)).build();
+        closers.push(() -> stop(server));
+        return server.start();
+    }
+
+    private static void stop(Server server) {
+        try {
+            // The port must be free for the door that a restart opens next.
+            server.shutdownNow().awaitTermination(5, TimeUnit.SECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private Address listen(String key, Address address, Listener listener) throws IOException {
+        try {
+            return new Address(address.host(), listener.listen(address));
+        } catch (IOException e) {
+            Throwable cause = e;
+            while (cause.getCause() != null) {
+                cause = cause.getCause();
+            }
+            String why = Notices.describe(cause);
+            boolean inUse = why.contains("already in use");
+            if (!inUse || settings.role() != Role.CLUSTER || address.port() == 0) {
+                throw new FatalLakeException("cannot listen on " + address + ": "
+                        + (inUse ? "the port is in use, perhaps by another Weir" : why) + "; change listen." + key);
+            }
+            Address free = listen(key, new Address(address.host(), 0), listener);
+            Notices.warn(address + " is in use, so this task manager serves " + key + " on " + free);
+            return free;
+        }
+    }
+
+    public Address grpcAddress() {
+        return grpc;
+    }
+
+    public Address httpAddress() {
+        return http;
+    }
+
+    /** How other doors reach this one. The machine's name stands in for an address that means all interfaces. */
+    public Door advertise(String machine) {
+        boolean everywhere = new InetSocketAddress(grpc.host(), 0).getAddress().isAnyLocalAddress();
+        return new Door(id, everywhere ? machine : grpc.host(), grpc.port());
+    }
+
+    @Override
+    public void close() {
+        while (!closers.isEmpty()) {
+            closers.pop().run();
+        }
+    }
+
+    private interface Listener {
+        /** Returns the port that it got. */
+        int listen(Address address) throws IOException;
+    }
+}

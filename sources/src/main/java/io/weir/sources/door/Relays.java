@@ -1,0 +1,72 @@
+package io.weir.sources.door;
+
+import static java.util.Objects.requireNonNull;
+
+import io.grpc.CallOptions;
+import io.grpc.ChannelCredentials;
+import io.grpc.Grpc;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
+import io.weir.lake.Door;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+
+/** The connections from this door to the others. A relayed call carries its caller's token, which is checked again. */
+final class Relays implements AutoCloseable {
+    private static final int MAX_CHANNELS = 256;
+
+    private final ChannelCredentials credentials;
+    private final Role role;
+
+    /** Doors come and go with their processes, so the least recently used connection gives way. */
+    private final Map<Door, ManagedChannel> channels = new LinkedHashMap<>(16, 0.75f, true);
+
+    Relays(ChannelCredentials credentials, Role role) {
+        this.credentials = credentials;
+        this.role = role;
+    }
+
+    <Q, A> ServerCall.Listener<Q> relay(
+            ServerCall<Q, A> call, Metadata callerHeaders, String topic, Door door, Runnable onUnavailable) {
+        Metadata headers = new Metadata();
+        String token = callerHeaders.get(Access.AUTHORIZATION);
+        if (token != null) {
+            headers.put(Access.AUTHORIZATION, token);
+        }
+        headers.put(Router.DOOR, door.id());
+        if (role != Role.AGENT) {
+            headers.put(Router.LAST_HOP, "true");
+        }
+        ManagedChannel channel = channel(door);
+        // Callers have their own back-off, and gRPC's would go on refusing a door that is back.
+        channel.resetConnectBackoff();
+        String owner = "the owner of topic " + topic + " at " + new Address(door.host(), door.port());
+        return new RelayedCall<>(
+                        call, channel.newCall(call.getMethodDescriptor(), CallOptions.DEFAULT), owner, onUnavailable)
+                .start(headers);
+    }
+
+    private synchronized ManagedChannel channel(Door door) {
+        if (channels.size() == MAX_CHANNELS && !channels.containsKey(door)) {
+            requireNonNull(channels.remove(channels.keySet().iterator().next())).shutdown();
+        }
+        return channels.computeIfAbsent(
+                door,
+                key -> Grpc.newChannelBuilderForAddress(door.host(), door.port(), credentials)
+                        .maxInboundMessageSize(Integer.MAX_VALUE)
+                        // A frozen process keeps its connections open, and only a ping shows that it is gone.
+                        .keepAliveTime(10, TimeUnit.SECONDS)
+                        .keepAliveTimeout(10, TimeUnit.SECONDS)
+                        .idleTimeout(5, TimeUnit.MINUTES)
+                        .disableRetry()
+                        .disableServiceConfigLookUp()
+                        .build());
+    }
+
+    @Override
+    public synchronized void close() {
+        channels.values().forEach(ManagedChannel::shutdownNow);
+    }
+}

@@ -1,0 +1,134 @@
+package io.weir.sources.flink;
+
+import io.weir.lake.Door;
+import io.weir.lake.FatalLakeException;
+import io.weir.lake.Lake;
+import io.weir.lake.Notices;
+import io.weir.lake.RetriedTask;
+import io.weir.lake.Scheduler;
+import io.weir.lake.commit.TopicBatch;
+import io.weir.lake.log.FencedException;
+import io.weir.lake.owner.Ownership;
+import io.weir.lake.owner.TopicOwner;
+import io.weir.sources.door.TopicDirectory;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One reader's topics. Each is claimed in the background, so one that is slow or damaged holds up no other. */
+final class OwnedTopics {
+    private static final int TAIL_BYTES = 64 << 20;
+    private static final int CLAIMS_AT_ONCE = 16;
+    private static final Duration CLAIM_GRACE = Duration.ofSeconds(5);
+
+    private final Lake lake;
+    private final Door door;
+    private final TopicDirectory directory;
+    private final SourceSettings settings;
+    private final Consumer<String> wake;
+    private final Scheduler scheduler = Scheduler.threads("weir-log");
+    private final Semaphore tailBytes = new Semaphore(TAIL_BYTES);
+    private final Semaphore claiming = new Semaphore(CLAIMS_AT_ONCE);
+    private final Map<String, RetriedTask> claims = new HashMap<>();
+    private final Map<String, TopicOwner> owners = new ConcurrentHashMap<>();
+    private volatile @Nullable FatalLakeException fatal;
+    private volatile boolean closed;
+    private long run;
+
+    OwnedTopics(Lake lake, Door door, TopicDirectory directory, SourceSettings settings, Consumer<String> wake) {
+        this.lake = lake;
+        this.door = door;
+        this.directory = directory;
+        this.settings = settings;
+        this.wake = wake;
+    }
+
+    void claim(TopicSplit split) {
+        run = split.run();
+        if (!claims.containsKey(split.topic())) {
+            RetriedTask task = new RetriedTask("open topic " + split.topic(), scheduler, () -> claimNow(split));
+            claims.put(split.topic(), task);
+            directory.starting(split.topic(), null);
+            task.request();
+        }
+    }
+
+    private void claimNow(TopicSplit split) throws IOException {
+        String topic = split.topic();
+        Ownership ownership = new Ownership(
+                lake,
+                split.run(),
+                door,
+                settings.limits(),
+                settings.resendWindow(),
+                InstantSource.system(),
+                scheduler,
+                tailBytes,
+                wake);
+        claiming.acquireUninterruptibly();
+        try {
+            if (!closed) {
+                offer(TopicOwner.claim(ownership, lake.topics().latest(topic).orElseThrow()));
+            }
+        } catch (FatalLakeException e) {
+            fatal = e;
+        } catch (IOException e) {
+            failed(topic, e);
+            throw e;
+        } finally {
+            claiming.release();
+        }
+        wake.accept(topic);
+    }
+
+    private synchronized void offer(TopicOwner owner) {
+        if (closed) {
+            owner.close();
+        } else {
+            owners.put(owner.definition().name(), owner);
+            directory.owned(owner);
+        }
+    }
+
+    private synchronized void failed(String topic, IOException failure) {
+        if (!closed) {
+            directory.starting(topic, Notices.describe(failure));
+        }
+    }
+
+    /** The batches of the topic's next entry, if it is owned here and one is at hand. */
+    List<TopicBatch> poll(String topic) throws IOException {
+        FatalLakeException failure = fatal;
+        if (failure != null) {
+            throw failure;
+        }
+        TopicOwner owner = owners.get(topic);
+        try {
+            return owner == null ? List.of() : owner.poll();
+        } catch (FencedException fenced) {
+            lake.runs().check(run);
+            throw fenced;
+        }
+    }
+
+    void close() throws InterruptedException {
+        synchronized (this) {
+            closed = true;
+        }
+        claims.values().forEach(RetriedTask::close);
+        claims.keySet().forEach(directory::released);
+        owners.values().forEach(TopicOwner::close);
+        // A claim that ended after the next reader's would fence that one. That is safe, but costs another restart.
+        if (claiming.tryAcquire(CLAIMS_AT_ONCE, CLAIM_GRACE.toMillis(), TimeUnit.MILLISECONDS)) {
+            claiming.release(CLAIMS_AT_ONCE);
+        }
+    }
+}

@@ -1,0 +1,29 @@
+package io.weir.sources.flink;
+
+import io.weir.lake.Lake;
+import io.weir.lake.Limits;
+import io.weir.lake.Runs;
+import io.weir.lake.Shared;
+import io.weir.sources.door.FrontDoor;
+import java.io.IOException;
+import java.io.Serializable;
+import java.time.Duration;
+
+/**
+ * What the source's enumerator and readers are given at submission.
+ *
+ * @param declarations run once the job has the lake, and before any topic is claimed
+ */
+public record SourceSettings(
+        Runs.Run run,
+        Shared<Lake> lake,
+        Shared<FrontDoor> door,
+        Declarations declarations,
+        Limits limits,
+        Duration resendWindow)
+        implements Serializable {
+    /** Stores the definitions of the configuration's topics. It must be safe to repeat. */
+    public interface Declarations extends Serializable {
+        void store(Lake lake) throws IOException;
+    }
+}

@@ -1,0 +1,82 @@
+package io.weir.sources.flink;
+
+import io.weir.lake.CorruptLakeException;
+import io.weir.lake.Records;
+import io.weir.lake.commit.TopicBatch;
+import java.io.IOException;
+import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.api.connector.source.SourceReader;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+
+/**
+ * The topics of a lake as a source. A split is a topic, and the reader that has it is its owner.
+ *
+ * <p>Neither the enumerator nor the readers keep anything in a checkpoint. Every start, from whatever state, finds the
+ * topics in the lake and recovers them from there.
+ */
+public final class WeirSource implements Source<TopicBatch, TopicSplit, WeirSource.NoState> {
+    private static final long serialVersionUID = 1L;
+
+    private final SourceSettings settings;
+
+    public WeirSource(SourceSettings settings) {
+        this.settings = settings;
+    }
+
+    @Override
+    public Boundedness getBoundedness() {
+        return Boundedness.CONTINUOUS_UNBOUNDED;
+    }
+
+    @Override
+    public SourceReader<TopicBatch, TopicSplit> createReader(SourceReaderContext context) {
+        return new TopicReader(settings, context);
+    }
+
+    @Override
+    public SplitEnumerator<TopicSplit, NoState> createEnumerator(SplitEnumeratorContext<TopicSplit> context)
+            throws IOException {
+        return new TopicEnumerator(settings, context);
+    }
+
+    @Override
+    public SplitEnumerator<TopicSplit, NoState> restoreEnumerator(
+            SplitEnumeratorContext<TopicSplit> context, NoState state) throws IOException {
+        return createEnumerator(context);
+    }
+
+    @Override
+    public SimpleVersionedSerializer<TopicSplit> getSplitSerializer() {
+        return new RecordSerializer<>(TopicSplit.class);
+    }
+
+    @Override
+    public SimpleVersionedSerializer<NoState> getEnumeratorCheckpointSerializer() {
+        return new RecordSerializer<>(NoState.class);
+    }
+
+    /** What the enumerator puts in a checkpoint. */
+    public record NoState() {}
+
+    private record RecordSerializer<T extends Record>(Class<T> type) implements SimpleVersionedSerializer<T> {
+        @Override
+        public int getVersion() {
+            return 1;
+        }
+
+        @Override
+        public byte[] serialize(T value) {
+            return Records.encode(value);
+        }
+
+        @Override
+        public T deserialize(int version, byte[] bytes) throws IOException {
+            CorruptLakeException.checkFormat("the source's state", version, getVersion());
+            return Records.decode("the source's state", bytes, type);
+        }
+    }
+}

@@ -1,0 +1,66 @@
+package io.weir.sources.publish;
+
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import io.weir.api.v1.AwaitCommitRequest;
+import io.weir.api.v1.AwaitCommitResponse;
+import io.weir.api.v1.TopicServiceGrpc;
+import io.weir.lake.Scheduler;
+import io.weir.lake.commit.Decision;
+import io.weir.lake.commit.Decisions;
+import io.weir.lake.commit.Hold;
+import io.weir.lake.log.LogMark;
+import io.weir.lake.owner.RefusedException;
+import io.weir.sources.door.Statuses;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Optional;
+
+/** Answers AwaitCommit. The committer may be on another machine, so its progress is read from the lake. */
+final class CommitWaiter extends TopicServiceGrpc.TopicServiceImplBase {
+    private static final Duration INTERVAL = Duration.ofMillis(200);
+
+    private final Publishing publishing;
+    private final Scheduler scheduler = Scheduler.threads("weir-await");
+
+    CommitWaiter(Publishing publishing) {
+        this.publishing = publishing;
+    }
+
+    @Override
+    public void awaitCommit(AwaitCommitRequest request, StreamObserver<AwaitCommitResponse> response) {
+        ServerCallStreamObserver<AwaitCommitResponse> call = (ServerCallStreamObserver<AwaitCommitResponse>) response;
+        call.setOnCancelHandler(() -> {});
+        try {
+            LogMark head = publishing.owner(request.getTopic()).head().mark();
+            look(request.getTopic(), head, call);
+        } catch (RefusedException e) {
+            call.onError(Statuses.of(e).asException());
+        }
+    }
+
+    private void look(String topic, LogMark head, ServerCallStreamObserver<AwaitCommitResponse> call) {
+        try {
+            Decisions decisions = publishing.lake().decisions(topic);
+            Decision last = decisions.last().orElseThrow();
+            if (decisions.covers(last, head)) {
+                call.onNext(AwaitCommitResponse.newBuilder()
+                        .setCommit(last.commit())
+                        .addAllNextOffsets(last.nextOffsets())
+                        .build());
+                call.onCompleted();
+                return;
+            }
+            Optional<Hold> hold = decisions.holdBefore(head);
+            if (hold.isPresent()) {
+                throw new RefusedException(
+                        RefusedException.Reason.CONFLICT, hold.get().describe(topic));
+            }
+            if (!call.isCancelled()) {
+                scheduler.schedule(INTERVAL, () -> look(topic, head, call));
+            }
+        } catch (IOException | RefusedException e) {
+            call.onError(Statuses.of(RefusedException.of(e)).asException());
+        }
+    }
+}

@@ -1,0 +1,162 @@
+package io.weir.sources.publish;
+
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
+import io.grpc.Status;
+import io.weir.api.v1.OpenPublish;
+import io.weir.api.v1.PublishOpened;
+import io.weir.api.v1.PublishResponse;
+import io.weir.lake.owner.RefusedException;
+import io.weir.lake.owner.TopicOwner;
+import io.weir.lake.resend.Producers;
+import io.weir.lake.topic.TopicDefinition;
+import io.weir.sources.door.Statuses;
+import io.weir.views.Gate;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One Publish call at its topic's owner. It asks for the next batch only while the window has room and the publisher
+ * reads its acks. After any failure it takes no further batch, so a producer's sequence never gets a gap.
+ */
+final class PublishStream extends ServerCall.Listener<RawPublishRequest> {
+    private static final int MAX_PRODUCER_BYTES = 256;
+
+    private final ServerCall<RawPublishRequest, PublishResponse> call;
+    private final Publishing publishing;
+    private final Deque<CompletableFuture<PublishResponse>> unanswered = new ArrayDeque<>();
+    private @Nullable Opened opened;
+    private boolean requested;
+    private boolean halfClosed;
+    private volatile boolean ended;
+
+    PublishStream(ServerCall<RawPublishRequest, PublishResponse> call, Publishing publishing) {
+        this.call = call;
+        this.publishing = publishing;
+        call.sendHeaders(new Metadata());
+        advance();
+    }
+
+    @Override
+    public void onMessage(RawPublishRequest request) {
+        if (ended) {
+            return;
+        }
+        CompletableFuture<PublishResponse> response;
+        boolean refused = false;
+        try {
+            response = opened == null ? open(request.open()) : publish(request, opened);
+        } catch (RefusedException e) {
+            response = CompletableFuture.failedFuture(e);
+            refused = true;
+        }
+        synchronized (this) {
+            unanswered.add(response);
+            // The refusal waits its turn behind the acks that are due, and nothing more is asked for.
+            requested = refused;
+        }
+        var unused = response.whenComplete((answer, failure) -> advance());
+        advance();
+    }
+
+    private CompletableFuture<PublishResponse> open(OpenPublish open) throws RefusedException {
+        if (open.getProducerIdBytes().size() > MAX_PRODUCER_BYTES) {
+            throw new RefusedException(
+                    RefusedException.Reason.INVALID, "producer_id has more than " + MAX_PRODUCER_BYTES + " bytes");
+        }
+        TopicOwner owner = publishing.ownerWithLatestDefinition(open.getTopic());
+        TopicDefinition definition = owner.definition();
+        String producer = open.getProducerId().isEmpty() ? null : "producer:" + open.getProducerId();
+        String keyPath = open.getKeyPath().isEmpty() ? null : open.getKeyPath();
+        opened = new Opened(owner, producer, keyPath, definition, publishing.gate(definition, keyPath));
+        PublishOpened.Builder terms = PublishOpened.newBuilder()
+                .setPartitions(definition.partitions())
+                .setWindow(Producers.WINDOW)
+                .setMaxMessageBytes(publishing.limits().messageBytes())
+                .setMaxRequestBytes(publishing.limits().requestBytes())
+                .setMaxRequestMessages(publishing.limits().requestMessages())
+                .setJson(definition.payloadFormat() == TopicDefinition.PayloadFormat.JSON);
+        return owner.nextSequence(producer == null ? "" : producer)
+                .thenApply(next -> PublishResponse.newBuilder()
+                        .setOpened(terms.setNextSequence(next))
+                        .build());
+    }
+
+    private CompletableFuture<PublishResponse> publish(RawPublishRequest request, Opened stream)
+            throws RefusedException {
+        int size = request.bytes().length;
+        if (size > publishing.limits().requestBytes()) {
+            throw publishing.requestTooLarge();
+        }
+        TopicDefinition definition = stream.owner().definition();
+        Gate gate = stream.gate();
+        if (definition.number() != stream.definition().number()) {
+            gate = publishing.gate(definition, stream.keyPath());
+            opened = new Opened(stream.owner(), stream.producer(), stream.keyPath(), definition, gate);
+        }
+        Allowance.Charge charge = publishing.allowance().charge();
+        try {
+            charge.raiseTo(size + size / 4L);
+            Intake intake = new Intake(gate, publishing.limits(), definition.partitions(), size);
+            long firstSequence = request.readBatch(intake);
+            charge.raiseTo(intake.framedBytes());
+            return intake.append(stream.owner(), stream.producer(), firstSequence)
+                    .whenComplete((ack, failure) -> charge.close())
+                    .thenApply(ack -> PublishResponse.newBuilder().setAck(ack).build());
+        } catch (RefusedException | RuntimeException e) {
+            charge.close();
+            throw e;
+        }
+    }
+
+    /** Sends the answers that are due, in order, and then ends the call or asks for more. */
+    private synchronized void advance() {
+        while (!ended && !unanswered.isEmpty() && unanswered.element().isDone()) {
+            try {
+                call.sendMessage(unanswered.remove().join());
+            } catch (CompletionException e) {
+                end(Statuses.of(RefusedException.of(e)));
+            }
+        }
+        if (ended) {
+            return;
+        }
+        if (halfClosed && unanswered.isEmpty()) {
+            end(Status.OK);
+        } else if (!requested && unanswered.size() < Producers.WINDOW && (opened == null || call.isReady())) {
+            requested = true;
+            call.request(1);
+        }
+    }
+
+    private void end(Status status) {
+        ended = true;
+        call.close(status, new Metadata());
+    }
+
+    @Override
+    public void onReady() {
+        advance();
+    }
+
+    @Override
+    public synchronized void onHalfClose() {
+        halfClosed = true;
+        advance();
+    }
+
+    @Override
+    public void onCancel() {
+        ended = true;
+    }
+
+    private record Opened(
+            TopicOwner owner,
+            @Nullable String producer,
+            @Nullable String keyPath,
+            TopicDefinition definition,
+            Gate gate) {}
+}
