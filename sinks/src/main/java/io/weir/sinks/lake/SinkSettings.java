@@ -1,0 +1,18 @@
+package io.weir.sinks.lake;
+
+import io.weir.lake.Lake;
+import io.weir.lake.Limits;
+import io.weir.lake.Runs;
+import io.weir.lake.Shared;
+import io.weir.lake.commit.CommitListener;
+import java.io.Serializable;
+import java.time.Duration;
+
+/** What the lake sink's tasks are given at submission. */
+public record SinkSettings(Runs.Run run, Shared<Lake> lake, Listeners listeners, Limits limits, Duration resendWindow)
+        implements Serializable {
+    /** Makes the committer's listener, on the machine where it runs. */
+    public interface Listeners extends Serializable {
+        CommitListener create(Lake lake);
+    }
+}
