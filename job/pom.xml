@@ -102,12 +102,24 @@
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
           <execution>
+            <id>flink</id>
             <phase>package</phase>
             <goals>
               <goal>build-classpath</goal>
             </goals>
             <configuration>
-              <includeScope>compile</includeScope>
+              <includeScope>provided</includeScope>
+              <outputFile>${project.build.directory}/classpath-flink</outputFile>
+            </configuration>
+          </execution>
+          <execution>
+            <id>weir</id>
+            <phase>package</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
               <outputFile>${project.build.directory}/classpath</outputFile>
               <regenerateFile>true</regenerateFile>
             </configuration>

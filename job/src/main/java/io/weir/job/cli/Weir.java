@@ -39,6 +39,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             GroupCommand.class,
             CheckCommand.class,
             InferCommand.class,
+            RunCommand.class,
+            AgentCommand.class,
             CatCommand.class,
             CommandLine.HelpCommand.class,
         })

@@ -1,0 +1,32 @@
+package io.weir.job;
+
+import io.weir.job.config.ConfigFile;
+import io.weir.sources.door.Role;
+import java.nio.file.Path;
+import java.util.Set;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+
+/** The main class of the job's jar, for {@code flink run} and application mode. */
+public final class ClusterJob {
+    private ClusterJob() {}
+
+    public static void main(String[] arguments) throws Exception {
+        WeirJob job = new WeirJob(ConfigFile.read(configPath(arguments), System.getenv()), Role.CLUSTER);
+        StreamExecutionEnvironment flink = StreamExecutionEnvironment.getExecutionEnvironment();
+        job.addTo(flink);
+        flink.execute("weir");
+    }
+
+    private static Path configPath(String[] arguments) {
+        if (arguments.length == 0) {
+            return Path.of("weir.yaml");
+        }
+        if (arguments.length == 1 && arguments[0].startsWith("--config=")) {
+            return Path.of(arguments[0].substring("--config=".length()));
+        }
+        if (arguments.length == 2 && Set.of("-c", "--config").contains(arguments[0])) {
+            return Path.of(arguments[1]);
+        }
+        throw new IllegalArgumentException("usage: flink run weir-job.jar --config weir.yaml");
+    }
+}

@@ -1,0 +1,208 @@
+package io.weir.job;
+
+import io.weir.job.config.ConfigFile;
+import io.weir.lake.Notices;
+import io.weir.lake.Shared;
+import io.weir.lake.commit.Decisions;
+import io.weir.lake.log.LogMark;
+import io.weir.lake.owner.TopicOwner;
+import io.weir.sources.door.Role;
+import io.weir.sources.door.TopicDirectory;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.CoreOptions;
+import org.apache.flink.configuration.HeartbeatManagerOptions;
+import org.apache.flink.configuration.JobManagerOptions;
+import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.configuration.RestOptions;
+import org.apache.flink.configuration.RpcOptions;
+import org.apache.flink.configuration.TaskManagerOptions;
+import org.apache.flink.configuration.WebOptions;
+import org.apache.flink.runtime.jobgraph.JobGraph;
+import org.apache.flink.runtime.jobmaster.JobResult;
+import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.graph.StreamGraph;
+import org.apache.flink.util.SerializedThrowable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The job on a Flink inside this process. Its front door stays open through the job's restarts. */
+public final class EmbeddedJob implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(EmbeddedJob.class);
+    private static final String LOOPBACK = "127.0.0.1";
+    private static final long POLL_MILLIS = 20;
+    private static final Duration CHECKPOINT_PAUSE = Duration.ofSeconds(1);
+    private static final Duration PATIENCE = Duration.ofSeconds(25);
+
+    private final Shared.Lease<Node> node;
+    private final WorkFolder work;
+    private final MiniCluster cluster;
+    private final JobID id;
+    private final CompletableFuture<String> failure;
+
+    private EmbeddedJob(WeirJob job, Shared.Lease<Node> node, int slots) throws Exception {
+        this.node = node;
+        this.work = WorkFolder.create();
+        Configuration options = options(work.path());
+        this.cluster = new MiniCluster(new MiniClusterConfiguration.Builder()
+                .setConfiguration(options)
+                .setNumSlotsPerTaskManager(slots)
+                .setCommonBindAddress(LOOPBACK)
+                .build());
+        StreamExecutionEnvironment flink = new StreamExecutionEnvironment(options);
+        job.addTo(flink);
+        StreamGraph graph = flink.getStreamGraph();
+        graph.setJobName("weir");
+        JobGraph jobGraph = graph.getJobGraph();
+        cluster.start();
+        this.id = cluster.submitJob(jobGraph).get().getJobID();
+        this.failure = cluster.requestJobResult(id).thenApply(EmbeddedJob::describe);
+    }
+
+    /** Takes the ports first, so that a second start by mistake ends before it has touched the lake. */
+    public static EmbeddedJob start(ConfigFile file) throws IOException {
+        WeirJob job = new WeirJob(file, Role.EMBEDDED);
+        Shared.Lease<Node> node = job.node().acquire();
+        try {
+            return new EmbeddedJob(
+                    job,
+                    node,
+                    Math.max(file.config().ingestParallelism(), file.config().writeParallelism()));
+        } catch (Exception e) {
+            node.close();
+            throw new IOException("cannot start Flink: " + Notices.describe(e), e);
+        }
+    }
+
+    private static Configuration options(Path work) {
+        return new Configuration()
+                .set(CoreOptions.TMP_DIRS, work.toString())
+                .set(WebOptions.TMP_DIR, work.toString())
+                .set(WebOptions.SUBMIT_ENABLE, false)
+                .set(WebOptions.CANCEL_ENABLE, false)
+                .set(RestOptions.BIND_PORT, "0")
+                .set(RestOptions.BIND_ADDRESS, LOOPBACK)
+                .set(JobManagerOptions.BIND_HOST, LOOPBACK)
+                .set(TaskManagerOptions.BIND_HOST, LOOPBACK)
+                .set(TaskManagerOptions.HOST, LOOPBACK)
+                // A larger buffer lets the source, and so delivery, go on while a writer seals its files.
+                .set(TaskManagerOptions.MEMORY_SEGMENT_SIZE, MemorySize.parse("256kb"))
+                // All of Flink is one process, so a missed heartbeat only means that it was suspended.
+                .set(HeartbeatManagerOptions.HEARTBEAT_TIMEOUT, Duration.ofDays(365))
+                .set(RpcOptions.ASK_TIMEOUT_DURATION, Duration.ofMinutes(5));
+    }
+
+    private static String describe(JobResult result) {
+        Throwable cause = result.getSerializedThrowable().orElse(null);
+        if (cause == null) {
+            return "the job was cancelled";
+        }
+        cause = SerializedThrowable.get(cause, EmbeddedJob.class.getClassLoader());
+        while (cause.getCause() != null) {
+            cause = cause.getCause();
+        }
+        return Notices.describe(cause);
+    }
+
+    public Node node() {
+        return node.value();
+    }
+
+    /** Completes, with the reason, if the job ends by itself. */
+    public CompletableFuture<String> failure() {
+        return failure;
+    }
+
+    /** Whether each topic is served, or has been found damaged. Throws if the job has ended. */
+    public boolean isReady() throws IOException {
+        if (failure.isDone()) {
+            throw new IOException(failure.join());
+        }
+        TopicDirectory directory = node().door().directory();
+        return directory.hasOpened(List.of())
+                && directory.hasOpened(node().lake().topics().names());
+    }
+
+    public void awaitReady() throws IOException, InterruptedException {
+        while (!isReady()) {
+            Thread.sleep(POLL_MILLIS);
+        }
+    }
+
+    /**
+     * Refuses new messages, and commits all that were acknowledged, but for those of held topics.
+     *
+     * @throws IOException if commits make no progress for a while
+     */
+    public void drain() throws IOException, InterruptedException {
+        long progress = -1;
+        Instant lastProgress = Instant.now();
+        Instant nextCheckpoint = Instant.MIN;
+        CompletableFuture<?> checkpoint = CompletableFuture.completedFuture(null);
+        while (true) {
+            boolean committed = isReady();
+            long decisions = 0;
+            for (TopicOwner owner : node().door().directory().owners()) {
+                committed &= isCommitted(owner);
+                decisions += node().lake()
+                        .decisions(owner.definition().name())
+                        .last()
+                        .orElseThrow()
+                        .mark()
+                        .entries();
+            }
+            Instant now = Instant.now();
+            if (committed) {
+                return;
+            } else if (decisions > progress) {
+                progress = decisions;
+                lastProgress = now;
+            } else if (now.isAfter(lastProgress.plus(PATIENCE))) {
+                throw new IOException(
+                        "stopping with messages not yet committed; they are safe in the lake's log, and the next start commits them");
+            }
+            if (checkpoint.isDone() && now.isAfter(nextCheckpoint)) {
+                checkpoint = cluster.triggerCheckpoint(id);
+                nextCheckpoint = now.plus(CHECKPOINT_PAUSE);
+            }
+            Thread.sleep(POLL_MILLIS);
+        }
+    }
+
+    private boolean isCommitted(TopicOwner owner) throws IOException {
+        if (!owner.drain().isDone()) {
+            return false;
+        }
+        Decisions decisions = node().lake().decisions(owner.definition().name());
+        LogMark head = owner.head().mark();
+        return decisions.covers(decisions.last().orElseThrow(), head)
+                || decisions.holdBefore(head).isPresent();
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (work) {
+            // First, so that subscribers' positions are saved while their topics are still owned.
+            node().deliveries().close();
+            cluster.closeAsync().get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } catch (ExecutionException | TimeoutException e) {
+            LOG.warn("Flink did not stop cleanly", e);
+        } finally {
+            node.close();
+        }
+    }
+}

@@ -1,0 +1,92 @@
+package io.weir.job;
+
+import io.weir.job.config.Config;
+import io.weir.lake.Lake;
+import io.weir.lake.Shared;
+import io.weir.lake.store.StoreLocation;
+import io.weir.sinks.delivery.Deliveries;
+import io.weir.sources.door.DoorSettings;
+import io.weir.sources.door.FrontDoor;
+import io.weir.sources.door.Role;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+
+/** One JVM's front door, with every service and page behind it. */
+public final class Node implements Closeable {
+    private final Shared.Lease<Lake> lake;
+    private final FrontDoor door;
+    private final Deliveries deliveries;
+
+    private Node(Shared.Lease<Lake> lake, FrontDoor door) {
+        this.lake = lake;
+        this.door = door;
+        this.deliveries = new Deliveries(lake.value(), door.directory(), door.asJob());
+    }
+
+    static Shared<Lake> sharedLake(String job, Config config) {
+        StoreLocation location = config.lake();
+        return new PerJvm<>("lake of " + job, () -> new Lake(location.open()));
+    }
+
+    static Shared<Node> shared(String job, Shared<Lake> lake, Config config, Role role) {
+        DoorSettings settings = new DoorSettings(
+                role,
+                config.grpc(),
+                config.http(),
+                config.auth(),
+                config.tls(),
+                config.createTopics(),
+                config.limits(),
+                UUID.randomUUID().toString());
+        return new PerJvm<>("node of " + job, () -> open(lake, settings));
+    }
+
+    /** A front door outside the job. */
+    public static Shared.Lease<Node> agent(Config config) throws IOException {
+        String id = UUID.randomUUID().toString();
+        return shared(id, sharedLake(id, config), config, Role.AGENT).acquire();
+    }
+
+    private static Node open(Shared<Lake> sharedLake, DoorSettings settings) throws IOException {
+        Shared.Lease<Lake> lake = sharedLake.acquire();
+        Node node = null;
+        try {
+            node = new Node(lake, new FrontDoor(lake.value(), settings));
+            node.serve();
+            return node;
+        } catch (IOException | RuntimeException e) {
+            if (node != null) {
+                node.close();
+            }
+            lake.close();
+            throw e;
+        }
+    }
+
+    private void serve() throws IOException {
+        door.open(List.of(deliveries.service().bindService()), List.of(), Map.of());
+    }
+
+    public Lake lake() {
+        return lake.value();
+    }
+
+    public FrontDoor door() {
+        return door;
+    }
+
+    Deliveries deliveries() {
+        return deliveries;
+    }
+
+    @Override
+    public void close() {
+        try (lake;
+                door) {
+            deliveries.close();
+        }
+    }
+}

@@ -1,0 +1,108 @@
+package io.weir.job;
+
+import io.weir.lake.commit.TopicBatch;
+import io.weir.lake.log.LogMark;
+import io.weir.lake.message.Batch;
+import java.io.IOException;
+import org.apache.flink.api.common.typeutils.SimpleTypeSerializerSnapshot;
+import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
+import org.apache.flink.api.common.typeutils.base.TypeSerializerSingleton;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputView;
+
+/** Moves a batch between tasks as a short header and one copy of its bytes. No batch is ever in a checkpoint. */
+public final class TopicBatchSerializer extends TypeSerializerSingleton<TopicBatch> {
+    private static final long serialVersionUID = 1L;
+
+    @Override
+    public void serialize(TopicBatch value, DataOutputView out) throws IOException {
+        out.writeUTF(value.topic());
+        out.writeLong(value.epoch());
+        out.writeInt(value.definition());
+        out.writeLong(value.mark().entries());
+        out.writeLong(value.mark().messages());
+        out.writeLong(value.mark().bytes());
+        out.writeLong(value.mark().timeMicros());
+        out.writeInt(value.receipts().length);
+        out.write(value.receipts());
+        Batch batch = value.batch();
+        out.writeInt(batch.partition());
+        out.writeLong(batch.firstOffset());
+        out.writeInt(batch.count());
+        out.writeInt(batch.length());
+        out.write(batch.bytes(), batch.start(), batch.length());
+    }
+
+    @Override
+    public TopicBatch deserialize(DataInputView in) throws IOException {
+        String topic = in.readUTF();
+        long epoch = in.readLong();
+        int definition = in.readInt();
+        LogMark mark = new LogMark(in.readLong(), in.readLong(), in.readLong(), in.readLong());
+        byte[] receipts = readSized(in);
+        int partition = in.readInt();
+        long firstOffset = in.readLong();
+        int count = in.readInt();
+        byte[] frames = readSized(in);
+        return new TopicBatch(
+                topic,
+                epoch,
+                definition,
+                mark,
+                receipts,
+                new Batch(partition, firstOffset, count, frames, 0, frames.length));
+    }
+
+    private static byte[] readSized(DataInputView in) throws IOException {
+        byte[] bytes = new byte[in.readInt()];
+        in.readFully(bytes);
+        return bytes;
+    }
+
+    @Override
+    public TopicBatch deserialize(TopicBatch reuse, DataInputView in) throws IOException {
+        return deserialize(in);
+    }
+
+    @Override
+    public void copy(DataInputView in, DataOutputView out) throws IOException {
+        serialize(deserialize(in), out);
+    }
+
+    @Override
+    public TopicBatch copy(TopicBatch value) {
+        return value;
+    }
+
+    @Override
+    public TopicBatch copy(TopicBatch value, TopicBatch reuse) {
+        return value;
+    }
+
+    @Override
+    public boolean isImmutableType() {
+        return true;
+    }
+
+    @Override
+    public TopicBatch createInstance() {
+        return new TopicBatch("", 0, 0, LogMark.START, new byte[0], new Batch(0, 0, 0, new byte[0], 0, 0));
+    }
+
+    @Override
+    public int getLength() {
+        return -1;
+    }
+
+    @Override
+    public TypeSerializerSnapshot<TopicBatch> snapshotConfiguration() {
+        return new Snapshot();
+    }
+
+    /** Flink asks every serializer for one. */
+    public static final class Snapshot extends SimpleTypeSerializerSnapshot<TopicBatch> {
+        public Snapshot() {
+            super(TopicBatchSerializer::new);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+package io.weir.job;
+
+import io.weir.job.config.Config;
+import io.weir.job.config.ConfigFile;
+import io.weir.lake.Lake;
+import io.weir.lake.Runs;
+import io.weir.lake.Shared;
+import io.weir.lake.commit.CommitListener;
+import io.weir.lake.commit.TopicBatch;
+import io.weir.sinks.delivery.DeliverySink;
+import io.weir.sinks.lake.LakeSink;
+import io.weir.sinks.lake.SinkSettings;
+import io.weir.sources.door.Role;
+import io.weir.sources.flink.SourceSettings;
+import io.weir.sources.flink.WeirSource;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.UUID;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.JobManagerOptions;
+import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.configuration.RestartStrategyOptions;
+import org.apache.flink.core.execution.CheckpointingMode;
+import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.functions.ProcessFunction;
+import org.apache.flink.util.Collector;
+import org.apache.flink.util.OutputTag;
+
+/** One submission of the job, and its graph. */
+public final class WeirJob {
+    private static final OutputTag<TopicBatch> DELIVERY = new OutputTag<>("delivery", TopicBatchType.INSTANCE);
+
+    private final Config config;
+    private final Runs.Run run;
+    private final Shared<Lake> lake;
+    private final Shared<Node> node;
+
+    /** Checks the configuration against the lake, and writes nothing: a job that is refused disturbs no running one. */
+    public WeirJob(ConfigFile file, Role role) throws IOException {
+        this.config = file.config();
+        String id = UUID.randomUUID().toString();
+        this.lake = Node.sharedLake(id, config);
+        this.node = Node.shared(id, lake, config, role);
+        try (Shared.Lease<Lake> open = lake.acquire()) {
+            Declarations.check(file, open.value());
+            this.run = open.value().runs().next(id, Instant.now());
+        }
+    }
+
+    Shared<Node> node() {
+        return node;
+    }
+
+    void addTo(StreamExecutionEnvironment flink) {
+        flink.configure(options());
+        WeirSource source = new WeirSource(new SourceSettings(
+                run,
+                lake,
+                node.map(Node::door),
+                new Declarations(config.topics()),
+                config.limits(),
+                config.resendWindow()));
+        LakeSink lakeSink =
+                new LakeSink(new SinkSettings(run, lake, WeirJob::afterCommit, config.limits(), config.resendWindow()));
+        int ingest = config.ingestParallelism();
+        int write = config.writeParallelism();
+
+        SingleOutputStreamOperator<TopicBatch> routed = flink.fromSource(
+                        source, WatermarkStrategy.noWatermarks(), "topics", TopicBatchType.INSTANCE)
+                .uid("topics")
+                .setParallelism(ingest)
+                .process(new Route(), TopicBatchType.INSTANCE)
+                .name("route")
+                .uid("route")
+                .setParallelism(ingest);
+
+        // Chained to the source, so a topic is delivered where it is owned, with no network hop.
+        routed.getSideOutput(DELIVERY)
+                .sinkTo(new DeliverySink(node.map(Node::deliveries)))
+                .name("delivery")
+                .uid("delivery")
+                .setParallelism(ingest);
+
+        routed.keyBy(new PartitionKey(write), Types.INT)
+                .sinkTo(lakeSink)
+                .name("lake")
+                .uid("lake")
+                .setParallelism(write);
+    }
+
+    private static CommitListener afterCommit(Lake lake) {
+        return topic -> {};
+    }
+
+    /** What the job's promises rest on, whatever the cluster's defaults are. */
+    private Configuration options() {
+        return new Configuration()
+                .set(CheckpointingOptions.CHECKPOINTING_INTERVAL, config.commitInterval())
+                .set(CheckpointingOptions.CHECKPOINTING_CONSISTENCY_MODE, CheckpointingMode.EXACTLY_ONCE)
+                .set(CheckpointingOptions.ENABLE_UNALIGNED, false)
+                .set(CheckpointingOptions.MAX_CONCURRENT_CHECKPOINTS, 1)
+                // A checkpoint that fails only delays a commit, while a restart would also stop publishers.
+                .set(CheckpointingOptions.TOLERABLE_FAILURE_NUMBER, Integer.MAX_VALUE)
+                .set(JobManagerOptions.EXECUTION_FAILOVER_STRATEGY, "full")
+                .set(RestartStrategyOptions.RESTART_STRATEGY, "exponential-delay")
+                .set(RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_INITIAL_BACKOFF, Duration.ofMillis(500))
+                .set(RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_MAX_BACKOFF, Duration.ofSeconds(5))
+                .set(RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_ATTEMPTS, Integer.MAX_VALUE)
+                .set(PipelineOptions.MAX_PARALLELISM, PartitionKey.KEY_GROUPS)
+                .set(PipelineOptions.OPERATOR_CHAINING, true)
+                .set(PipelineOptions.OBJECT_REUSE, true)
+                .set(PipelineOptions.GENERIC_TYPES, false);
+    }
+
+    /** Gives each batch to subscribers first, because the lake's writers may be busy. */
+    private static final class Route extends ProcessFunction<TopicBatch, TopicBatch> {
+        private static final long serialVersionUID = 1L;
+
+        @Override
+        public void processElement(TopicBatch batch, Context context, Collector<TopicBatch> lake) {
+            context.output(DELIVERY, batch);
+            lake.collect(batch);
+        }
+    }
+}

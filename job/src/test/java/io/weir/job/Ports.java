@@ -1,0 +1,25 @@
+package io.weir.job;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** Free ports below the range that the system gives to connections, so none is taken while its server restarts. */
+public final class Ports {
+    private static final AtomicInteger NEXT =
+            new AtomicInteger((int) (ProcessHandle.current().pid() * 97 % 12_000));
+
+    private Ports() {}
+
+    public static int free() {
+        while (true) {
+            int port = 20_000 + NEXT.getAndIncrement() % 12_000;
+            try (ServerSocket probe = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+                return probe.getLocalPort();
+            } catch (IOException taken) {
+                // Try the next.
+            }
+        }
+    }
+}
