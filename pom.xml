@@ -93,6 +93,13 @@
       </dependency>
       <dependency>
         <groupId>io.weir</groupId>
+        <artifactId>weir-lake</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
+        <scope>test</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.weir</groupId>
         <artifactId>weir-views</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -32,7 +32,7 @@ import software.amazon.awssdk.services.s3.model.S3Exception;
 final class S3Connection implements AutoCloseable {
     private static final int MAX_CONNECTIONS = 512;
     private static final int BACKGROUND_REQUESTS = 32;
-    private static final int ATTEMPTS = 6;
+    private static final int ATTEMPTS = 10;
 
     private final StoreLocation.Bucket bucket;
     private final S3Client client;
@@ -60,6 +60,8 @@ final class S3Connection implements AutoCloseable {
                 .overrideConfiguration(options ->
                         options.retryStrategy(AwsRetryStrategy.standardRetryStrategy().toBuilder()
                                 .maxAttempts(ATTEMPTS)
+                                // It would stop all retries after a run of failures, and so restart the job for one.
+                                .circuitBreakerEnabled(false)
                                 .backoffStrategy(backOff)
                                 .throttlingBackoffStrategy(backOff)
                                 // Two conditional writes of one key met. The retry learns which has won.
