@@ -23,7 +23,7 @@ final class OpenFile<R extends PendingRows> implements Closeable {
     private final Tally writerBytes;
     private @Nullable R rows;
     private @Nullable ParquetFile file;
-    private @Nullable IOException failure;
+    private @Nullable Exception failure;
     private long heapBytes;
 
     OpenFile(ParquetSchema schema, Supplier<R> emptyRows, Staging staging, WriteMemory memory, Tally writerBytes) {
@@ -72,7 +72,7 @@ final class OpenFile<R extends PendingRows> implements Closeable {
                 file = new ParquetFile(schema, staging.create());
             }
             file.addRowGroup(chunks, count);
-        } catch (IOException e) {
+        } catch (IOException | RuntimeException e) {
             failure = e;
         }
     }
@@ -102,8 +102,11 @@ final class OpenFile<R extends PendingRows> implements Closeable {
     }
 
     private void throwIfFailed() throws IOException {
-        if (failure != null) {
-            throw failure;
+        if (failure instanceof IOException ofTheStore) {
+            throw ofTheStore;
+        }
+        if (failure instanceof RuntimeException unexpected) {
+            throw unexpected;
         }
     }
 
