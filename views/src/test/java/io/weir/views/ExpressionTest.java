@@ -6,7 +6,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weir.lake.manifest.ViewCounts;
 import io.weir.lake.segment.DerivedFiles;
+import io.weir.views.expr.Expression;
+import io.weir.views.expr.Inputs;
+import io.weir.views.json.Mismatch;
+import io.weir.views.type.Type;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -118,6 +123,30 @@ class ExpressionTest {
     void boundsItsWork(String expr) {
         String message = "{\"s\":\"" + "a".repeat(30_000) + "\",\"tags\":[" + "\"a\",".repeat(5000) + "\"a\"]}";
         assertThat(evaluate("boolean", expr, message)).contains("too much work");
+    }
+
+    @Test
+    void convertsAFaultyColumnOnceHoweverOftenItIsNamed() {
+        int[] reads = {0};
+        Inputs inputs = new Inputs() {
+            @Override
+            public List<String> names() {
+                return List.of("n");
+            }
+
+            @Override
+            public Type use(String name) {
+                return Type.Scalar.INT;
+            }
+        };
+        Expression condition = Expression.condition("[1, 2, 3].exists(x, x == n)", inputs);
+        assertThatThrownBy(() -> condition.holds(
+                        column -> {
+                            throw new Mismatch("read " + ++reads[0]);
+                        },
+                        0))
+                .hasMessage("read 1");
+        assertThat(reads[0]).isOne();
     }
 
     @Test

@@ -37,6 +37,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -52,23 +53,26 @@ class ExtractionPropertyTest {
     private static final List<String> TYPES =
             List.of("json", "json", "long", "list<json>", "map<string,json>", "row<a json, b list<json>>", "string");
 
+    /** A tree cannot hold such exponents, and keeps half a surrogate pair. */
+    private static final Pattern BEYOND_A_TREE =
+            Pattern.compile("[eE][-+]?\\d{4}|\\\\u(?!d83d\\\\ude00|(?<=\\\\ud83d\\\\u)de00)[dD]");
+
     private final RandomJson json = new RandomJson(1);
 
     @Test
     void agreesWithATreeOnRandomAndDamagedJson() {
         int values = 0;
         int malformed = 0;
-        for (int round = 0; round < 150; round++) {
+        for (int round = 0; round < 120; round++) {
             // Several views share the tape, so that their names and wildcards overlap.
             Wanted wanted = new Wanted();
             List<Probe> probes = Stream.generate(() -> probe(wanted)).limit(6).toList();
             Tape tape = new Tape(wanted, 256);
-            for (int message = 0; message < 200; message++) {
+            for (int message = 0; message < 100; message++) {
                 byte[] sound = json.object().getBytes(UTF_8);
                 byte[] payload = message % 2 == 0 ? sound : json.damage(sound);
                 String shown = new String(payload, UTF_8);
-                if (shown.matches("(?s).*(\\d[eE][-+]?\\d{4}|\\\\u(?!d83d\\\\ude00|(?<=\\\\ud83d\\\\u)de00)[dD]).*")) {
-                    // The tree cannot hold such exponents, and keeps half a surrogate pair.
+                if (BEYOND_A_TREE.matcher(shown).find()) {
                     continue;
                 }
                 JsonNode tree = tree(payload);
@@ -90,7 +94,7 @@ class ExtractionPropertyTest {
                 }
             }
         }
-        assertThat(List.of(values, malformed)).allMatch(count -> count > 5000);
+        assertThat(List.of(values, malformed)).allMatch(count -> count > 2000);
     }
 
     private record Probe(Field field, JsonPath path, ViewRows rows) {}

@@ -36,7 +36,15 @@ final class Scope {
     @Nullable
     Object column(int slot, int column) {
         if (slots[slot] == null) {
-            slots[slot] = columns.apply(column);
+            try {
+                slots[slot] = columns.apply(column);
+            } catch (Mismatch e) {
+                // Kept, or a macro that goes on after errors would convert the column again at each turn.
+                slots[slot] = e;
+            }
+        }
+        if (slots[slot] instanceof Mismatch failure) {
+            throw failure;
         }
         return slots[slot];
     }
