@@ -36,7 +36,8 @@ public record Declarations(List<TopicDefinition> topics) implements SourceSettin
         }
     }
 
-    private static Topics.Change change(TopicDefinition declared) {
+    /** What declaring a topic does to its definition in the lake. */
+    public static Topics.Change change(TopicDefinition declared) {
         return stored -> declared.withTables(Tables.evolve(stored == null ? null : stored.tables(), declared.tables()));
     }
 }

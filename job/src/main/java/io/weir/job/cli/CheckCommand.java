@@ -1,5 +1,6 @@
 package io.weir.job.cli;
 
+import io.weir.job.Declarations;
 import io.weir.job.config.Config;
 import io.weir.job.config.ConfigFile;
 import io.weir.lake.Limits;
@@ -76,10 +77,7 @@ final class CheckCommand implements Callable<Integer> {
             for (TopicDefinition declared : file.config().topics()) {
                 TopicDefinition planned;
                 try {
-                    planned = topics.plan(
-                            declared.name(),
-                            stored -> declared.withTables(
-                                    Tables.evolve(stored == null ? null : stored.tables(), declared.tables())));
+                    planned = topics.plan(declared.name(), Declarations.change(declared));
                 } catch (IllegalArgumentException e) {
                     throw file.error(declared.name(), String.valueOf(e.getMessage()));
                 }

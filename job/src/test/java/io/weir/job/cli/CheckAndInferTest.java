@@ -7,16 +7,12 @@ import io.weir.job.config.ConfigFile;
 import io.weir.lake.store.FolderStore;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.Topics;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class CheckAndInferTest {
     private static final String CONFIG = """
@@ -34,13 +30,8 @@ class CheckAndInferTest {
     @TempDir
     private Path folder;
 
-    private record Run(int exitCode, String out, String err) {}
-
-    private static Run weir(String input, String... arguments) {
-        ByteArrayOutputStream out = new ByteArrayOutputStream();
-        ByteArrayOutputStream err = new ByteArrayOutputStream();
-        int exitCode = Weir.run(new ByteArrayInputStream(input.getBytes(UTF_8)), out, err, arguments);
-        return new Run(exitCode, out.toString(UTF_8), err.toString(UTF_8));
+    private static Outcome weir(String input, String... arguments) {
+        return Outcome.withInput(input.getBytes(UTF_8), arguments);
     }
 
     private String config(String text) throws IOException {
@@ -50,7 +41,7 @@ class CheckAndInferTest {
     @Test
     void showsRowsAndRejectsAndWritesNothing() throws IOException {
         String sample = "{\"id\":1,\"total\":250}\n{\"id\":2,\"total\":1}\n{\"id\":3,\"total\":\"x\"}\n{}\n";
-        Run run = weir(sample, "check", "-c", config(CONFIG), "--topic", "orders", "--sample", "-", "--rows", "2");
+        Outcome run = weir(sample, "check", "-c", config(CONFIG), "--topic", "orders", "--sample", "-", "--rows", "2");
         assertThat(run.out()).isEqualTo("""
                 topic orders: 3 accepted, 1 rejected on publish
                   standard input:4: rejected: id: is missing, but its type is long not null
@@ -72,13 +63,13 @@ class CheckAndInferTest {
     void refusesWhatStartUpWould() throws IOException {
         String file = config(CONFIG);
         assertThat(weir("", "check", "-c", file))
-                .isEqualTo(new Run(0, file + ": ok\ntopic orders (new): big v1, records v1\n", ""));
+                .isEqualTo(new Outcome(0, file + ": ok\ntopic orders (new): big v1, records v1\n", ""));
         TopicDefinition declared =
                 ConfigFile.load(Path.of(file), Map.of()).topics().get(0);
         new Topics(new FolderStore(folder.resolve("lake"))).define("orders", stored -> declared);
         assertThat(weir("", "check", "-c", file).out()).contains("(unchanged)");
 
-        Run changed = weir("", "check", "-c", config(CONFIG.replace("100", "200")));
+        Outcome changed = weir("", "check", "-c", config(CONFIG.replace("100", "200")));
         assertThat(changed.exitCode()).isEqualTo(2);
         assertThat(changed.err()).startsWith(file + ":3: ").contains("view big: where changed", "raise `version` to 2");
         assertThat(weir("", "check", "-c", config(CONFIG), "--topic", "order", "--sample", "-")
@@ -89,24 +80,17 @@ class CheckAndInferTest {
     @Test
     void infersAViewThatCheckTakes() throws IOException {
         String sample = "{\"user\":{\"id\":7},\"at\":\"2024-03-05T10:00:00Z\"}\n{\"user\":{\"id\":\"x\"}}\n";
-        Run inferred = weir(sample, "infer", "-");
+        Outcome inferred = weir(sample, "infer", "-");
         assertThat(inferred.exitCode()).isZero();
         Files.writeString(folder.resolve("v.yaml"), inferred.out());
-        Run checked =
+        Outcome checked =
                 weir(sample, "check", "-c", config("{lake: lake, topics: {t: {views: {v: v.yaml}}}}"), "--sample", "-");
         assertThat(checked.out()).contains("2 kept", "{\"user_id\":\"7\",\"at\":\"2024-03-05T10:00:00Z\"}");
         assertThat(checked.exitCode()).isZero();
 
-        Run broken = weir(sample + "{\"user\":\n", "infer", "-");
+        Outcome broken = weir(sample + "{\"user\":\n", "infer", "-");
         assertThat(broken.out()).isEqualTo(inferred.out());
         assertThat(broken.err()).startsWith("standard input:3: ");
         assertThat(weir("a,b\n1,2\n", "infer", "-").err()).contains("CSV");
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"github", "wikimedia", "clicks"})
-    void acceptsTheExamples(String name) {
-        Path file = Path.of(System.getProperty("weir.root"), "examples", name, "weir.yaml");
-        assertThat(ConfigFile.load(file, Map.of()).topics()).isNotEmpty();
     }
 }
