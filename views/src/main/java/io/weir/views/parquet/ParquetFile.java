@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Lays out row groups and a footer in a staged file. */
 final class ParquetFile implements Closeable {
-    private static final byte[] MAGIC = "PAR1".getBytes(UTF_8);
+    static final byte[] MAGIC = "PAR1".getBytes(UTF_8);
     private static final int WRITE_BYTES = 1 << 16;
 
     private final ParquetSchema schema;

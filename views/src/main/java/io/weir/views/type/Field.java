@@ -1,5 +1,6 @@
 package io.weir.views.type;
 
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -9,7 +10,7 @@ import java.util.function.UnaryOperator;
  *
  * @param id the Parquet and Iceberg field id: unique in its table, and the same for as long as the table lives
  */
-public record Field(int id, String name, Type type, boolean required) {
+public record Field(int id, String name, Type type, boolean required) implements Serializable {
     /** A list's element, a map's key and value, or a row's fields. */
     public List<Field> parts() {
         if (type instanceof Type.ListOf list) {

@@ -1,13 +1,14 @@
 package io.weir.views.type;
 
 import io.weir.views.yaml.Spelling;
+import java.io.Serializable;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** One level of a table's folders. */
-public record PartitionField(Transform transform, String column) {
+public record PartitionField(Transform transform, String column) implements Serializable {
     private static final Pattern CALL = Pattern.compile("(\\w+) *\\( *(.*?) *\\)");
     private static final List<String> FUNCTIONS = List.of("year", "month", "day", "hour");
 

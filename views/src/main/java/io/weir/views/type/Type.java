@@ -1,9 +1,10 @@
 package io.weir.views.type;
 
+import java.io.Serializable;
 import java.util.List;
 
 /** The type of a column, or of a part of one. */
-public sealed interface Type {
+public sealed interface Type extends Serializable {
     /** The types that have no parameters. */
     enum Scalar implements Type {
         BOOLEAN,

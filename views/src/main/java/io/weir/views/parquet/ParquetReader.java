@@ -1,0 +1,104 @@
+package io.weir.views.parquet;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weir.lake.CorruptLakeException;
+import io.weir.lake.store.Store;
+import io.weir.views.type.Field;
+import io.weir.views.vector.RowVector;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.column.page.PageReadStore;
+import org.apache.parquet.column.page.PageReader;
+import org.apache.parquet.format.ColumnMetaData;
+import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.RowGroup;
+import org.apache.parquet.io.ColumnIOFactory;
+import org.apache.parquet.io.RecordReader;
+import org.apache.parquet.io.api.GroupConverter;
+import org.apache.parquet.io.api.RecordMaterializer;
+import org.apache.parquet.schema.MessageType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads some columns of a file that this package wrote. It fetches no others, and holds one compressed row group at a
+ * time. A column that was added after the file was written is NULL.
+ */
+public final class ParquetReader {
+    private static final int RUN_ROWS = 1024;
+    private static final long RUN_BYTES = 8 << 20;
+
+    private final Store store;
+    private final String path;
+    private final RowVector rows;
+    private final MessageType projection;
+    private final GroupConverter converter;
+    private final Iterator<RowGroup> groups;
+    private @Nullable RecordReader<RowVector> records;
+    private long leftInGroup;
+
+    public ParquetReader(Store store, String path, long fileBytes, List<Field> columns) throws IOException {
+        this.store = store;
+        this.path = path;
+        this.rows = new RowVector(columns);
+        FileMetaData footer = Footer.read(store, path, fileBytes);
+        Assembly assembly = Assembly.of(footer.getSchema(), columns, rows);
+        this.projection = new MessageType("table", assembly.type().asGroupType().getFields());
+        this.converter = assembly.converter().asGroupConverter();
+        this.groups = footer.getRow_groups().iterator();
+    }
+
+    /** The next few rows, and none at the file's end. The next call reuses the vector. */
+    public RowVector next() throws IOException {
+        rows.truncate(0);
+        try {
+            if (leftInGroup == 0 && groups.hasNext()) {
+                open(groups.next());
+            }
+            while (leftInGroup > 0 && (rows.size() == 0 || (rows.size() < RUN_ROWS && rows.heapBytes() < RUN_BYTES))) {
+                requireNonNull(records).read();
+                leftInGroup--;
+            }
+        } catch (RuntimeException e) {
+            throw new CorruptLakeException(path, "is damaged: " + e.getMessage());
+        }
+        return rows;
+    }
+
+    private void open(RowGroup group) throws IOException {
+        Map<List<String>, PageReader> chunks = new HashMap<>();
+        for (org.apache.parquet.format.ColumnChunk chunk : group.getColumns()) {
+            ColumnMetaData metadata = chunk.getMeta_data();
+            if (projection.containsPath(metadata.getPath_in_schema().toArray(String[]::new))) {
+                chunks.put(metadata.getPath_in_schema(), new ChunkPages(store, path, metadata));
+            }
+        }
+        PageReadStore pages = new PageReadStore() {
+            @Override
+            public PageReader getPageReader(ColumnDescriptor column) {
+                return requireNonNull(chunks.get(List.of(column.getPath())));
+            }
+
+            @Override
+            public long getRowCount() {
+                return group.getNum_rows();
+            }
+        };
+        records = new ColumnIOFactory().getColumnIO(projection).getRecordReader(pages, new RecordMaterializer<>() {
+            @Override
+            public RowVector getCurrentRecord() {
+                return rows;
+            }
+
+            @Override
+            public GroupConverter getRootConverter() {
+                return converter;
+            }
+        });
+        leftInGroup = group.getNum_rows();
+    }
+}
