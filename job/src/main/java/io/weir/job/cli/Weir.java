@@ -41,6 +41,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             InferCommand.class,
             RunCommand.class,
             AgentCommand.class,
+            SqlCommand.class,
+            DdlCommand.class,
             CatCommand.class,
             CommandLine.HelpCommand.class,
         })

@@ -1,0 +1,115 @@
+package io.weir.sql.flink;
+
+import io.weir.lake.store.Store;
+import io.weir.sql.iceberg.Listing;
+import io.weir.sql.table.LakeTable;
+import java.io.IOException;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.connector.source.ScanTableSource;
+import org.apache.flink.table.connector.source.SourceProvider;
+import org.apache.flink.table.connector.source.abilities.SupportsFilterPushDown;
+import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
+import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.expressions.ResolvedExpression;
+import org.apache.flink.table.types.DataType;
+import org.apache.iceberg.expressions.Expression;
+
+/** A table as the planner sees it. Filters only choose files, and Flink still applies them to each row. */
+final class LakeTableSource
+        implements ScanTableSource, SupportsProjectionPushDown, SupportsFilterPushDown, SupportsLimitPushDown {
+    private final ZoneId sessionZone;
+    private final Consumer<String> warnings;
+    private Scan scan;
+
+    LakeTableSource(Scan scan, ZoneId sessionZone, Consumer<String> warnings) {
+        this.scan = scan;
+        this.sessionZone = sessionZone;
+        this.warnings = warnings;
+    }
+
+    @Override
+    public ChangelogMode getChangelogMode() {
+        return ChangelogMode.insertOnly();
+    }
+
+    @Override
+    public boolean supportsNestedProjection() {
+        return false;
+    }
+
+    @Override
+    public void applyProjection(int[][] projection, DataType producedType) {
+        scan = scan.withColumns(Arrays.stream(projection)
+                .map(path -> scan.columns().get(path[0]))
+                .toList());
+    }
+
+    @Override
+    public Result applyFilters(List<ResolvedExpression> filters) {
+        PartitionFilters translator = new PartitionFilters(scan.table(), sessionZone);
+        List<ResolvedExpression> used = new ArrayList<>();
+        for (ResolvedExpression filter : filters) {
+            Expression condition = translator.translate(filter);
+            if (condition.op() != Expression.Operation.TRUE) {
+                scan = scan.and(condition);
+                used.add(filter);
+            }
+        }
+        return Result.of(used, filters);
+    }
+
+    @Override
+    public void applyLimit(long limit) {
+        scan = scan.withLimit(limit);
+    }
+
+    @Override
+    public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
+        // The planner asks for this several times, but for the source only once it has pushed everything down.
+        return new SourceProvider() {
+            @Override
+            public boolean isBounded() {
+                return scan.pollInterval() == null;
+            }
+
+            @Override
+            public Source<RowData, ?, ?> createSource() {
+                return WeirCatalog.read(LakeTableSource.this::plan);
+            }
+        };
+    }
+
+    @Override
+    public DynamicTableSource copy() {
+        return new LakeTableSource(scan, sessionZone, warnings);
+    }
+
+    @Override
+    public String asSummaryString() {
+        return scan.table().database() + "." + scan.table().names().get(0);
+    }
+
+    private TableFilesSource plan() throws IOException {
+        LakeTable table = scan.table();
+        try (Store store = scan.lake().open()) {
+            Listing listing = Listing.of(store, table, scan.filter());
+            if (listing.missingMessages() > 0) {
+                warnings.accept(
+                        asSummaryString() + " has gaps: it lacks " + listing.missingMessages() + " of the topic's "
+                                + listing.messages() + " messages"
+                                + (table.shortName() == null
+                                        ? ""
+                                        : "; weir backfill " + table.topic() + " " + table.view() + " fills them"));
+            }
+            return new TableFilesSource(scan, new Backlog(listing.commit(), FileSplit.all(listing.files())));
+        }
+    }
+}

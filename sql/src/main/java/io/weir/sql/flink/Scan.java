@@ -1,0 +1,43 @@
+package io.weir.sql.flink;
+
+import io.weir.lake.store.StoreLocation;
+import io.weir.sql.table.LakeTable;
+import io.weir.views.type.Field;
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.List;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expressions;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one query reads of one table.
+ *
+ * @param filter holds for every row that the query wants, and maybe for others
+ * @param limit how many rows are enough from any one reader
+ * @param pollInterval how often to look for new commits, or absent to end after the ones there are
+ */
+record Scan(
+        StoreLocation lake,
+        LakeTable table,
+        List<Field> columns,
+        Expression filter,
+        long limit,
+        @Nullable Duration pollInterval)
+        implements Serializable {
+    static Scan of(StoreLocation lake, LakeTable table, List<Field> columns, @Nullable Duration pollInterval) {
+        return new Scan(lake, table, columns, Expressions.alwaysTrue(), Long.MAX_VALUE, pollInterval);
+    }
+
+    Scan withColumns(List<Field> wanted) {
+        return new Scan(lake, table, wanted, filter, limit, pollInterval);
+    }
+
+    Scan and(Expression condition) {
+        return new Scan(lake, table, columns, Expressions.and(filter, condition), limit, pollInterval);
+    }
+
+    Scan withLimit(long rows) {
+        return new Scan(lake, table, columns, filter, rows, pollInterval);
+    }
+}

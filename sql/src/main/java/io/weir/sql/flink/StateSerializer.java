@@ -1,0 +1,41 @@
+package io.weir.sql.flink;
+
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
+
+/** Stores a part of a query's state in Flink's checkpoints. */
+record StateSerializer<T>(Writer<T> writer, Reader<T> reader) implements SimpleVersionedSerializer<T> {
+    private static final int VERSION = 1;
+
+    @Override
+    public int getVersion() {
+        return VERSION;
+    }
+
+    @Override
+    public byte[] serialize(T state) throws IOException {
+        DataOutputSerializer out = new DataOutputSerializer(256);
+        writer.write(state, out);
+        return out.getCopyOfBuffer();
+    }
+
+    @Override
+    public T deserialize(int version, byte[] bytes) throws IOException {
+        if (version != VERSION) {
+            throw new IOException("the query's state has version " + version + ", and this Weir reads only " + VERSION);
+        }
+        return reader.read(new DataInputDeserializer(bytes));
+    }
+
+    interface Writer<T> {
+        void write(T state, DataOutput out) throws IOException;
+    }
+
+    interface Reader<T> {
+        T read(DataInput in) throws IOException;
+    }
+}

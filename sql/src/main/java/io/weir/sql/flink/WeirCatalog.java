@@ -1,0 +1,126 @@
+package io.weir.sql.flink;
+
+import io.weir.lake.store.Store;
+import io.weir.lake.store.StoreLocation;
+import io.weir.sql.table.LakeTable;
+import io.weir.sql.table.LakeTables;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.catalog.CatalogBaseTable;
+import org.apache.flink.table.catalog.CatalogDatabase;
+import org.apache.flink.table.catalog.CatalogDatabaseImpl;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.catalog.exceptions.CatalogException;
+import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
+import org.apache.flink.table.catalog.exceptions.TableNotExistException;
+import org.apache.flink.table.factories.Factory;
+
+/** A lake's topics as databases. It keeps nothing, so each statement sees the lake as it is. */
+public final class WeirCatalog extends ReadOnlyCatalog {
+    /** Where temporary tables and views go until a topic is chosen. It always exists. */
+    private static final String DEFAULT_DATABASE = "default";
+
+    private final Store store;
+    private final LakeTables tables;
+    private final Factory factory;
+
+    /** {@code warnings} is told when a query reads a table that has gaps. */
+    public WeirCatalog(String name, StoreLocation lake, Consumer<String> warnings) throws IOException {
+        super(name);
+        this.store = lake.open();
+        this.tables = new LakeTables(store);
+        this.factory = new LakeTableFactory(lake, tables, warnings);
+    }
+
+    @Override
+    public Optional<Factory> getFactory() {
+        return Optional.of(factory);
+    }
+
+    @Override
+    public void open() {}
+
+    @Override
+    public void close() {
+        try {
+            store.close();
+        } catch (IOException e) {
+            throw new CatalogException(e.getMessage(), e);
+        }
+    }
+
+    @Override
+    public String getDefaultDatabase() {
+        return DEFAULT_DATABASE;
+    }
+
+    @Override
+    public List<String> listDatabases() {
+        return Stream.concat(Stream.of(DEFAULT_DATABASE), read(tables::databases).stream())
+                .distinct()
+                .toList();
+    }
+
+    @Override
+    public boolean databaseExists(String database) {
+        return database.equals(DEFAULT_DATABASE)
+                || read(() -> tables.inDatabase(database)).isPresent();
+    }
+
+    @Override
+    public CatalogDatabase getDatabase(String database) throws DatabaseNotExistException {
+        if (!databaseExists(database)) {
+            throw new DatabaseNotExistException(name, database);
+        }
+        return new CatalogDatabaseImpl(Map.of(), null);
+    }
+
+    @Override
+    public List<String> listTables(String database) throws DatabaseNotExistException {
+        if (!databaseExists(database)) {
+            throw new DatabaseNotExistException(name, database);
+        }
+        return read(() -> tables.inDatabase(database)).orElse(List.of()).stream()
+                .flatMap(table -> table.names().stream())
+                .sorted()
+                .toList();
+    }
+
+    @Override
+    public boolean tableExists(ObjectPath path) {
+        return find(path).isPresent();
+    }
+
+    @Override
+    public CatalogBaseTable getTable(ObjectPath path) throws TableNotExistException {
+        LakeTable table = find(path).orElseThrow(() -> new TableNotExistException(name, path));
+        return CatalogTable.newBuilder()
+                .schema(Schema.newBuilder()
+                        .fromRowDataType(FlinkTypes.row(table.columns()))
+                        .build())
+                .options(Map.of(LakeTableFactory.TABLE.key(), table.database() + "." + table.name()))
+                .build();
+    }
+
+    private Optional<LakeTable> find(ObjectPath path) {
+        return read(() -> tables.find(path.getDatabaseName(), path.getObjectName()));
+    }
+
+    static <T> T read(Reading<T> reading) {
+        try {
+            return reading.get();
+        } catch (IOException e) {
+            throw new CatalogException("cannot read the lake: " + e.getMessage(), e);
+        }
+    }
+
+    interface Reading<T> {
+        T get() throws IOException;
+    }
+}

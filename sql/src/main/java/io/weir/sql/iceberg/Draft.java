@@ -1,0 +1,187 @@
+package io.weir.sql.iceberg;
+
+import io.weir.lake.store.Store;
+import io.weir.sql.table.LakeTable;
+import io.weir.sql.table.Locations;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.OverwriteFiles;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SortOrder;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.TableScan;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.LocationProvider;
+import org.apache.iceberg.relocated.com.google.common.util.concurrent.MoreExecutors;
+
+/**
+ * A table's metadata, held in memory. Iceberg's library commits to it and not to the lake, so it never meets a conflict
+ * and never repeats an append on top of another writer's.
+ */
+final class Draft {
+    static final int KEPT_SNAPSHOTS = 50;
+    static final int MAX_SNAPSHOTS = 60;
+
+    private static final String COMMIT = "weir.commit";
+    private static final String ACCOUNTED = "weir.accounted-messages";
+    private static final Map<String, String> PROPERTIES = Map.of(
+            // Small manifests keep a merge quick however old the table is, and let a query skip most of them.
+            TableProperties.MANIFEST_TARGET_SIZE_BYTES,
+            Integer.toString(256 << 10),
+            TableProperties.MANIFEST_MIN_MERGE_COUNT,
+            "16",
+            TableProperties.METADATA_PREVIOUS_VERSIONS_MAX,
+            Integer.toString(Versions.KEPT),
+            TableProperties.COMMIT_NUM_RETRIES,
+            "0");
+
+    /** The library's own pool ends in a shutdown hook, which may be before a job's last commit. */
+    private final ExecutorService thisThread = MoreExecutors.newDirectExecutorService();
+
+    private final Store store;
+    private final Versions versions;
+    private final StoreFileIO files;
+    private final long baseNumber;
+    private final List<String> expiredFiles = new ArrayList<>();
+    private final BaseTable table;
+    private TableMetadata metadata;
+    private boolean changed;
+
+    /** Starts from the latest version, or from nothing if there is none that fits the lake as it is. */
+    Draft(Store store, LakeTable source, Partitioning partitioning) throws IOException {
+        this.store = store;
+        this.versions = new Versions(store, source);
+        this.files = new StoreFileIO(store, versions.folder());
+        Optional<Versions.Version> latest = versions.latest();
+        this.baseNumber = latest.map(Versions.Version::number).orElse(0L);
+        String location = Locations.of(store, versions.folder());
+        Schema schema = partitioning.spec().schema();
+        // Iceberg's paths are absolute, so a lake that was moved or copied needs its metadata anew.
+        Optional<TableMetadata> fitting = latest.map(Versions.Version::parse)
+                .filter(stored ->
+                        stored.location().equals(location) && stored.spec().compatibleWith(partitioning.spec()));
+        this.changed = fitting.isEmpty();
+        this.metadata = fitting.orElseGet(() -> TableMetadata.buildFromEmpty(2)
+                .assignUUID()
+                .setLocation(location)
+                .setCurrentSchema(schema, schema.highestFieldId())
+                .setDefaultPartitionSpec(partitioning.spec())
+                .setDefaultSortOrder(SortOrder.unsorted())
+                .setProperties(PROPERTIES)
+                .build());
+        this.table = new BaseTable(new Operations(), source.name(), report -> {});
+    }
+
+    /** The last of the topic's commits that this covers. */
+    long commit() {
+        return metadata.propertyAsLong(COMMIT, 0);
+    }
+
+    long accountedMessages() {
+        return metadata.propertyAsLong(ACCOUNTED, 0);
+    }
+
+    boolean changed() {
+        return changed;
+    }
+
+    TableScan scan() {
+        return table.newScan().planWith(thisThread);
+    }
+
+    /** Columns are only ever added, so a writer with an older definition changes nothing. */
+    void widenTo(Schema schema) {
+        if (schema.highestFieldId() >= metadata.lastColumnId()
+                && !schema.asStruct().equals(metadata.schema().asStruct())) {
+            metadata = TableMetadata.buildFrom(metadata)
+                    .setCurrentSchema(schema, schema.highestFieldId())
+                    .build();
+            changed = true;
+        }
+    }
+
+    void addSnapshot(long commit, List<DataFile> added, List<DataFile> removed) {
+        OverwriteFiles update = table.newOverwrite()
+                .scanManifestsWith(thisThread)
+                .writeManifestsWith(thisThread, 1)
+                .set(COMMIT, Long.toString(commit));
+        added.forEach(update::addFile);
+        removed.forEach(update::deleteFile);
+        update.commit();
+        changed = true;
+    }
+
+    void advanceTo(long commit, long moreMessages) {
+        metadata = TableMetadata.buildFrom(metadata)
+                .setProperties(Map.of(
+                        COMMIT, Long.toString(commit), ACCOUNTED, Long.toString(accountedMessages() + moreMessages)))
+                .build();
+    }
+
+    /** Returns false if another writer got ahead. A draft is of no use afterwards. */
+    boolean publish() throws IOException {
+        List<Snapshot> snapshots = metadata.snapshots();
+        if (snapshots.size() > MAX_SNAPSHOTS) {
+            table.expireSnapshots()
+                    .expireOlderThan(Long.MAX_VALUE)
+                    .retainLast(KEPT_SNAPSHOTS)
+                    .planWith(thisThread)
+                    .executeDeleteWith(thisThread)
+                    .deleteWith(expiredFiles::add)
+                    .commit();
+        }
+        Versions.Outcome outcome = versions.create(baseNumber + 1, metadata);
+        if (outcome == Versions.Outcome.TAKEN) {
+            files.deleteWritten();
+        } else {
+            expiredFiles.forEach(files::deleteFile);
+        }
+        return outcome == Versions.Outcome.LATEST;
+    }
+
+    /** For a draft that will not be published. */
+    void discard() {
+        files.deleteWritten();
+    }
+
+    private final class Operations implements TableOperations {
+        @Override
+        public TableMetadata current() {
+            return metadata;
+        }
+
+        @Override
+        public TableMetadata refresh() {
+            return metadata;
+        }
+
+        @Override
+        public void commit(TableMetadata base, TableMetadata next) {
+            metadata = next;
+        }
+
+        @Override
+        public FileIO io() {
+            return files;
+        }
+
+        @Override
+        public String metadataFileLocation(String name) {
+            return Locations.of(store, versions.folder() + "/manifests/" + name);
+        }
+
+        @Override
+        public LocationProvider locationProvider() {
+            throw new UnsupportedOperationException("Iceberg writes no data files here");
+        }
+    }
+}

@@ -1,0 +1,83 @@
+package io.weir.sql.iceberg;
+
+import io.weir.lake.Chain;
+import io.weir.lake.commit.CommitListener;
+import io.weir.lake.manifest.Manifest;
+import io.weir.lake.store.Store;
+import io.weir.lake.topic.TopicDefinition;
+import io.weir.lake.topic.Topics;
+import io.weir.sql.table.Changes;
+import io.weir.sql.table.LakeTable;
+import io.weir.sql.table.LakeTables;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps every table of a lake an Iceberg table too. Any number of these may work on one lake at once. */
+public final class IcebergTables implements CommitListener {
+    private final Store store;
+    private final Map<String, Topic> topics = new ConcurrentHashMap<>();
+
+    public IcebergTables(Store store) {
+        this.store = store;
+    }
+
+    @Override
+    public void committed(String topic) throws IOException {
+        topics.computeIfAbsent(topic, Topic::new).catchUp();
+    }
+
+    /** What is remembered of a topic only saves reading. The lake alone decides what is written. */
+    private final class Topic {
+        private final String name;
+        private final Map<String, Long> coveredByTable = new HashMap<>();
+        private @Nullable TopicDefinition definition;
+        private List<LakeTable> tables = List.of();
+        private long lastSeen;
+
+        Topic(String name) {
+            this.name = name;
+        }
+
+        synchronized void catchUp() throws IOException {
+            // In this order, the definition knows every table and column that the commits have files for.
+            Chain<Manifest> chain = Manifest.chain(store, name);
+            long last = chain.lastNumber();
+            TopicDefinition latest = new Topics(store).latest(name).orElse(null);
+            if (!Objects.equals(latest, definition) || last != lastSeen + 1) {
+                coveredByTable.clear();
+                tables = latest == null ? List.of() : new LakeTables(store).of(latest);
+                definition = latest;
+            }
+            lastSeen = last;
+            Optional<Manifest> newest = last == 0 ? Optional.empty() : Optional.of(chain.read(last));
+            TableMirror.Manifests manifests = commit -> commit == last ? newest.orElseThrow() : chain.read(commit);
+
+            IOException failure = null;
+            for (LakeTable table : tables) {
+                Long covered = coveredByTable.remove(table.name());
+                try {
+                    if (covered == null
+                            || last - covered >= TableMirror.STEP_COMMITS
+                            || new Changes(table).include(manifests.read(last)).touchFiles()) {
+                        covered = new TableMirror(store, table, manifests).catchUp(last);
+                    }
+                    coveredByTable.put(table.name(), covered);
+                } catch (IOException | RuntimeException e) {
+                    failure = new IOException(
+                            "cannot update the Iceberg table " + table.database() + "." + table.name() + ": "
+                                    + e.getMessage(),
+                            e);
+                }
+            }
+            if (failure != null) {
+                throw failure;
+            }
+        }
+    }
+}

@@ -1,0 +1,147 @@
+package io.weir.sql.iceberg;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.util.RawValue;
+import io.weir.lake.store.Store;
+import io.weir.sql.table.LakeTable;
+import io.weir.sql.table.LakeTables;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The read-only part of Iceberg's REST catalog protocol, with no server around it. It needs only the lake. */
+public final class RestCatalog {
+    private static final JsonNodeFactory JSON = JsonNodeFactory.instance;
+    private static final Pattern ROUTE =
+            Pattern.compile("/v1/namespaces(?:/([^/]+)(?:/(tables|views)(?:/([^/]+))?)?)?/?");
+    private static final List<String> ENDPOINTS = List.of(
+            "GET /v1/{prefix}/namespaces",
+            "GET /v1/{prefix}/namespaces/{namespace}",
+            "HEAD /v1/{prefix}/namespaces/{namespace}",
+            "GET /v1/{prefix}/namespaces/{namespace}/tables",
+            "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}",
+            "HEAD /v1/{prefix}/namespaces/{namespace}/tables/{table}");
+
+    private final Store store;
+    private final LakeTables tables;
+
+    public RestCatalog(Store store) {
+        this.store = store;
+        this.tables = new LakeTables(store);
+    }
+
+    /**
+     * Answers one request. It reads the store, so it blocks.
+     *
+     * @param path decoded, and from the catalog's root, such as {@code /v1/config}
+     * @param visible which databases the caller may see
+     */
+    public Response handle(String method, String path, Map<String, String> query, Predicate<String> visible) {
+        if (method.equals("POST") && path.endsWith("/metrics")) {
+            // Clients that do not ask which endpoints there are report each scan.
+            return new Response(204, "");
+        }
+        if (!method.equals("GET") && !method.equals("HEAD")) {
+            return error(403, "ForbiddenException", "This catalog is read-only: Weir alone writes its tables");
+        }
+        Response response;
+        try {
+            response = get(path, query, visible);
+        } catch (IOException | UncheckedIOException e) {
+            response = error(503, "ServiceUnavailableException", "Cannot read the lake: " + e.getMessage());
+        }
+        return method.equals("GET") ? response : new Response(response.status() == 200 ? 204 : response.status(), "");
+    }
+
+    private Response get(String path, Map<String, String> query, Predicate<String> visible) throws IOException {
+        ObjectNode body = JSON.objectNode();
+        if (path.equals("/v1/config")) {
+            body.putObject("defaults");
+            body.putObject("overrides");
+            ENDPOINTS.forEach(body.putArray("endpoints")::add);
+            return ok(body);
+        }
+        Matcher route = ROUTE.matcher(path);
+        if (!route.matches()) {
+            return error(404, "NotFoundException", "No such endpoint: " + path);
+        }
+        String namespace =
+                (route.group(1) != null ? route.group(1) : query.getOrDefault("parent", "")).toLowerCase(Locale.ROOT);
+        if (namespace.isEmpty()) {
+            ArrayNode namespaces = body.putArray("namespaces");
+            tables.databases().stream()
+                    .filter(visible)
+                    .forEach(name -> namespaces.addArray().add(name));
+            return ok(body);
+        }
+        Optional<List<LakeTable>> found = visible.test(namespace) ? tables.inDatabase(namespace) : Optional.empty();
+        boolean ofViews = "views".equals(route.group(2));
+        if (route.group(3) != null) {
+            return ofViews
+                    ? error(404, "NoSuchViewException", "View does not exist: " + namespace + "." + route.group(3))
+                    : load(namespace, route.group(3).toLowerCase(Locale.ROOT), found.orElse(List.of()));
+        }
+        if (found.isEmpty()) {
+            return error(404, "NoSuchNamespaceException", "Namespace does not exist: " + namespace);
+        }
+        if (route.group(1) == null) {
+            body.putArray("namespaces");
+        } else if (route.group(2) == null) {
+            body.putArray("namespace").add(namespace);
+            body.putObject("properties");
+        } else {
+            body.set("identifiers", identifiers(ofViews ? List.of() : found.get()));
+        }
+        return ok(body);
+    }
+
+    private ArrayNode identifiers(List<LakeTable> listed) throws IOException {
+        ArrayNode identifiers = JSON.arrayNode();
+        for (LakeTable table : listed) {
+            if (new Versions(store, table).exist()) {
+                table.names()
+                        .forEach(name -> identifiers
+                                .addObject()
+                                .put("name", name)
+                                .putArray("namespace")
+                                .add(table.database()));
+            }
+        }
+        return identifiers;
+    }
+
+    private Response load(String namespace, String name, List<LakeTable> candidates) throws IOException {
+        for (LakeTable table : candidates) {
+            Optional<Versions.Version> version =
+                    table.names().contains(name) ? new Versions(store, table).latest() : Optional.empty();
+            if (version.isPresent()) {
+                ObjectNode body =
+                        JSON.objectNode().put("metadata-location", version.get().location());
+                body.putRawValue("metadata", new RawValue(version.get().json())).putObject("config");
+                return ok(body);
+            }
+        }
+        return error(404, "NoSuchTableException", "Table does not exist: " + namespace + "." + name);
+    }
+
+    private static Response ok(ObjectNode body) {
+        return new Response(200, body.toString());
+    }
+
+    private static Response error(int status, String type, String message) {
+        ObjectNode body = JSON.objectNode();
+        body.putObject("error").put("message", message).put("type", type).put("code", status);
+        return new Response(status, body.toString());
+    }
+
+    /** An HTTP status, and a body that is JSON or empty. */
+    public record Response(int status, String json) {}
+}

@@ -1,0 +1,114 @@
+package io.weir.sql.iceberg;
+
+import io.weir.lake.CorruptLakeException;
+import io.weir.lake.manifest.Manifest;
+import io.weir.lake.store.Store;
+import io.weir.sql.table.Changes;
+import io.weir.sql.table.LakeTable;
+import io.weir.sql.table.Locations;
+import io.weir.sql.table.TableFile;
+import io.weir.views.parquet.Footer;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.FileFormat;
+import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.RowGroup;
+
+/**
+ * Brings one table's Iceberg metadata up to a commit. A version records the last commit that it covers, in the same
+ * file as its snapshots, so whoever builds on it adds each later file exactly once.
+ */
+final class TableMirror {
+    /** The most commits that one version takes in, and so the most that a table with no new files may lag. */
+    static final int STEP_COMMITS = 100;
+
+    private final Store store;
+    private final LakeTable table;
+    private final Partitioning partitioning;
+    private final Manifests manifests;
+
+    TableMirror(Store store, LakeTable table, Manifests manifests) {
+        this.store = store;
+        this.table = table;
+        this.partitioning = new Partitioning(table);
+        this.manifests = manifests;
+    }
+
+    /** Returns the commit that the stored metadata covers. Any after it, up to {@code last}, leave the files alone. */
+    long catchUp(long last) throws IOException {
+        while (true) {
+            Draft draft = new Draft(store, table, partitioning);
+            long from = draft.commit();
+            long to = Math.max(from, Math.min(last, from + STEP_COMMITS));
+            try {
+                draft.widenTo(partitioning.spec().schema());
+                apply(draft, to, last);
+            } catch (IOException | RuntimeException e) {
+                draft.discard();
+                throw e;
+            }
+            if (!draft.changed() && to - from < STEP_COMMITS) {
+                return from;
+            }
+            if (draft.publish() && to >= last) {
+                return to;
+            }
+        }
+    }
+
+    private void apply(Draft draft, long to, long last) throws IOException {
+        Changes changes = new Changes(table);
+        for (long commit = draft.commit() + 1; commit <= to; commit++) {
+            changes.include(manifests.read(commit));
+            // Commits so far behind that their snapshots would expire at once share one.
+            if (commit == to || commit > last - Draft.KEPT_SNAPSHOTS) {
+                if (changes.touchFiles()) {
+                    List<DataFile> added = new ArrayList<>();
+                    for (TableFile file : changes.added()) {
+                        added.add(withMetrics(file));
+                    }
+                    List<DataFile> removed = changes.removed().stream()
+                            .map(path -> describe(new TableFile(path, 0, 0)).build())
+                            .toList();
+                    draft.addSnapshot(commit, added, removed);
+                }
+                draft.advanceTo(commit, changes.accountedMessages());
+                changes = new Changes(table);
+            }
+        }
+    }
+
+    private DataFile withMetrics(TableFile file) throws IOException {
+        try {
+            FileMetaData footer = Footer.read(store, table.lakePath(file.path()), file.bytes());
+            return describe(file)
+                    .withMetrics(FooterMetrics.of(partitioning.spec().schema(), footer))
+                    .withSplitOffsets(footer.getRow_groups().stream()
+                            .map(RowGroup::getFile_offset)
+                            .toList())
+                    .build();
+        } catch (NoSuchFileException | EOFException | CorruptLakeException unreadable) {
+            // Mostly a later commit has retired it. If not, the queries that need it fail, and others go on.
+            return describe(file).build();
+        }
+    }
+
+    private DataFiles.Builder describe(TableFile file) {
+        DataFiles.Builder builder = DataFiles.builder(partitioning.spec())
+                .withPath(Locations.of(store, table.lakePath(file.path())))
+                .withFormat(FileFormat.PARQUET)
+                .withRecordCount(file.rows())
+                .withFileSizeInBytes(file.bytes());
+        return partitioning.spec().isPartitioned() ? builder.withPartition(partitioning.of(file.path())) : builder;
+    }
+
+    /** A topic's manifests by commit number. */
+    interface Manifests {
+        Manifest read(long commit) throws IOException;
+    }
+}

@@ -1,0 +1,42 @@
+package io.weir.sql.query;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.IOException;
+import java.io.Writer;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** Prints the rows of one answer. */
+interface Printer {
+    /** With {@code live}, no row is held back to wait for others. */
+    static Printer of(Format format, List<String> names, Writer out, boolean live) throws IOException {
+        return switch (format) {
+            case TABLE -> new TablePrinter(names, out, live);
+            case CSV -> {
+                out.write(names.stream().map(Printer::csvField).collect(Collectors.joining(",", "", "\n")));
+                yield values -> out.write(values.stream()
+                        .map(value -> value.isNull() ? "" : csvField(JsonValues.text(value)))
+                        .collect(Collectors.joining(",", "", "\n")));
+            }
+            case JSON ->
+                values -> {
+                    ObjectNode object = JsonNodeFactory.instance.objectNode();
+                    for (int index = 0; index < names.size(); index++) {
+                        object.set(names.get(index), values.get(index));
+                    }
+                    out.write(JsonValues.json(object) + "\n");
+                };
+        };
+    }
+
+    void print(List<JsonNode> values) throws IOException;
+
+    default void finish() throws IOException {}
+
+    private static String csvField(String text) {
+        boolean plain = !text.isEmpty() && text.chars().noneMatch(character -> ",\"\r\n".indexOf(character) >= 0);
+        return plain ? text : '"' + text.replace("\"", "\"\"") + '"';
+    }
+}

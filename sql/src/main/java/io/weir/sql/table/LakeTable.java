@@ -1,0 +1,61 @@
+package io.weir.sql.table;
+
+import io.weir.lake.Layout;
+import io.weir.lake.manifest.Artifact;
+import io.weir.lake.topic.TopicName;
+import io.weir.views.parquet.RawWriter;
+import io.weir.views.type.Field;
+import io.weir.views.type.PartitionField;
+import java.io.Serializable;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The raw messages of a topic, one version of a view, or that version's rejects.
+ *
+ * @param name what it is called for ever, such as {@code big_orders_v2}
+ * @param shortName what it is also called while its version is the highest, such as {@code big_orders}
+ * @param folder from the topic's folder
+ * @param view with {@code version}, absent for raw messages
+ */
+public record LakeTable(
+        String topic,
+        String name,
+        @Nullable String shortName,
+        Artifact.Kind kind,
+        @Nullable String view,
+        int version,
+        String folder,
+        List<Field> columns,
+        List<PartitionField> partitioning)
+        implements Serializable {
+    public String database() {
+        return TopicName.inSql(topic);
+    }
+
+    /** The one that people use comes first. */
+    public List<String> names() {
+        return shortName == null ? List.of(name) : List.of(shortName, name);
+    }
+
+    /** From the lake's root. */
+    public String lakePath(String pathInTopic) {
+        return Layout.topic(topic) + "/" + pathInTopic;
+    }
+
+    public boolean holds(String pathInTopic) {
+        return pathInTopic.startsWith(folder + "/");
+    }
+
+    /** What comes before the equals sign in a level's folder names. */
+    public String folderKey(PartitionField level) {
+        return kind == Artifact.Kind.RAW ? RawWriter.DAY : level.name();
+    }
+
+    public Field column(String columnName) {
+        return columns.stream()
+                .filter(column -> column.name().equals(columnName))
+                .findFirst()
+                .orElseThrow();
+    }
+}

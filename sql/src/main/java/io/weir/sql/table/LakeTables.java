@@ -1,0 +1,96 @@
+package io.weir.sql.table;
+
+import io.weir.lake.Layout;
+import io.weir.lake.manifest.Artifact;
+import io.weir.lake.store.Store;
+import io.weir.lake.topic.TopicDefinition;
+import io.weir.lake.topic.TopicName;
+import io.weir.lake.topic.Topics;
+import io.weir.views.Tables;
+import io.weir.views.parquet.RawWriter;
+import io.weir.views.type.PartitionField;
+import io.weir.views.type.Table;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+
+/** The lake by its names in SQL: a database for each topic, with tables for its messages, views and rejects. */
+public final class LakeTables {
+    private static final String REJECTS = "_rejects";
+
+    private final Topics topics;
+
+    public LakeTables(Store store) {
+        this.topics = new Topics(store);
+    }
+
+    public List<String> databases() throws IOException {
+        return topics.names().stream().map(TopicName::inSql).sorted().toList();
+    }
+
+    /** Nothing if there is no such database. Case does not matter, here or in a table's name. */
+    public Optional<List<LakeTable>> inDatabase(String database) throws IOException {
+        if (!database.matches("\\w{1,200}")) {
+            return Optional.empty();
+        }
+        Optional<String> topic = topics.withSqlName(database.toLowerCase(Locale.ROOT));
+        Optional<TopicDefinition> definition = topic.isEmpty() ? Optional.empty() : topics.latest(topic.get());
+        return definition.isEmpty() ? Optional.empty() : Optional.of(of(definition.get()));
+    }
+
+    public Optional<LakeTable> find(String database, String table) throws IOException {
+        return inDatabase(database).orElse(List.of()).stream()
+                .filter(candidate -> candidate.names().contains(table.toLowerCase(Locale.ROOT)))
+                .findFirst();
+    }
+
+    public List<LakeTable> of(TopicDefinition definition) throws IOException {
+        String topic = definition.name();
+        List<LakeTable> tables = new ArrayList<>();
+        if (everHadRaw(definition)) {
+            List<PartitionField> byDay =
+                    List.of(new PartitionField(PartitionField.Transform.DAY, Table.INGESTED_AT.name()));
+            tables.add(new LakeTable(
+                    topic, "messages", null, Artifact.Kind.RAW, null, 0, RawWriter.FOLDER, RawWriter.COLUMNS, byDay));
+        }
+        List<Table> versions = Tables.of(definition).all();
+        for (Table table : versions) {
+            String view = table.view();
+            String shortName = TopicName.inSql(view);
+            String name = shortName + "_v" + table.version();
+            boolean highest = versions.stream()
+                    .noneMatch(other -> other.view().equals(view) && other.version() > table.version());
+            tables.add(new LakeTable(
+                    topic,
+                    name,
+                    highest ? shortName : null,
+                    Artifact.Kind.VIEW,
+                    view,
+                    table.version(),
+                    Layout.viewFolder(view, table.version()),
+                    table.columns(),
+                    table.partitioning()));
+            tables.add(new LakeTable(
+                    topic,
+                    name + REJECTS,
+                    highest ? shortName + REJECTS : null,
+                    Artifact.Kind.REJECTS,
+                    view,
+                    table.version(),
+                    Layout.rejectsFolder(view, table.version()),
+                    Table.REJECTS,
+                    List.of()));
+        }
+        return tables;
+    }
+
+    private boolean everHadRaw(TopicDefinition definition) throws IOException {
+        boolean raw = definition.raw();
+        for (int number = definition.number() - 1; !raw && number > 0; number--) {
+            raw = topics.read(definition.name(), number).raw();
+        }
+        return raw;
+    }
+}

@@ -1,0 +1,80 @@
+package io.weir.sql.iceberg;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.weir.sql.TestLake;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class RestCatalogTest {
+    private RestCatalog catalog;
+
+    @BeforeEach
+    void open(@TempDir Path folder) throws IOException {
+        TestLake lake = new TestLake(folder, "Numbers: {columns: [{name: n, type: int}]}");
+        lake.commit("{\"n\":1}");
+        new IcebergTables(lake.store).committed(TestLake.TOPIC);
+        catalog = new RestCatalog(lake.store);
+    }
+
+    @Test
+    void listsAndLoadsTables() throws IOException {
+        assertThat(get("/v1/namespaces")).hasToString("{\"namespaces\":[[\"my_shop\"]]}");
+        assertThat(get("/v1/namespaces/my_shop/tables").findValuesAsText("name"))
+                .containsExactly("messages", "numbers", "numbers_v1", "numbers_rejects", "numbers_v1_rejects");
+        assertThat(get("/v1/namespaces/my_shop/tables/numbers")
+                        .at("/metadata/snapshots/0/summary/total-records")
+                        .asText())
+                .isEqualTo("1");
+        assertThat(catalog.handle("GET", "/v1/namespaces", Map.of("parent", "my_shop"), name -> true)
+                        .json())
+                .isEqualTo("{\"namespaces\":[]}");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "HEAD, /v1/namespaces/my_shop/tables/numbers, 204, ''",
+        "HEAD, /v1/namespaces/nope, 404, ''",
+        "GET, /v1/namespaces/../tables, 404, NoSuchNamespaceException",
+        "GET, /v1/namespaces/my_shop/tables/nope, 404, NoSuchTableException",
+        "GET, /v2/config, 404, NotFoundException",
+        "POST, /v1/namespaces/my_shop/tables/numbers/metrics, 204, ''",
+        "POST, /v1/namespaces/my_shop/tables/numbers, 403, ForbiddenException",
+        "DELETE, /v1/namespaces/my_shop/tables/numbers, 403, ForbiddenException"
+    })
+    void answersAsTheProtocolSays(String method, String path, int status, String errorType) throws IOException {
+        RestCatalog.Response response = catalog.handle(method, path, Map.of(), name -> true);
+
+        assertThat(response.status()).isEqualTo(status);
+        assertThat(new ObjectMapper()
+                        .readTree(response.json())
+                        .at("/error/type")
+                        .asText())
+                .isEqualTo(errorType);
+    }
+
+    @Test
+    void aDatabaseThatTheCallerMayNotSeeDoesNotExist() {
+        Predicate<String> visible = name -> !name.equals("my_shop");
+
+        assertThat(catalog.handle("GET", "/v1/namespaces", Map.of(), visible).json())
+                .isEqualTo("{\"namespaces\":[]}");
+        assertThat(catalog.handle("GET", "/v1/namespaces/MY_SHOP/tables/numbers", Map.of(), visible)
+                        .status())
+                .isEqualTo(404);
+    }
+
+    private JsonNode get(String path) throws IOException {
+        return new ObjectMapper()
+                .readTree(catalog.handle("GET", path, Map.of(), name -> true).json());
+    }
+}
