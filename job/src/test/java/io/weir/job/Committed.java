@@ -3,6 +3,7 @@ package io.weir.job;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.weir.job.upkeep.LakeAudit;
 import io.weir.lake.Chain;
 import io.weir.lake.Lake;
 import io.weir.lake.Layout;
@@ -120,5 +121,6 @@ public final class Committed {
             assertThat((long) bytes.length).isEqualTo(artifact.bytes());
         }
         assertThat(store.list(Staging.folder(topic))).isEmpty();
+        assertThat(LakeAudit.faults(store)).isEmpty();
     }
 }

@@ -4,10 +4,13 @@ import io.weir.lake.commit.Decisions;
 import io.weir.lake.log.Log;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
+import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.Topics;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -53,6 +56,18 @@ public final class Lake implements Closeable {
         boolean listed = segment.artifacts().stream().anyMatch(artifact -> artifact.kind() == Artifact.Kind.SEGMENT);
         return (listed ? Layout.topic(topic) : Layout.privateTopic(topic)) + "/"
                 + segment.range().segmentPath();
+    }
+
+    /** Where the files that a commit retires may be. A segment has one name, whether it is public or private. */
+    public static List<String> removedPaths(Manifest manifest) {
+        List<String> paths = new ArrayList<>();
+        for (String path : manifest.removed()) {
+            paths.add(Layout.topic(manifest.topic()) + "/" + path);
+            if (SegmentRange.isSegment(path)) {
+                paths.add(Layout.privateTopic(manifest.topic()) + "/" + path);
+            }
+        }
+        return paths;
     }
 
     @Override

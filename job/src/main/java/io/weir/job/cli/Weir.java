@@ -44,6 +44,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             SqlCommand.class,
             DdlCommand.class,
             CatCommand.class,
+            VerifyCommand.class,
             CommandLine.HelpCommand.class,
         })
 public final class Weir {

@@ -1,9 +1,33 @@
 package io.weir.lake.manifest;
 
 import io.weir.lake.Layout;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Consecutive offsets of one partition, both ends included. It names a segment and every file made from it. */
 public record SegmentRange(int partition, long firstOffset, long lastOffset) {
+    private static final Pattern NAME =
+            Pattern.compile("(?:^|/)(\\d{1,9})(?:/seg)?-00(\\d{18})-00(\\d{18})\\.(?:parquet|wal\\.zst)$");
+
+    /** The range that a committed file is named after. */
+    public static Optional<SegmentRange> ofPath(String path) {
+        Matcher name = NAME.matcher(path);
+        return name.find()
+                ? Optional.of(new SegmentRange(
+                        Integer.parseInt(name.group(1)), Long.parseLong(name.group(2)), Long.parseLong(name.group(3))))
+                : Optional.empty();
+    }
+
+    /** Whether a path from a topic's folder is a segment's. */
+    public static boolean isSegment(String path) {
+        return path.startsWith("segments/");
+    }
+
+    public String describe() {
+        return "offsets " + firstOffset + " to " + lastOffset + " of partition " + partition;
+    }
+
     public long messages() {
         return lastOffset - firstOffset + 1;
     }
