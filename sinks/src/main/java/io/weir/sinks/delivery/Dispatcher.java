@@ -30,6 +30,7 @@ final class Dispatcher {
     private final Map<String, Lane> lanes = new HashMap<>();
     private final Deque<Lane> free = new ArrayDeque<>();
     private final Deque<Lane> timedOut = new ArrayDeque<>();
+    private boolean byPartition;
     private long turns;
     private long now = System.nanoTime();
 
@@ -44,12 +45,13 @@ final class Dispatcher {
     /** Sends all that can be sent. Returns whether a delivery timed out, which it looks for only if asked. */
     boolean dispatch(boolean checkTimeouts) {
         members.forEach(member -> member.outbox.flush());
+        byPartition = members.stream().allMatch(member -> member.byPartition);
         // Retries from earlier rounds go first and those of this round last, so that neither they nor the rest starve.
         retry();
         now = System.nanoTime();
         boolean expired = checkTimeouts && expire();
         for (Member member = emptiest(); member != null && !free.isEmpty(); member = emptiest()) {
-            assign(free.remove(), member);
+            place(free.remove(), member);
         }
         members.forEach(this::catchUp);
         for (Member member = emptiest(); member != null; member = emptiest()) {
@@ -95,7 +97,7 @@ final class Dispatcher {
         lane.waiting.add(message);
         Member holder = lane.member;
         if (first && holder == null) {
-            assign(lane, emptiest);
+            place(lane, emptiest);
         } else if (first && holder != null && !follow(lane, holder, emptiest)) {
             holder.behind.add(lane);
         }
@@ -117,12 +119,18 @@ final class Dispatcher {
         return key == null ? new Lane(null) : lanes.computeIfAbsent(key, Lane::new);
     }
 
+    private void place(Lane lane, Member emptiest) {
+        assign(lane, byPartition ? members.get(lane.waiting.element().partition % members.size()) : emptiest);
+    }
+
     private void assign(Lane lane, Member member) {
         lane.member = member;
         member.lanes++;
         member.timedOutLanes += lane.timedOut ? 1 : 0;
         member.lastTurn = ++turns;
-        sendNext(lane, member);
+        if (member.hasRoom()) {
+            sendNext(lane, member);
+        }
         if (!lane.waiting.isEmpty()) {
             member.behind.add(lane);
         }
@@ -151,7 +159,7 @@ final class Dispatcher {
     private boolean follow(Lane lane, Member member, Member emptiest) {
         boolean goes = lane.nacked == 0
                 && !lane.timedOut
-                && member.lanes <= emptiest.lanes + 1
+                && (byPartition || lane.out.isEmpty() || member.lanes <= emptiest.lanes + 1)
                 && member.takesNewMessages()
                 && member.leavesRoom(lane, lane.waiting.element());
         if (goes) {

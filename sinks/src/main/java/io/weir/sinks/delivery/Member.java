@@ -18,6 +18,7 @@ final class Member {
     final Outbox outbox;
     final int window;
     final boolean sequential;
+    final boolean byPartition;
 
     /** Its lanes that have messages waiting. */
     final Set<Lane> behind = new LinkedHashSet<>();
@@ -36,10 +37,11 @@ final class Member {
     private long unansweredBytes;
     private long lastId;
 
-    Member(Outbox outbox, int window, boolean sequential) {
+    Member(Outbox outbox, int window, boolean sequential, boolean byPartition) {
         this.outbox = outbox;
         this.window = window;
         this.sequential = sequential;
+        this.byPartition = byPartition;
     }
 
     boolean hasRoom() {
@@ -86,8 +88,8 @@ final class Member {
 
     /** Every lane that it has, that of its oldest delivery first. */
     List<Lane> heldLanes() {
-        return Stream.concat(unanswered.values().stream(), nacked.stream())
-                .map(handover -> handover.lane)
+        Stream<Handover> out = Stream.concat(unanswered.values().stream(), nacked.stream());
+        return Stream.concat(out.map(handover -> handover.lane), behind.stream())
                 .distinct()
                 .toList();
     }

@@ -130,7 +130,7 @@ final class SubscriberService extends SubscriberServiceGrpc.SubscriberServiceImp
             OpenSubscribe open = request.getOpen();
             int window = open.getWindow() == 0 ? DEFAULT_WINDOW : Math.min(open.getWindow(), MAX_WINDOW);
             Member member = new Member(
-                    outbox, window, open.getSequential() || open.getGroup().isEmpty());
+                    outbox, window, open.getSequential() || open.getGroup().isEmpty(), open.getByPartition());
             joining = new Joining(
                     member, CompletableFuture.completedFuture(request).thenCompose(first -> join(first, member)));
             Futures.always(joining.group(), failure -> {

@@ -156,6 +156,24 @@ class GroupTest {
     }
 
     @Test
+    void membersThatAskForItEachKeepWholePartitions() throws Exception {
+        RawSubscriber first = weir.subscribe(fromEarliest("t", "g").setWindow(2).setByPartition(true))
+                .open();
+        RawSubscriber second = weir.subscribe(
+                        fromEarliest("t", "g").setWindow(2).setByPartition(true))
+                .open();
+        topic.publish(1, List.of("a:0", "b:1", "c:2", "a:3", ":4"));
+        topic.publish(0, List.of("d:0", "e:1", "f:2", "d:3", ":4"));
+
+        assertThat(first.consume(5)).allMatch(delivery -> delivery.getPartition() == 0);
+        assertThat(texts(second.take(2))).containsExactly("a:0", "b:1");
+        second.leave();
+        assertThat(texts(first.consume(5)))
+                .containsOnly("a:0", "b:1", "c:2", "a:3", ":4")
+                .containsSubsequence("a:0", "a:3");
+    }
+
+    @Test
     void aHotKeyIsSentAheadOfItsAcksAndAStuckOneLeavesRoom() throws Exception {
         topic.publish(
                 0,
