@@ -26,6 +26,7 @@ import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** A connection to Weir, which any number of threads, publishers and subscribers may share. */
 public final class WeirClient implements AutoCloseable {
@@ -38,9 +39,13 @@ public final class WeirClient implements AutoCloseable {
     private static final Duration LONGEST_FAILING_CALL = Duration.ofSeconds(25);
 
     private final String address;
-    private final ManagedChannel channel;
+    private final Channel channel;
 
-    private WeirClient(String address, ManagedChannel channel) {
+    /** The channel, unless it is borrowed. */
+    private final @Nullable ManagedChannel own;
+
+    private WeirClient(String address, Channel channel, @Nullable ManagedChannel own) {
+        this.own = own;
         this.address = address;
         this.channel = channel;
     }
@@ -53,6 +58,11 @@ public final class WeirClient implements AutoCloseable {
     /** A client with no token and no TLS. */
     public static WeirClient connect(String address) {
         return builder(address).build();
+    }
+
+    /** A client on a channel that stays the caller's to close. The name stands for its address in messages. */
+    public static WeirClient over(Channel channel, String name) {
+        return new WeirClient(name, channel, null);
     }
 
     public Publisher.Builder publisher(String topic) {
@@ -118,7 +128,7 @@ public final class WeirClient implements AutoCloseable {
     }
 
     boolean isClosed() {
-        return channel.isShutdown();
+        return own != null && own.isShutdown();
     }
 
     /** As {@code host:port}. */
@@ -133,13 +143,17 @@ public final class WeirClient implements AutoCloseable {
 
     /** Makes the next call try to connect at once. For callers with their own back-off, as gRPC's grows to minutes. */
     public void reconnectNow() {
-        channel.resetConnectBackoff();
+        if (own != null) {
+            own.resetConnectBackoff();
+        }
     }
 
     /** Cancels what is under way, so close publishers and subscribers first. */
     @Override
     public void close() {
-        channel.shutdownNow();
+        if (own != null) {
+            own.shutdownNow();
+        }
     }
 
     /** Each method throws {@link IllegalArgumentException} for a value that cannot work. */
@@ -203,7 +217,7 @@ public final class WeirClient implements AutoCloseable {
                     .disableRetry()
                     .disableServiceConfigLookUp()
                     .build();
-            return new WeirClient(address, channel);
+            return new WeirClient(address, channel, channel);
         }
     }
 }

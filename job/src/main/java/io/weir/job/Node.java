@@ -8,6 +8,7 @@ import io.weir.sinks.delivery.Deliveries;
 import io.weir.sources.door.DoorSettings;
 import io.weir.sources.door.FrontDoor;
 import io.weir.sources.door.Role;
+import io.weir.sources.seaweed.SeaweedAgent;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
@@ -67,7 +68,8 @@ public final class Node implements Closeable {
     }
 
     private void serve() throws IOException {
-        door.open(List.of(deliveries.service().bindService()), List.of(), Map.of());
+        SeaweedAgent seaweed = new SeaweedAgent(lake(), door.creator(), door.asCaller());
+        door.open(List.of(deliveries.service().bindService()), List.of(seaweed.bindService()), Map.of());
     }
 
     public Lake lake() {
