@@ -107,6 +107,13 @@
       <type>test-jar</type>
     </dependency>
     <dependency>
+      <groupId>io.weir</groupId>
+      <artifactId>weir-sql</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.networknt</groupId>
       <artifactId>json-schema-validator</artifactId>
       <version>2.0.8</version>

@@ -96,9 +96,25 @@
     </dependency>
   </dependencies>
 
+  <build>
+    <plugins>
+      <plugin>
+        <!-- The job's tests put the same tables before other engines. -->
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+
   <profiles>
     <profile>
-      <!-- The one jar for Flink's own SQL client, and the tests that need it. Off with -Dquick. -->
+      <!-- The one jar for Flink's own SQL client. Off with -Dquick. -->
       <id>client-jar</id>
       <activation>
         <property>
@@ -118,12 +134,13 @@
                   <outputFile>${project.build.directory}/weir-flink-sql.jar</outputFile>
                   <createDependencyReducedPom>false</createDependencyReducedPom>
                   <artifactSet>
-                    <!-- Flink has the logging API, and reading a table compiles no view. -->
+                    <!-- Flink has the logging API, and reading a table compiles no view and meets no geometry. -->
                     <excludes>
                       <exclude>org.slf4j:*</exclude>
                       <exclude>dev.cel:*</exclude>
                       <exclude>com.google.*:*</exclude>
                       <exclude>org.antlr:*</exclude>
+                      <exclude>org.locationtech.jts:*</exclude>
                       <exclude>org.snakeyaml:*</exclude>
                       <exclude>org.yaml:*</exclude>
                     </excludes>
@@ -156,6 +173,10 @@
                       <shadedPattern>io.weir.shaded.org.apache.commons</shadedPattern>
                     </relocation>
                     <relocation>
+                      <pattern>org.apache.hc</pattern>
+                      <shadedPattern>io.weir.shaded.org.apache.hc</shadedPattern>
+                    </relocation>
+                    <relocation>
                       <pattern>org.apache.iceberg</pattern>
                       <shadedPattern>io.weir.shaded.org.apache.iceberg</shadedPattern>
                     </relocation>
@@ -173,17 +194,6 @@
                     <transformer implementation="org.apache.maven.plugins.shade.resource.ApacheNoticeResourceTransformer"/>
                   </transformers>
                 </configuration>
-              </execution>
-            </executions>
-          </plugin>
-          <plugin>
-            <artifactId>maven-failsafe-plugin</artifactId>
-            <executions>
-              <execution>
-                <goals>
-                  <goal>integration-test</goal>
-                  <goal>verify</goal>
-                </goals>
               </execution>
             </executions>
           </plugin>

@@ -8,6 +8,7 @@ import io.weir.lake.log.LogMark;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.sources.door.Role;
 import io.weir.sources.door.TopicDirectory;
+import io.weir.sql.iceberg.IcebergTables;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -165,6 +166,7 @@ public final class EmbeddedJob implements Closeable {
             }
             Instant now = Instant.now();
             if (committed) {
+                updateIceberg();
                 return;
             } else if (decisions > progress) {
                 progress = decisions;
@@ -178,6 +180,23 @@ public final class EmbeddedJob implements Closeable {
                 nextCheckpoint = now.plus(CHECKPOINT_PAUSE);
             }
             Thread.sleep(POLL_MILLIS);
+        }
+    }
+
+    /** The committer does this in the background, where the end of the process would cut it short. */
+    private void updateIceberg() throws IOException {
+        IcebergTables iceberg = new IcebergTables(node().lake().store());
+        Instant deadline = Instant.now().plus(PATIENCE);
+        for (String topic : node().lake().topics().names()) {
+            if (Instant.now().isAfter(deadline)) {
+                Notices.warn("stopping before every Iceberg table is up to date; the next start sees to them");
+                return;
+            }
+            try {
+                iceberg.committed(topic);
+            } catch (IOException e) {
+                Notices.warn(Notices.describe(e) + "; the next start tries again");
+            }
         }
     }
 

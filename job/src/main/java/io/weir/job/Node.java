@@ -5,10 +5,14 @@ import io.weir.lake.Lake;
 import io.weir.lake.Shared;
 import io.weir.lake.store.StoreLocation;
 import io.weir.sinks.delivery.Deliveries;
+import io.weir.sources.door.Access;
 import io.weir.sources.door.DoorSettings;
 import io.weir.sources.door.FrontDoor;
+import io.weir.sources.door.Right;
 import io.weir.sources.door.Role;
+import io.weir.sources.http.Reply;
 import io.weir.sources.seaweed.SeaweedAgent;
+import io.weir.sql.iceberg.RestCatalog;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
@@ -69,7 +73,16 @@ public final class Node implements Closeable {
 
     private void serve() throws IOException {
         SeaweedAgent seaweed = new SeaweedAgent(lake(), door.creator(), door.asCaller());
-        door.open(List.of(deliveries.service().bindService()), List.of(seaweed.bindService()), Map.of());
+        door.open(
+                List.of(deliveries.service().bindService()),
+                List.of(seaweed.bindService()),
+                Map.of("/iceberg", this::iceberg));
+    }
+
+    private Reply iceberg(String path, Map<String, String> query, Access.Caller caller) {
+        RestCatalog.Response response = new RestCatalog(lake().store())
+                .get(path, query, topic -> caller.may(Right.SUBSCRIBE, topic) || caller.may(Right.ADMIN, topic));
+        return Reply.json(response.status(), response.json());
     }
 
     public Lake lake() {

@@ -13,6 +13,7 @@ import io.weir.sinks.lake.SinkSettings;
 import io.weir.sources.door.Role;
 import io.weir.sources.flink.SourceSettings;
 import io.weir.sources.flink.WeirSource;
+import io.weir.sql.iceberg.IcebergTables;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -94,7 +95,7 @@ public final class WeirJob {
     }
 
     private static CommitListener afterCommit(Lake lake) {
-        return topic -> {};
+        return new IcebergTables(lake.store());
     }
 
     /** What the job's promises rest on, whatever the cluster's defaults are. */

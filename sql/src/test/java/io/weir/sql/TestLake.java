@@ -97,6 +97,13 @@ public final class TestLake {
                 List.of());
     }
 
+    /** Makes commits that change nothing. */
+    public void idle(int commits) throws IOException {
+        for (int commit = 0; commit < commits; commit++) {
+            write(List.of(), List.of(), List.of());
+        }
+    }
+
     /** Retires and deletes all the files of a commit. */
     public void retire(Manifest commit) throws IOException {
         List<String> paths = commit.segments().get(0).artifacts().stream()

@@ -50,7 +50,7 @@ final class SqlCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         StoreLocation lake = config.load().lake();
-        boolean interactive = query == null && SqlPrompt.atTerminal();
+        boolean interactive = query == null && weir.inIsTerminal();
         String statements = interactive ? "" : query != null ? query : readScript();
         if (!interactive && Statements.split(statements).all().isEmpty()) {
             throw new CommandFailure(CommandFailure.MISUSED, "there is no query; try: weir sql 'SHOW DATABASES'");

@@ -4,7 +4,6 @@ import io.weir.sql.query.Format;
 import io.weir.sql.query.QueryException;
 import io.weir.sql.query.SqlSession;
 import io.weir.sql.query.Statements;
-import java.io.Console;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.Writer;
@@ -21,18 +20,6 @@ final class SqlPrompt {
     private static final Pattern QUIT = Pattern.compile("(?i)\\s*(quit|exit|\\\\q)\\s*;?\\s*");
 
     private SqlPrompt() {}
-
-    /** From Java 22 there may be a console without a terminal, and only a method that 17 lacks tells them apart. */
-    @SuppressWarnings("SystemConsoleNull")
-    static boolean atTerminal() {
-        Console console = System.console();
-        try {
-            return console != null
-                    && (Boolean) Console.class.getMethod("isTerminal").invoke(console);
-        } catch (ReflectiveOperationException before22) {
-            return true;
-        }
-    }
 
     static void run(SqlSession session, Format format, Writer out, PrintWriter err) throws IOException {
         try (Terminal terminal = TerminalBuilder.builder()

@@ -8,7 +8,6 @@ import io.weir.lake.store.Store;
 import io.weir.sql.table.LakeTable;
 import io.weir.sql.table.LakeTables;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -31,41 +30,30 @@ public final class RestCatalog {
             "HEAD /v1/{prefix}/namespaces/{namespace}/tables/{table}");
 
     private final Store store;
-    private final LakeTables tables;
 
     public RestCatalog(Store store) {
         this.store = store;
-        this.tables = new LakeTables(store);
     }
 
     /**
-     * Answers one request. It reads the store, so it blocks.
+     * Answers a GET or a HEAD. It reads the store, so it blocks.
      *
-     * @param path decoded, and from the catalog's root, such as {@code /v1/config}
-     * @param visible which databases the caller may see
+     * @param path from the catalog's root, such as {@code /v1/config}
+     * @param visible which topics the caller may see
      */
-    public Response handle(String method, String path, Map<String, String> query, Predicate<String> visible) {
-        if (method.equals("POST") && path.endsWith("/metrics")) {
-            // Clients that do not ask which endpoints there are report each scan.
-            return new Response(204, "");
-        }
-        if (!method.equals("GET") && !method.equals("HEAD")) {
-            return error(403, "ForbiddenException", "This catalog is read-only: Weir alone writes its tables");
-        }
-        Response response;
+    public Response get(String path, Map<String, String> query, Predicate<String> visible) {
         try {
-            response = get(path, query, visible);
-        } catch (IOException | UncheckedIOException e) {
-            response = error(503, "ServiceUnavailableException", "Cannot read the lake: " + e.getMessage());
+            return route(path, query, new LakeTables(store, visible));
+        } catch (IOException e) {
+            return error(503, "ServiceUnavailableException", "Cannot read the lake: " + e.getMessage());
         }
-        return method.equals("GET") ? response : new Response(response.status() == 200 ? 204 : response.status(), "");
     }
 
-    private Response get(String path, Map<String, String> query, Predicate<String> visible) throws IOException {
+    private Response route(String path, Map<String, String> query, LakeTables tables) throws IOException {
         ObjectNode body = JSON.objectNode();
         if (path.equals("/v1/config")) {
             body.putObject("defaults");
-            body.putObject("overrides");
+            body.putObject("overrides").put("rest-metrics-reporting-enabled", "false");
             ENDPOINTS.forEach(body.putArray("endpoints")::add);
             return ok(body);
         }
@@ -77,12 +65,10 @@ public final class RestCatalog {
                 (route.group(1) != null ? route.group(1) : query.getOrDefault("parent", "")).toLowerCase(Locale.ROOT);
         if (namespace.isEmpty()) {
             ArrayNode namespaces = body.putArray("namespaces");
-            tables.databases().stream()
-                    .filter(visible)
-                    .forEach(name -> namespaces.addArray().add(name));
+            tables.databases().forEach(name -> namespaces.addArray().add(name));
             return ok(body);
         }
-        Optional<List<LakeTable>> found = visible.test(namespace) ? tables.inDatabase(namespace) : Optional.empty();
+        Optional<List<LakeTable>> found = tables.inDatabase(namespace);
         boolean ofViews = "views".equals(route.group(2));
         if (route.group(3) != null) {
             return ofViews
@@ -142,6 +128,6 @@ public final class RestCatalog {
         return new Response(status, body.toString());
     }
 
-    /** An HTTP status, and a body that is JSON or empty. */
+    /** An HTTP status, and a body of JSON. */
     public record Response(int status, String json) {}
 }

@@ -15,19 +15,31 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** The lake by its names in SQL: a database for each topic, with tables for its messages, views and rejects. */
 public final class LakeTables {
     private static final String REJECTS = "_rejects";
 
     private final Topics topics;
+    private final Predicate<String> visible;
 
     public LakeTables(Store store) {
+        this(store, topic -> true);
+    }
+
+    /** As if the lake had only the topics that pass a test. */
+    public LakeTables(Store store, Predicate<String> visible) {
         this.topics = new Topics(store);
+        this.visible = visible;
     }
 
     public List<String> databases() throws IOException {
-        return topics.names().stream().map(TopicName::inSql).sorted().toList();
+        return topics.names().stream()
+                .filter(visible)
+                .map(TopicName::inSql)
+                .sorted()
+                .toList();
     }
 
     /** Nothing if there is no such database. Case does not matter, here or in a table's name. */
@@ -35,7 +47,8 @@ public final class LakeTables {
         if (!database.matches("\\w{1,200}")) {
             return Optional.empty();
         }
-        Optional<String> topic = topics.withSqlName(database.toLowerCase(Locale.ROOT));
+        Optional<String> topic =
+                topics.withSqlName(database.toLowerCase(Locale.ROOT)).filter(visible);
         Optional<TopicDefinition> definition = topic.isEmpty() ? Optional.empty() : topics.latest(topic.get());
         return definition.isEmpty() ? Optional.empty() : Optional.of(of(definition.get()));
     }

@@ -9,11 +9,10 @@ import io.weir.sql.TestLake;
 import io.weir.sql.table.LakeTable;
 import io.weir.sql.table.Locations;
 import java.io.IOException;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Proxy;
 import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -115,7 +114,7 @@ class IcebergTablesTest {
         TestLake lake = new TestLake(folder, BY_DAY);
         Random random = new Random(1);
         AtomicInteger failures = new AtomicInteger();
-        Store faulty = watched(lake.store, (method, path) -> {
+        Store faulty = Watcher.watch(lake.store, (method, path) -> {
             if (List.of("create", "put", "delete").contains(method) && random.nextInt(12) == 0) {
                 failures.incrementAndGet();
                 throw new IOException("injected");
@@ -146,7 +145,7 @@ class IcebergTablesTest {
         other.committed(TestLake.TOPIC);
         lake.commit(day(1));
         AtomicBoolean paused = new AtomicBoolean();
-        Store slow = watched(lake.store, (method, path) -> {
+        Store slow = Watcher.watch(lake.store, (method, path) -> {
             if (method.equals("create") && path.contains("days_v1/") && !paused.getAndSet(true)) {
                 for (int commit = 0; commit < commitsMeanwhile; commit++) {
                     lake.commit(day(2));
@@ -196,7 +195,7 @@ class IcebergTablesTest {
         assertThat(lake.store.list("topics/My-Shop/iceberg/days_v1/metadata")).hasSize(Versions.KEPT + 2);
 
         Set<String> read = new HashSet<>();
-        Store counted = watched(lake.store, (method, path) -> read.add(method.equals("read") ? path : ""));
+        Store counted = Watcher.watch(lake.store, (method, path) -> read.add(method.equals("read") ? path : ""));
         Listing listing = Listing.of(counted, lake.table("days"), Expressions.equal("d", 5));
         assertThat(listing.files()).hasSize(10).allMatch(file -> file.path().contains("=1970-01-06/"));
         assertThat(listing.missingMessages()).isEqualTo(1);
@@ -220,7 +219,7 @@ class IcebergTablesTest {
     }
 
     private static String day(int day) {
-        return "{\"d\":\"" + java.time.LocalDate.ofEpochDay(day) + "\"}";
+        return "{\"d\":\"" + LocalDate.ofEpochDay(day) + "\"}";
     }
 
     private static void assertMirrors(TestLake lake, String name, int files) throws IOException {
@@ -254,25 +253,5 @@ class IcebergTablesTest {
             thread.shutdown();
         }
         return files;
-    }
-
-    /** Tells the watcher of each call before it is made and after it is done. */
-    private static Store watched(Store store, Watcher watcher) {
-        return (Store) Proxy.newProxyInstance(
-                Store.class.getClassLoader(), new Class<?>[] {Store.class}, (proxy, method, arguments) -> {
-                    String path = arguments == null ? "" : arguments[0].toString();
-                    watcher.on(method.getName(), path);
-                    try {
-                        Object result = method.invoke(store, arguments);
-                        watcher.on(method.getName(), path);
-                        return result;
-                    } catch (InvocationTargetException e) {
-                        throw e.getCause();
-                    }
-                });
-    }
-
-    private interface Watcher {
-        void on(String method, String path) throws IOException;
     }
 }

@@ -35,24 +35,21 @@ class RestCatalogTest {
                         .at("/metadata/snapshots/0/summary/total-records")
                         .asText())
                 .isEqualTo("1");
-        assertThat(catalog.handle("GET", "/v1/namespaces", Map.of("parent", "my_shop"), name -> true)
+        assertThat(catalog.get("/v1/namespaces", Map.of("parent", "my_shop"), name -> true)
                         .json())
                 .isEqualTo("{\"namespaces\":[]}");
     }
 
     @ParameterizedTest
     @CsvSource({
-        "HEAD, /v1/namespaces/my_shop/tables/numbers, 204, ''",
-        "HEAD, /v1/namespaces/nope, 404, ''",
-        "GET, /v1/namespaces/../tables, 404, NoSuchNamespaceException",
-        "GET, /v1/namespaces/my_shop/tables/nope, 404, NoSuchTableException",
-        "GET, /v2/config, 404, NotFoundException",
-        "POST, /v1/namespaces/my_shop/tables/numbers/metrics, 204, ''",
-        "POST, /v1/namespaces/my_shop/tables/numbers, 403, ForbiddenException",
-        "DELETE, /v1/namespaces/my_shop/tables/numbers, 403, ForbiddenException"
+        "/v1/namespaces/my_shop, 200, ''",
+        "/v1/namespaces/nope, 404, NoSuchNamespaceException",
+        "/v1/namespaces/../tables, 404, NoSuchNamespaceException",
+        "/v1/namespaces/my_shop/tables/nope, 404, NoSuchTableException",
+        "/v2/config, 404, NotFoundException",
     })
-    void answersAsTheProtocolSays(String method, String path, int status, String errorType) throws IOException {
-        RestCatalog.Response response = catalog.handle(method, path, Map.of(), name -> true);
+    void answersAsTheProtocolSays(String path, int status, String errorType) throws IOException {
+        RestCatalog.Response response = catalog.get(path, Map.of(), name -> true);
 
         assertThat(response.status()).isEqualTo(status);
         assertThat(new ObjectMapper()
@@ -64,17 +61,16 @@ class RestCatalogTest {
 
     @Test
     void aDatabaseThatTheCallerMayNotSeeDoesNotExist() {
-        Predicate<String> visible = name -> !name.equals("my_shop");
+        Predicate<String> visible = name -> !name.equals(TestLake.TOPIC);
 
-        assertThat(catalog.handle("GET", "/v1/namespaces", Map.of(), visible).json())
-                .isEqualTo("{\"namespaces\":[]}");
-        assertThat(catalog.handle("GET", "/v1/namespaces/MY_SHOP/tables/numbers", Map.of(), visible)
+        assertThat(catalog.get("/v1/namespaces", Map.of(), visible).json()).isEqualTo("{\"namespaces\":[]}");
+        assertThat(catalog.get("/v1/namespaces/MY_SHOP/tables/numbers", Map.of(), visible)
                         .status())
                 .isEqualTo(404);
     }
 
     private JsonNode get(String path) throws IOException {
         return new ObjectMapper()
-                .readTree(catalog.handle("GET", path, Map.of(), name -> true).json());
+                .readTree(catalog.get(path, Map.of(), name -> true).json());
     }
 }

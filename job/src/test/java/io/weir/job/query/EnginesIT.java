@@ -1,24 +1,22 @@
-package io.weir.sql.engines;
+package io.weir.job.query;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.sun.net.httpserver.HttpServer;
+import io.weir.job.WeirProcess;
+import io.weir.lake.manifest.Manifest;
+import io.weir.lake.store.Minio;
 import io.weir.lake.store.Store;
 import io.weir.sql.EveryType;
+import io.weir.sql.Probe;
 import io.weir.sql.TestLake;
 import io.weir.sql.ddl.Engine;
 import io.weir.sql.iceberg.IcebergTables;
-import io.weir.sql.iceberg.RestCatalog;
 import io.weir.sql.query.Statements;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -31,39 +29,37 @@ class EnginesIT {
     Path folder;
 
     private TestLake lake;
-    private HttpServer server;
-    private String catalogAddress;
 
     @BeforeEach
-    void serve() throws IOException {
+    void fill() throws IOException {
         lake = EveryType.fill(new TestLake(folder.resolve("the lake's"), EveryType.VIEWS));
         new IcebergTables(lake.store).committed(TestLake.TOPIC);
-        RestCatalog catalog = new RestCatalog(lake.store);
-        server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-        server.createContext("/", exchange -> {
-            try (exchange) {
-                exchange.getRequestBody().readAllBytes();
-                RestCatalog.Response response = catalog.handle(
-                        exchange.getRequestMethod(), exchange.getRequestURI().getPath(), Map.of(), name -> true);
-                byte[] body = response.json().getBytes(UTF_8);
-                exchange.getResponseHeaders().set("Content-Type", "application/json");
-                exchange.sendResponseHeaders(response.status(), body.length == 0 ? -1 : body.length);
-                exchange.getResponseBody().write(body);
-            }
-        });
-        server.start();
-        catalogAddress = "http://127.0.0.1:" + server.getAddress().getPort();
-    }
-
-    @AfterEach
-    void stop() {
-        server.stop(0);
     }
 
     @Test
     void flinksOwnClientWithOneJar() throws Exception {
-        Path script = Files.writeString(
-                folder.resolve("script.sql"), Engine.FLINK.ddl(lake.location) + """
+        assertProbe(flinkClient(Engine.FLINK.ddl(lake.location)));
+    }
+
+    @Test
+    void flinksOwnClientOnS3WithALongHistory() throws Exception {
+        try (Minio minio = Minio.start(folder.resolve("minio"))) {
+            TestLake remote = EveryType.fill(new TestLake(minio.location("a/b"), EveryType.VIEWS));
+            remote.idle(200);
+            new IcebergTables(remote.store).committed(TestLake.TOPIC);
+            // Only Iceberg's metadata now knows of the first files.
+            remote.store.delete(Manifest.chain(remote.store, TestLake.TOPIC).path(2));
+            remote.store.close();
+            String keys =
+                    "WITH ('s3.access-key' = '" + Minio.ACCESS_KEY + "', 's3.secret-key' = '" + Minio.SECRET_KEY + "',";
+
+            assertProbe(flinkClient(Engine.FLINK.ddl(remote.location).replace("WITH (", keys)));
+        }
+    }
+
+    private String flinkClient(String createCatalog) throws Exception {
+        Path script =
+                Files.writeString(folder.resolve("script.sql"), createCatalog + """
                 SET 'execution.runtime-mode' = 'batch';
                 SET 'table.local-time-zone' = 'UTC';
                 SET 'sql-client.execution.result-mode' = 'tableau';
@@ -84,7 +80,7 @@ class EnginesIT {
                 """);
         ProcessBuilder client = Programs.program(
                 folder.resolve("out"),
-                Programs.home("flink").resolve("bin/sql-client.sh"),
+                Minio.engine("flink").resolve("bin/sql-client.sh"),
                 "--jar",
                 Path.of(System.getProperty("weir.root"), "sql/target/weir-flink-sql.jar"),
                 "--history",
@@ -94,25 +90,23 @@ class EnginesIT {
         client.environment()
                 .putAll(Map.of(
                         "FLINK_HOME",
-                        Programs.home("flink").toString(),
+                        Minio.engine("flink").toString(),
                         "FLINK_CONF_DIR",
                         folder.toString(),
                         "FLINK_LOG_DIR",
                         folder.toString()));
 
-        assertProbe(Programs.run(client));
+        return Programs.run(client);
     }
 
     @Test
     void trinoThroughTheCatalogAndOnTheDdl() throws Exception {
-        Map<String, String> catalogs = Map.of(
-                "weir",
-                "connector.name=iceberg\niceberg.catalog.type=rest\niceberg.rest-catalog.uri=" + catalogAddress,
-                "hive",
-                "connector.name=hive\nhive.metastore=file\nhive.timestamp-precision=MICROSECONDS\n"
-                        + "hive.parquet.time-zone=UTC\nhive.metastore.catalog.dir=file://"
-                        + folder.resolve("metastore"));
-        try (Trino trino = new Trino(folder.resolve("trino"), catalogs)) {
+        String hive = "connector.name=hive\nhive.metastore=file\nhive.timestamp-precision=MICROSECONDS\n"
+                + "hive.parquet.time-zone=UTC\nhive.metastore.catalog.dir=file://"
+                + folder.resolve("metastore");
+        try (WeirProcess agent = agent();
+                Trino trino =
+                        new Trino(folder.resolve("trino"), Map.of("weir", Trino.catalogOf(agent), "hive", hive))) {
             assertThat(trino.query("weir", Probe.TRINO.query())).containsExactlyInAnyOrderElementsOf(Probe.expected());
             assertThat(trino.query(
                             "weir",
@@ -142,16 +136,18 @@ class EnginesIT {
     @Test
     void pyIcebergThroughTheCatalog() throws Exception {
         Path script = Path.of(EnginesIT.class.getResource("probe.py").toURI());
-
-        assertProbe(Programs.run(Programs.program(
-                folder.resolve("out"), Programs.home("pyiceberg").resolve("bin/python"), script, catalogAddress)));
+        try (WeirProcess agent = agent()) {
+            String catalog = "http://127.0.0.1:" + agent.httpPort() + "/iceberg";
+            assertProbe(Programs.run(Programs.program(
+                    folder.resolve("out"), Minio.engine("pyiceberg").resolve("bin/python"), script, catalog)));
+        }
     }
 
     @Test
     void sparkOnTheDdl() throws Exception {
         Path script = Files.writeString(
                 folder.resolve("script.sql"), Engine.SPARK.ddl(lake.location) + Probe.SPARK.query() + ";\n");
-        Path home = Programs.home("spark").resolve("pyspark");
+        Path home = Minio.engine("spark").resolve("pyspark");
         ProcessBuilder spark = Programs.program(
                 folder.resolve("out"),
                 "bash",
@@ -166,6 +162,10 @@ class EnginesIT {
         spark.environment().putAll(Map.of("SPARK_HOME", home.toString(), "SPARK_LOCAL_IP", "127.0.0.1"));
 
         assertProbe(Programs.run(spark));
+    }
+
+    private WeirProcess agent() throws Exception {
+        return new WeirProcess(folder.resolve("agent"), "agent", "lake: " + lake.location + "\n").start();
     }
 
     private static void assertProbe(String output) {

@@ -1,6 +1,5 @@
-package io.weir.sql.engines;
+package io.weir.sql;
 
-import io.weir.sql.EveryType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -29,7 +28,7 @@ public record Probe(
             "cardinality(%s)",
             "%s[%s]",
             "%s[%s]");
-    static final Probe FLINK = new Probe(
+    public static final Probe FLINK = new Probe(
             "STRING",
             "%s",
             "%s",
@@ -38,7 +37,7 @@ public record Probe(
             "cardinality(%s)",
             "%s[%s]",
             "%s[%s]");
-    static final Probe TRINO = new Probe(
+    public static final Probe TRINO = new Probe(
             "VARCHAR",
             "CAST(%s AT TIME ZONE 'UTC' AS timestamp(6))",
             "CAST(%s AS time(3))",
@@ -47,7 +46,7 @@ public record Probe(
             "cardinality(%s)",
             "element_at(%s, %s)",
             "element_at(%s, %s)");
-    static final Probe TRINO_HIVE = new Probe(
+    public static final Probe TRINO_HIVE = new Probe(
             "VARCHAR",
             "%s",
             "date_add('millisecond', %s / 1000, TIME '00:00:00.000')",
@@ -56,7 +55,7 @@ public record Probe(
             "cardinality(%s)",
             "element_at(%s, %s)",
             "element_at(%s, %s)");
-    static final Probe SPARK = new Probe(
+    public static final Probe SPARK = new Probe(
             "STRING",
             "date_format(%s, 'yyyy-MM-dd HH:mm:ss.SSSSSS')",
             "date_format(timestamp_micros(%s), 'HH:mm:ss.SSS')",
@@ -82,7 +81,7 @@ public record Probe(
     }
 
     /** The probe's lines among whatever else a program printed. */
-    static List<String> linesIn(String output) {
+    public static List<String> linesIn(String output) {
         return Pattern.compile("row\\|\\d.*" + Pattern.quote("|") + "\\d{4}-[-\\d :.]{20}\\d")
                 .matcher(output)
                 .results()

@@ -1,32 +1,16 @@
-package io.weir.sql.engines;
+package io.weir.job.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Finds and runs what {@code .ci/engines} installed. */
-public final class Programs {
+/** Runs what {@code .ci/engines} installed. */
+final class Programs {
     private Programs() {}
-
-    public static Path home(String engine) {
-        String engines =
-                System.getenv().getOrDefault("WEIR_ENGINES", System.getProperty("user.home") + "/.cache/weir/engines");
-        Path home = Path.of(engines, engine);
-        assertThat(home).as("run .ci/engines %s", engine).isDirectory();
-        return home;
-    }
-
-    public static int freePort() throws IOException {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
-        }
-    }
 
     /** A program in a zone other than UTC, with all its output in a file. */
     static ProcessBuilder program(Path output, Object... command) {

@@ -1,9 +1,12 @@
-package io.weir.sql.engines;
+package io.weir.job.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.weir.job.Ports;
+import io.weir.job.WeirProcess;
+import io.weir.lake.store.Minio;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -17,16 +20,16 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /** A real Trino on 127.0.0.1, with the Hive and Iceberg connectors. */
-public final class Trino implements AutoCloseable {
+final class Trino implements AutoCloseable {
     private final HttpClient http =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private final URI address;
     private final Process process;
 
     /** Takes each catalog's properties by its name. */
-    public Trino(Path folder, Map<String, String> catalogs) throws IOException, InterruptedException {
-        Path home = Programs.home("trino").resolve("opt/trino-server");
-        int port = Programs.freePort();
+    Trino(Path folder, Map<String, String> catalogs) throws IOException, InterruptedException {
+        Path home = Minio.engine("trino").resolve("opt/trino-server");
+        int port = Ports.free();
         address = URI.create("http://127.0.0.1:" + port);
         Files.createDirectories(folder.resolve("etc/catalog"));
         Files.createDirectories(folder.resolve("plugin"));
@@ -67,8 +70,13 @@ public final class Trino implements AutoCloseable {
         }
     }
 
+    static String catalogOf(WeirProcess weir) {
+        return "connector.name=iceberg\niceberg.catalog.type=rest\niceberg.rest-catalog.uri=http://127.0.0.1:"
+                + weir.httpPort() + "/iceberg\n";
+    }
+
     /** Returns the first column. Throws {@link IOException} with Trino's message if the statement fails. */
-    public List<String> query(String catalog, String statement) throws IOException, InterruptedException {
+    List<String> query(String catalog, String statement) throws IOException, InterruptedException {
         HttpRequest.Builder request = HttpRequest.newBuilder(address.resolve("/v1/statement"))
                 .header("X-Trino-Catalog", catalog)
                 .POST(HttpRequest.BodyPublishers.ofString(statement));
