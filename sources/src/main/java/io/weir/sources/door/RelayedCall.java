@@ -5,9 +5,13 @@ import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.Status;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Joins a call that came in to one that goes out. Each side is read only as fast as the other takes. */
 final class RelayedCall<Q, A> {
+    private static final Logger LOG = LoggerFactory.getLogger(RelayedCall.class);
+
     private final ServerCall<Q, A> caller;
     private final ClientCall<Q, A> owner;
     private final String ownerName;
@@ -96,6 +100,9 @@ final class RelayedCall<Q, A> {
                     || status.getCode() == Status.Code.INTERNAL;
             if (broken || status.getCode() == Status.Code.UNAVAILABLE) {
                 onUnavailable.run();
+            }
+            if (broken) {
+                LOG.info("Cannot reach {}: {}", ownerName, status);
             }
             caller.close(broken ? Status.UNAVAILABLE.withDescription("cannot reach " + ownerName) : status, trailers);
         }

@@ -37,6 +37,7 @@ final class OwnedTopics {
     private final Scheduler scheduler = Scheduler.threads("weir-log");
     private final Semaphore tailBytes = new Semaphore(TAIL_BYTES);
     private final Semaphore claiming = new Semaphore(CLAIMS_AT_ONCE);
+    private final RetriedTask entrance;
     private final Map<String, RetriedTask> claims = new HashMap<>();
     private final Map<String, TopicOwner> owners = new ConcurrentHashMap<>();
     private volatile @Nullable FatalLakeException fatal;
@@ -49,6 +50,13 @@ final class OwnedTopics {
         this.directory = directory;
         this.settings = settings;
         this.wake = wake;
+        this.entrance =
+                new RetriedTask("publish the address of the job", scheduler, () -> door.saveAsEntrance(lake.store()));
+    }
+
+    /** In the background, so that on a full disk the topics are still tried, and can tell publishers what is wrong. */
+    void becomeEntrance() {
+        entrance.request();
     }
 
     void claim(TopicSplit split) {
@@ -123,6 +131,7 @@ final class OwnedTopics {
         synchronized (this) {
             closed = true;
         }
+        entrance.close();
         claims.values().forEach(RetriedTask::close);
         claims.keySet().forEach(directory::released);
         owners.values().forEach(TopicOwner::close);

@@ -49,12 +49,12 @@ final class TopicReader implements SourceReader<TopicBatch, TopicSplit> {
                 lake.value().runs().confirm(settings.run());
                 door = settings.door().acquire();
                 Door address = door.value().advertise(context.getLocalHostName());
-                if (context.getIndexOfSubtask() == 0) {
-                    address.saveAsEntrance(lake.value().store());
-                }
                 TopicDirectory directory = door.value().directory();
                 topics = new OwnedTopics(lake.value(), address, directory, settings, ready::add);
                 directory.attach(requestOwner);
+                if (context.getIndexOfSubtask() == 0) {
+                    topics.becomeEntrance();
+                }
             } catch (FatalLakeException e) {
                 throw new SuppressRestartsException(e);
             } catch (IOException e) {

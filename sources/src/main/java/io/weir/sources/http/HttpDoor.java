@@ -32,6 +32,7 @@ import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
 import org.eclipse.jetty.server.SslConnectionFactory;
 import org.eclipse.jetty.server.handler.ErrorHandler;
+import org.eclipse.jetty.util.Blocker;
 import org.eclipse.jetty.util.Callback;
 import org.eclipse.jetty.util.ssl.SslContextFactory;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
@@ -93,7 +94,16 @@ public final class HttpDoor implements AutoCloseable {
         server.setHandler(new Handler.Abstract() {
             @Override
             public boolean handle(Request request, Response response, Callback callback) {
-                return send(answer(request, response), response, callback);
+                Reply reply = answer(request, response);
+                try (Blocker.Callback sent = Blocker.callback()) {
+                    send(reply, response, sent);
+                    sent.block();
+                    RequestBody.discardRest(request);
+                    callback.succeeded();
+                } catch (IOException e) {
+                    callback.failed(e);
+                }
+                return true;
             }
         });
     }

@@ -21,22 +21,20 @@ import io.weir.sources.door.Right;
 import io.weir.sources.door.Statuses;
 import io.weir.sources.publish.Allowance;
 import java.io.IOException;
-import java.io.InputStream;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 import org.eclipse.jetty.http.HttpField;
 import org.eclipse.jetty.http.HttpFields;
 import org.eclipse.jetty.http.HttpHeader;
-import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.util.BufferUtil;
 
 /** {@code POST /v1/topics/<topic>/messages}: reads the body, and takes it whole to the topic's owner. */
 final class MessagesRoute {
     private static final String HEADER_PREFIX = "weir-header-";
     private static final Set<String> COMPRESSIONS = Set.of("gzip", "x-gzip", "zstd");
     private static final int MAX_IDEMPOTENCY_KEY_LENGTH = 256;
-    private static final int READ_BYTES = 64 << 10;
 
     private final Channel weir;
     private final Limits limits;
@@ -116,17 +114,14 @@ final class MessagesRoute {
 
     /** Room is charged as bytes arrive, so a client that announces a large body and stalls holds none. */
     private ByteString read(Request request, Allowance.Charge charge) throws IOException, RefusedException {
-        long length = request.getLength();
-        checkSize(length);
+        checkSize(request.getLength());
         ByteString.Output body = ByteString.newOutput();
-        byte[] buffer = new byte[length < 0 ? READ_BYTES : (int) Math.min(READ_BYTES, length + 1)];
-        try (InputStream in = Content.Source.asInputStream(request)) {
-            for (int count = in.read(buffer); count >= 0; count = in.read(buffer)) {
-                checkSize((long) body.size() + count);
-                charge.raiseTo((long) body.size() + count);
-                body.write(buffer, 0, count);
-            }
-        }
+        RequestBody.read(request, chunk -> {
+            long size = (long) body.size() + chunk.remaining();
+            checkSize(size);
+            charge.raiseTo(size);
+            BufferUtil.writeTo(chunk, body);
+        });
         return body.toByteString();
     }
 
