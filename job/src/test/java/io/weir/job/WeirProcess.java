@@ -11,6 +11,8 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** A real {@code weir run} or {@code weir agent} in a folder. It keeps its ports when it is started again. */
@@ -115,10 +117,12 @@ public final class WeirProcess implements AutoCloseable {
 
     /** Runs a client command against it, in this JVM. */
     public Cli cli(String input, String... arguments) {
-        return Cli.inProcess(
-                input,
-                Stream.concat(Stream.of(arguments), Stream.of("--server", server()))
-                        .toArray(String[]::new));
+        // A busy machine can take longer than the default to load the client's classes.
+        boolean streams = Set.of("publish", "subscribe").contains(arguments[0])
+                && !List.of(arguments).contains("--connect-timeout");
+        Stream<String> options =
+                streams ? Stream.of("--server", server(), "--connect-timeout", "2m") : Stream.of("--server", server());
+        return Cli.inProcess(input, Stream.concat(Stream.of(arguments), options).toArray(String[]::new));
     }
 
     /** Publishes over HTTP. Headers are names and values in turn. */

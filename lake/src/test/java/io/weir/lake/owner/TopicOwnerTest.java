@@ -1,0 +1,150 @@
+package io.weir.lake.owner;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.weir.lake.Door;
+import io.weir.lake.Lake;
+import io.weir.lake.Limits;
+import io.weir.lake.Scheduler;
+import io.weir.lake.message.BatchBuilder;
+import io.weir.lake.resend.Receipt;
+import io.weir.lake.store.MemoryStore;
+import io.weir.lake.topic.TopicDefinition;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import org.junit.jupiter.api.Test;
+
+class TopicOwnerTest {
+    private static final Duration WINDOW = Duration.ofHours(1);
+    private static final Limits TWO_PRODUCERS = new Limits(1000, 1000, 1000, 10, 10, 1 << 20, 2, 1 << 20);
+
+    private final Deque<Runnable> tasks = new ArrayDeque<>();
+    private Instant now = Instant.parse("2026-03-01T10:00:00Z");
+    private boolean diskFull;
+    private final Lake lake = new Lake(new MemoryStore(true) {
+        @Override
+        public Appender appender(String path) {
+            return new Appender() {
+                @Override
+                public void append(byte[] bytes) throws IOException {
+                    appendUnsynced(path, diskFull ? Arrays.copyOf(bytes, 40) : bytes);
+                    if (diskFull) {
+                        throw new IOException("No space left on device");
+                    }
+                }
+
+                @Override
+                public void close() {}
+            };
+        }
+    });
+
+    private TopicOwner claim() throws IOException {
+        Scheduler manual = new Scheduler() {
+            @Override
+            public void execute(Runnable task) {
+                tasks.add(task);
+            }
+
+            @Override
+            public void schedule(Duration delay, Runnable task) {
+                tasks.add(task);
+            }
+        };
+        return TopicOwner.claim(
+                new Ownership(
+                        lake,
+                        1,
+                        new Door("", "", 0),
+                        TWO_PRODUCERS,
+                        WINDOW,
+                        () -> now,
+                        manual,
+                        new Semaphore(1 << 20),
+                        topic -> {}),
+                lake.topics().define("t", stored -> TopicDefinition.defaults("t")));
+    }
+
+    private static CompletableFuture<Appended> append(TopicOwner owner, String producer, long sequence)
+            throws RefusedException {
+        return owner.append(
+                List.of(new BatchBuilder(0, 0).add(null, Map.of(), new byte[100])),
+                new Receipt(producer, sequence, 1, 0, new BitSet(), 0));
+    }
+
+    private Appended written(CompletableFuture<Appended> append) {
+        while (!tasks.isEmpty()) {
+            tasks.remove().run();
+        }
+        assertThat(append).isCompleted();
+        return append.join();
+    }
+
+    @Test
+    void whatArrivesTogetherIsOneWriteAndNoAnswerComesBeforeIt() throws Exception {
+        TopicOwner owner = claim();
+        append(owner, "a", 0);
+        append(owner, "a", 1);
+        append(owner, "b", 0);
+        CompletableFuture<Appended> resend = append(owner, "a", 1);
+
+        assertThat(resend).isNotDone();
+        assertThat(owner.poll()).isEmpty();
+        assertThat(written(resend)).isInstanceOf(Appended.Duplicate.class);
+        assertThat(owner.head().mark().messages()).isEqualTo(3);
+        assertThat(owner.head().mark().entries()).isEqualTo(2);
+    }
+
+    @Test
+    void aFullDiskIsNamedAndTheLogGoesOnAfterIt() throws Exception {
+        TopicOwner owner = claim();
+        written(append(owner, "a", 0));
+        diskFull = true;
+        CompletableFuture<Appended> refused = append(owner, "a", 1);
+        tasks.remove().run();
+
+        assertThatThrownBy(refused::join)
+                .hasRootCauseMessage("cannot write the log of topic t: No space left on device");
+        assertThatThrownBy(() -> append(owner, "b", 0)).hasMessageContaining("No space left on device");
+        diskFull = false;
+        tasks.remove().run();
+        assertThat(written(append(owner, "a", 1))).isInstanceOf(Appended.Duplicate.class);
+        written(append(owner, "a", 2));
+        assertThat(claim().head().nextOffsets()[0]).isEqualTo(3);
+    }
+
+    @Test
+    void aProducerIsForgottenOnlyAfterTheWindowAndNeverToMakeRoom() throws Exception {
+        TopicOwner owner = claim();
+        written(append(owner, "a", 0));
+        now = now.plus(WINDOW);
+        written(append(owner, "b", 0));
+
+        assertThatThrownBy(() -> append(owner, "c", 0)).hasMessageContaining("limits.producers");
+        assertThat(written(append(owner, "a", 0))).isInstanceOf(Appended.Duplicate.class);
+        now = now.plusSeconds(1);
+        assertThat(written(append(owner, "c", 0))).isInstanceOf(Appended.Stored.class);
+    }
+
+    @Test
+    void ingestTimeNeverGoesBackAlsoAcrossOwners() throws Exception {
+        TopicOwner first = claim();
+        written(append(first, "a", 0));
+        now = now.minusSeconds(60);
+        TopicOwner second = claim();
+        written(append(second, "a", 1));
+
+        assertThat(second.head().mark().timeMicros())
+                .isEqualTo(first.head().mark().timeMicros());
+    }
+}

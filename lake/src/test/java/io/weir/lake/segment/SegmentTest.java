@@ -1,0 +1,74 @@
+package io.weir.lake.segment;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.weir.lake.CorruptLakeException;
+import io.weir.lake.message.BatchBuilder;
+import io.weir.lake.message.Frames;
+import io.weir.lake.store.MemoryStore;
+import io.weir.lake.store.Store;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+
+class SegmentTest {
+    private final Store store = new MemoryStore(false);
+
+    private static byte[] payload(long offset, int bytes) {
+        byte[] payload = new byte[bytes];
+        new Random(offset).nextBytes(payload);
+        return payload;
+    }
+
+    private String write(int messages, int payloadBytes) throws IOException {
+        try (BlockCompressor compressor = new BlockCompressor();
+                SegmentWriter writer = new SegmentWriter(new Staging(store, "t", 1).create(), compressor, 3, 100)) {
+            for (long offset = 100; offset < 100 + messages; offset++) {
+                byte[] key = offset % 2 == 0 ? null : new byte[0];
+                writer.write(new BatchBuilder(3, 0)
+                        .add(key, Map.of("é", "ü"), payload(offset, payloadBytes))
+                        .build(offset, offset * 10));
+            }
+            return writer.finish().stagedPath();
+        }
+    }
+
+    @Test
+    void aReaderSeeksToTheBlockOfAnOffset() throws IOException {
+        SegmentReader reader = new SegmentReader(store, write(40, 100_000));
+        assertThat(reader.blockCount()).isEqualTo(4);
+
+        for (long offset : List.of(100L, 109L, 110L, 139L)) {
+            Frames frames = reader.read(reader.blockOf(offset)).frames();
+            while (frames.next() && frames.offset() < offset) {
+                assertThat(frames.ingestedAtMicros()).isEqualTo(frames.offset() * 10);
+            }
+            assertThat(frames.offset()).isEqualTo(offset);
+            assertThat(frames.copyKey()).isEqualTo(offset % 2 == 0 ? null : new byte[0]);
+            assertThat(frames.copyHeaders()).isEqualTo(Map.of("é", "ü"));
+            assertThat(frames.copyPayload()).isEqualTo(payload(offset, 100_000));
+        }
+    }
+
+    @Test
+    void aFlippedBitIsReportedOrChangesNoMessage() throws IOException {
+        String path = write(3, 20);
+        byte[] intact = store.read(path).orElseThrow();
+        byte[] messages = new SegmentReader(store, path).read(0).bytes();
+        int reported = 0;
+        for (int at = 0; at < intact.length; at++) {
+            byte[] damaged = intact.clone();
+            damaged[at] ^= 1;
+            store.put(path, damaged);
+            try {
+                assertThat(new SegmentReader(store, path).read(0).bytes()).isEqualTo(messages);
+            } catch (CorruptLakeException e) {
+                reported++;
+            }
+        }
+        // All but the header of the skippable frame, and a few spare bits of zstd's.
+        assertThat(reported).isGreaterThan(intact.length - 16);
+    }
+}
