@@ -132,6 +132,7 @@ class ConfigFileTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             commit_intervall: 1s                         | did you mean "commit_interval"?
+            commit_interval:\u00a01s                     | a no-break space
             commit_interval: 60                          | a duration with its unit
             commit_interval: 1ms                         | must be from 10ms to 24h
             parallelism: {write: 0}                      | write: expected a whole number from 1 to 1024

@@ -22,6 +22,7 @@ final class YamlText {
     private static final Pattern TAB_INDENT = Pattern.compile("(?m)^\t[ \t]*+[^#\n]");
     private static final Pattern SPACE_INDENT = Pattern.compile("(?m)^ [ \t]*+[^#\n]");
     private static final Pattern SPACE_THEN_TAB = Pattern.compile("(?m)^ +\t[ \t]*+[^#\n]");
+    private static final Pattern NO_BREAK_SPACE = Pattern.compile("(?m)^[ \t-]*+(?:[\\w.-]++: *+)?\\xA0");
 
     private YamlText() {}
 
@@ -49,6 +50,12 @@ final class YamlText {
         String text = (saved.startsWith("\uFEFF") ? saved.substring(1) : saved)
                 .replace("\r\n", "\n")
                 .replace('\r', '\n');
+        Matcher noBreakSpace = NO_BREAK_SPACE.matcher(text);
+        if (noBreakSpace.find()) {
+            throw new ConfigException(name + ":" + lineAt(text, noBreakSpace.start())
+                    + ": this line has a no-break space (U+00A0), as text copied from a web page often does;"
+                    + " type a plain space there");
+        }
         Matcher tab = TAB_INDENT.matcher(text);
         boolean mixed = tab.find() && SPACE_INDENT.matcher(text).find();
         Matcher spaceThenTab = SPACE_THEN_TAB.matcher(text);
