@@ -257,7 +257,18 @@ final class JsonScanner {
             case LITERAL -> "the word " + literal;
             default -> "a digit";
         };
-        return unexpected(expected, b);
+        return unexpected(expected, b) + habit(b);
+    }
+
+    /** Names what other languages allow here. */
+    private String habit(int b) {
+        if ((b == 'N' || b == 'I') && depth > 0 && (state <= VALUE_OR_CLOSE || state == MINUS)) {
+            return " (JSON has no NaN, Infinity or None)";
+        }
+        if (depth > 0 && b == closers[depth - 1] && (state == NAME || (state == VALUE && b == ']'))) {
+            return " (JSON allows no trailing comma)";
+        }
+        return (b == '/' || b == '#') && state <= AFTER_VALUE ? " (JSON has no comments)" : "";
     }
 
     static String unexpected(String expected, int b) {

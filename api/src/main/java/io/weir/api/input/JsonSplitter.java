@@ -18,6 +18,7 @@ final class JsonSplitter extends Splitter {
 
     private final JsonScanner scanner = new JsonScanner();
     private boolean started;
+    private boolean layoutKnown;
     private boolean splitArrays;
     private boolean inArray;
     private boolean commaAllowed;
@@ -48,12 +49,8 @@ final class JsonSplitter extends Splitter {
             if (b == Window.END) {
                 return finish();
             }
-            if (!started) {
-                started = true;
-                splitArrays = b == '[' && !Opening.isArrayPerLine(window, position, maxMessageBytes);
-                if (!opens(b)) {
-                    Opening.refuseOtherFormats(window, position);
-                }
+            if (!layoutKnown) {
+                judgeLayout(b);
             }
             if (inArray && b == ',') {
                 position++;
@@ -70,6 +67,17 @@ final class JsonSplitter extends Splitter {
                 return value(b);
             }
         }
+    }
+
+    /** Lines of other text before the first value, such as a comment, do not change how that value is taken. */
+    private void judgeLayout(int b) throws IOException {
+        if (!started && !opens(b)) {
+            Opening.refuseOtherFormats(window, position);
+        }
+        started = true;
+        boolean afterMessage = foundLength > 0;
+        layoutKnown = afterMessage || opens(b);
+        splitArrays = !afterMessage && b == '[' && !Opening.isArrayPerLine(window, position, maxMessageBytes);
     }
 
     private boolean finish() throws IOException {

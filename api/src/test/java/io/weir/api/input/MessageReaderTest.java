@@ -77,6 +77,8 @@ class MessageReaderTest {
         assertThat(Reading.of("[1,2]\n[3]\n").messages()).containsExactly("[1,2]", "[3]");
         assertThat(Reading.of("[[1,2],\n[3]]").messages()).containsExactly("[1,2]", "[3]");
         assertThat(Reading.of(B + "\n[3]").messages()).containsExactly(B, "[3]");
+        assertThat(Reading.of("1\n[2]").messages()).containsExactly("1", "[2]");
+        assertThat(Reading.of("// a note\n[\n1,\n2\n]").messages()).containsExactly("1", "2");
         assertThat(Reading.of("[INFO] started\n" + B).messages()).containsExactly(B);
         assertThat(Reading.of("[1,2\n[3]\n").messages()).containsExactly("[3]");
         assertThat(Reading.of("[]")).isEqualTo(new Reading(List.of(), List.of(), List.of()));
@@ -87,8 +89,9 @@ class MessageReaderTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-            {"a":1,}       | expected a name in double quotes but found '}' at column 8
-            {"a":NaN}      | expected a value but found 'N' at column 6
+            {"a":1,}       | expected a name in double quotes but found '}' (JSON allows no trailing comma) at column 8
+            {"a":NaN}      | expected a value but found 'N' (JSON has no NaN, Infinity or None) at column 6
+            // a note      | expected a value but found '/' (JSON has no comments) at column 1
             {"a":01}       | expected ',' or '}' but found '1' at column 7
             {"a":1}}       | expected the end of the line but found '}' at column 8
             {"a":"C:\\dir"} | expected an escape such as \\n or \\\\ but found 'd' at column 10
