@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 final class Retries {
     static final Duration DEFAULT_GIVE_UP_AFTER = Duration.ofMinutes(5);
 
+    /** Silence is not taken for failure sooner than this, as a busy machine is slow to make its first call. */
+    private static final Duration LEAST_SILENCE = Duration.ofSeconds(30);
+
     private static final long FIRST_DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
     private static final long LONGEST_DELAY_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final Metadata.Key<String> CONTENT_TYPE =
@@ -113,11 +116,12 @@ final class Retries {
 
     /** Throws once the time is up. */
     long nanosLeft() throws WeirException {
-        long left = TimeUnit.NANOSECONDS.convert(patience) - (System.nanoTime() - waitingSince);
+        Duration allowed = reason == null && patience.compareTo(LEAST_SILENCE) < 0 ? LEAST_SILENCE : patience;
+        long left = TimeUnit.NANOSECONDS.convert(allowed) - (System.nanoTime() - waitingSince);
         if (left > 0) {
             return left;
         }
-        String time = patience.toMillis() % 1000 == 0 ? patience.toSeconds() + " s" : patience.toMillis() + " ms";
+        String time = allowed.toMillis() % 1000 == 0 ? allowed.toSeconds() + " s" : allowed.toMillis() + " ms";
         String last = Objects.requireNonNullElse(reason, "no answer from " + client.address());
         throw new WeirException(Code.UNAVAILABLE, "gave up after " + time + ": " + last, null);
     }

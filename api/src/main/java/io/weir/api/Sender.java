@@ -123,6 +123,7 @@ final class Sender implements Runnable {
         private final ClientCall<PublishRequest, PublishResponse> call;
         private final Queue<PublishResponse> responses = new ConcurrentLinkedQueue<>();
         private volatile @Nullable Ending ending;
+        private volatile boolean reached;
         private int window;
         private int inFlight;
 
@@ -132,6 +133,14 @@ final class Sender implements Runnable {
             call.start(this, new Metadata());
             call.request(1);
             call.sendMessage(PublishRequest.newBuilder().setOpen(open).build());
+        }
+
+        @Override
+        public void onReady() {
+            if (!reached) {
+                reached = true;
+                wakeUps.release();
+            }
         }
 
         @Override
@@ -163,6 +172,9 @@ final class Sender implements Runnable {
         /** Deals with what has arrived, and returns whether the stream is still open. */
         boolean receive() throws WeirException {
             Ending end = ending;
+            if (reached) {
+                retries.connected();
+            }
             for (PublishResponse response = responses.poll(); response != null; response = responses.poll()) {
                 if (response.hasOpened() && window == 0) {
                     opened(response.getOpened());

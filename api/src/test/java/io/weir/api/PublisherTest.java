@@ -164,10 +164,10 @@ class PublisherTest {
     @Test
     void itGivesUpWithTheServersReason() throws IOException {
         Publisher publisher =
-                client.publisher("t").giveUpAfter(Duration.ofSeconds(2)).open();
+                client.publisher("t").giveUpAfter(Duration.ofMillis(300)).open();
         server.beforeStoring = () -> Status.UNAVAILABLE.withDescription("the disk is full");
         CompletableFuture<Verdict> verdict = publisher.publish(utf8("a"));
-        assertThatThrownBy(publisher::flush).hasMessage("gave up after 2 s: the disk is full");
+        assertThatThrownBy(publisher::flush).hasMessage("gave up after 300 ms: the disk is full");
         assertThatThrownBy(verdict::join).hasCauseInstanceOf(WeirException.class);
         assertThatThrownBy(() -> publisher.publish(utf8("b"))).isInstanceOf(WeirException.class);
         assertThatThrownBy(publisher::close).isInstanceOf(WeirException.class);
@@ -188,9 +188,17 @@ class PublisherTest {
     void anAbsentServerGetsOnlyTheConnectTimeout() throws InterruptedException {
         server.close();
         assertThatThrownBy(() -> client.publisher("t")
-                        .connectTimeout(Duration.ofSeconds(2))
+                        .connectTimeout(Duration.ofMillis(300))
                         .open())
-                .hasMessage("gave up after 2 s: nothing is listening at " + server.address());
+                .hasMessage("gave up after 300 ms: nothing is listening at " + server.address());
+    }
+
+    @Test
+    void aServerThatIsStillStartingGetsMoreThanTheConnectTimeout() throws IOException {
+        AtomicInteger tries = new AtomicInteger();
+        server.onOpen = () -> tries.incrementAndGet() < 4 ? Status.UNAVAILABLE : Status.OK;
+        client.publisher("t").connectTimeout(Duration.ofMillis(1)).open().close();
+        assertThat(tries).hasValue(4);
     }
 
     @Test
