@@ -5,6 +5,7 @@ import io.weir.lake.log.Log;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.manifest.SegmentRange;
+import io.weir.lake.metrics.Meters;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.Topics;
 import java.io.Closeable;
@@ -14,11 +15,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** A store, seen as a lake. It holds nothing that the store does not, and is safe for many threads. */
+/** A store, seen as a lake. Apart from its meters it holds nothing that the store does not. Safe for many threads. */
 public final class Lake implements Closeable {
     private final Store store;
     private final Topics topics;
     private final Runs runs;
+    private final Meters meters = new Meters();
     private final Map<String, Decisions> decisions = new ConcurrentHashMap<>();
 
     public Lake(Store store) {
@@ -37,6 +39,10 @@ public final class Lake implements Closeable {
 
     public Runs runs() {
         return runs;
+    }
+
+    public Meters meters() {
+        return meters;
     }
 
     public Decisions decisions(String topic) {

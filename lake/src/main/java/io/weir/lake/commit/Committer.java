@@ -64,9 +64,15 @@ public final class Committer implements AutoCloseable {
         return lanes.computeIfAbsent(topic, name -> {
             RetriedTask notification =
                     new RetriedTask("update the metadata of topic " + name, scheduler, () -> listener.committed(name));
-            TopicCommitter committer = new TopicCommitter(lake, name, clock, resendWindow, notification::request);
+            CommitTimer timer = new CommitTimer(lake.meters().of(name));
+            TopicCommitter committer = new TopicCommitter(lake, name, clock, resendWindow, () -> {
+                timer.finished();
+                notification.request();
+            });
             return new Lane(
-                    committer, new RetriedTask("commit topic " + name, scheduler, committer::commit), notification);
+                    committer,
+                    new RetriedTask("commit topic " + name, scheduler, () -> timer.time(committer::commit)),
+                    notification);
         });
     }
 

@@ -35,20 +35,35 @@ public final class Stager implements Closeable {
             topics.put(batch.topic(), topic);
         }
         if (topic.epoch() == batch.epoch()) {
-            topic.write(batch);
+            try {
+                topic.write(batch);
+            } catch (IOException e) {
+                throw noted(batch.topic(), e);
+            }
         }
     }
 
     /** Finishes every open segment. Returns a proposal for each topic that had batches since the last call. */
     public List<Proposal> seal() throws IOException {
         List<Proposal> proposals = new ArrayList<>();
-        for (TopicStager topic : topics.values()) {
-            topic.seal().ifPresent(proposals::add);
-        }
-        for (TopicStager topic : topics.values()) {
-            topic.awaitFinished();
-        }
+        forEachTopic(topic -> topic.seal().ifPresent(proposals::add));
+        forEachTopic(TopicStager::awaitFinished);
         return proposals;
+    }
+
+    private void forEachTopic(Step step) throws IOException {
+        for (Map.Entry<String, TopicStager> topic : topics.entrySet()) {
+            try {
+                step.take(topic.getValue());
+            } catch (IOException e) {
+                throw noted(topic.getKey(), e);
+            }
+        }
+    }
+
+    private IOException noted(String topic, IOException failure) {
+        lake.meters().of(topic).commitFailed(failure);
+        return failure;
     }
 
     @Override
@@ -58,5 +73,9 @@ public final class Stager implements Closeable {
                 topic.close();
             }
         }
+    }
+
+    private interface Step {
+        void take(TopicStager topic) throws IOException;
     }
 }

@@ -3,8 +3,10 @@ package io.weir.lake.log;
 import io.weir.lake.Layout;
 import io.weir.lake.store.Store;
 import java.io.IOException;
+import java.nio.file.NoSuchFileException;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.Optional;
 
 /** A topic's write-ahead log: entries numbered from 0 with no gaps, in a folder for each epoch that wrote some. */
 public final class Log {
@@ -25,6 +27,19 @@ public final class Log {
     /** Reads from an entry on, in the logs that a decision names. */
     public LogReader reader(List<EpochLog> logs, long firstEntry) {
         return new LogReader(this, logs, firstEntry);
+    }
+
+    /** One entry of the logs that a decision names, unless it is not written yet or has been trimmed. */
+    public Optional<LogEntry> find(List<EpochLog> logs, long entry) throws IOException {
+        if (logs.isEmpty()) {
+            return Optional.empty();
+        }
+        try {
+            return new ChunkReader(chunks(EpochLog.from(logs, entry).get(0).epoch()), entry)
+                    .read(entry + 1).stream().findFirst();
+        } catch (NoSuchFileException trimmed) {
+            return Optional.empty();
+        }
     }
 
     /**

@@ -15,7 +15,9 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +35,8 @@ final class GroupCommit {
     private static final long OVERLAP_AFTER_MICROS = 25_000;
 
     private static final int OVERLAP_BYTES = 1 << 20;
+
+    private static final long STUCK_SECONDS = 5;
 
     private final String topic;
     private final LogAppender appender;
@@ -63,6 +67,18 @@ final class GroupCommit {
         if (draining != null) {
             throw draining;
         }
+    }
+
+    /** Why nothing is being acknowledged, if that is so. */
+    synchronized Optional<String> trouble() {
+        if (refusal != null) {
+            return Optional.ofNullable(refusal.getMessage());
+        }
+        Group oldest = writing.peek();
+        long seconds = oldest == null ? 0 : TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - oldest.openedNanos);
+        return seconds < STUCK_SECONDS
+                ? Optional.empty()
+                : Optional.of("a write to the log of topic " + topic + " has not returned for " + seconds + " s");
     }
 
     synchronized CompletableFuture<@Nullable Void> drain(String why) {
@@ -219,6 +235,7 @@ final class GroupCommit {
     /** What will be one entry. */
     private static final class Group {
         final long number;
+        final long openedNanos = System.nanoTime();
         final List<Batch> batches = new ArrayList<>();
         final ByteArrayOutputStream receipts = new ByteArrayOutputStream();
         CompletableFuture<@Nullable Void> durable = new CompletableFuture<>();

@@ -2,11 +2,13 @@ package io.weir.lake.owner;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weir.lake.Door;
 import io.weir.lake.commit.TopicBatch;
 import io.weir.lake.log.LogEntry;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchBuilder;
+import io.weir.lake.metrics.Meters;
 import io.weir.lake.resend.Receipt;
 import io.weir.lake.topic.TopicDefinition;
 import java.io.IOException;
@@ -30,6 +32,7 @@ public final class TopicOwner implements AutoCloseable {
     private final Sequencer sequencer;
     private final GroupCommit log;
     private final LogFeed feed;
+    private final Meters.Topic meters;
     private final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
     private final AtomicReference<Instant> nextCommitLookup = new AtomicReference<>(Instant.MIN);
     private final AtomicReference<TopicDefinition> definition;
@@ -42,6 +45,7 @@ public final class TopicOwner implements AutoCloseable {
         this.topic = definition.name();
         this.definition = new AtomicReference<>(definition);
         this.epoch = recovery.claim().epoch();
+        this.meters = ownership.lake().meters().of(topic);
         this.emitted = recovery.claim().mark();
         this.committedBytes = emitted.bytes();
         this.sequencer = new Sequencer(topic, recovery, ownership);
@@ -71,6 +75,16 @@ public final class TopicOwner implements AutoCloseable {
         return epoch;
     }
 
+    /** Where this owner is reached. */
+    public Door door() {
+        return ownership.door();
+    }
+
+    /** Why the log takes no messages, if it does not. */
+    public Optional<String> logTrouble() {
+        return log.trouble();
+    }
+
     /** The end of what is durable. It includes all that was acknowledged before this call. */
     public Head head() {
         return feed.head();
@@ -91,6 +105,7 @@ public final class TopicOwner implements AutoCloseable {
     public CompletableFuture<Appended> append(List<BatchBuilder> batches, @Nullable Receipt receipt)
             throws RefusedException {
         boolean full = isLogFull();
+        long started = System.nanoTime();
         synchronized (sequencer) {
             log.checkWritable();
             sequencer.tick();
@@ -115,7 +130,10 @@ public final class TopicOwner implements AutoCloseable {
                 firstOffsets[index] = sequenced.get(index).firstOffset();
             }
             return log.add(sequenced, receipt == null ? null : sequencer.remember(receipt), sequencer.timeMicros())
-                    .thenApply(durable -> new Appended.Stored(firstOffsets));
+                    .thenApply(durable -> {
+                        meters.acks().recordSince(started);
+                        return new Appended.Stored(firstOffsets);
+                    });
         }
     }
 
@@ -204,6 +222,9 @@ public final class TopicOwner implements AutoCloseable {
         @Override
         public void durable(LogEntry entry) {
             feed.add(entry);
+            long now = System.currentTimeMillis();
+            meters.messages().add(now, LogMark.START.after(entry).messages());
+            meters.bytes().add(now, entry.size());
         }
 
         @Override

@@ -147,15 +147,17 @@ final class Group {
         if (members.size() >= MAX_MEMBERS) {
             throw refusal(Status.RESOURCE_EXHAUSTED, "already has " + MAX_MEMBERS + " members in this group");
         }
-        member.outbox.opened(SubscribeOpened.newBuilder()
-                .addAllPositions(state().positions())
-                .addAllEndOffsets(Arrays.stream(topic.history().head().nextOffsets())
-                        .boxed()
-                        .toList())
-                .setResumed(resumed)
-                .setWindow(member.window)
-                .setJson(topic.definition().payloadFormat() == TopicDefinition.PayloadFormat.JSON)
-                .build());
+        member.outbox.opened(
+                SubscribeOpened.newBuilder()
+                        .addAllPositions(state().positions())
+                        .addAllEndOffsets(Arrays.stream(topic.history().head().nextOffsets())
+                                .boxed()
+                                .toList())
+                        .setResumed(resumed)
+                        .setWindow(member.window)
+                        .setJson(topic.definition().payloadFormat() == TopicDefinition.PayloadFormat.JSON)
+                        .build(),
+                resources.lake().meters().of(topic.definition().name()).deliveries());
         members.add(member);
         member.outbox.requestNext();
         return this;

@@ -11,6 +11,10 @@ import io.weir.api.v1.SubscribeOpened;
 import io.weir.api.v1.SubscribeResponse;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.Frames;
+import io.weir.lake.metrics.Histogram;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import org.jspecify.annotations.Nullable;
 
 /** The sending half of a stream. It gathers deliveries into batches, and knows when the subscriber is not reading. */
 final class Outbox {
@@ -21,6 +25,8 @@ final class Outbox {
     private final Recalled.Builder recalled = Recalled.newBuilder();
     private int batchBytes;
     private boolean ready;
+    private @Nullable Histogram latency;
+    private long firstIngestedMicros;
 
     Outbox(ServerCallStreamObserver<SubscribeResponse> stream) {
         this.stream = stream;
@@ -31,7 +37,8 @@ final class Outbox {
         return ready;
     }
 
-    void opened(SubscribeOpened opened) {
+    void opened(SubscribeOpened opened, Histogram topicLatency) {
+        latency = topicLatency;
         stream.onNext(SubscribeResponse.newBuilder().setOpened(opened).build());
     }
 
@@ -53,6 +60,9 @@ final class Outbox {
         }
         if (frame.headersLength() > 0) {
             delivery.putAllHeaders(frame.copyHeaders());
+        }
+        if (firstIngestedMicros == 0 && message.failures == 0) {
+            firstIngestedMicros = frame.ingestedAtMicros();
         }
         batch.addDeliveries(delivery);
         batchBytes += message.size();
@@ -77,6 +87,10 @@ final class Outbox {
             stream.onNext(SubscribeResponse.newBuilder().setBatch(batch).build());
             batch.clear();
             batchBytes = 0;
+        }
+        if (firstIngestedMicros != 0 && latency != null) {
+            latency.record(ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now()) - firstIngestedMicros);
+            firstIngestedMicros = 0;
         }
         if (recalled.getIdsCount() > 0) {
             stream.onNext(SubscribeResponse.newBuilder().setRecalled(recalled).build());

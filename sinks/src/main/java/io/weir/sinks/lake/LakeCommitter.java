@@ -7,6 +7,8 @@ import io.weir.lake.Scheduler;
 import io.weir.lake.Shared;
 import io.weir.lake.commit.Committer;
 import io.weir.lake.commit.Proposal;
+import io.weir.lake.metrics.Meters;
+import io.weir.sinks.metrics.PolledGauges;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.Collection;
@@ -17,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class LakeCommitter implements org.apache.flink.api.connector.sink2.Committer<Cut> {
     private final Shared.Lease<Lake> lake;
     private final @Nullable Committer committer;
+    private final @Nullable PolledGauges gauges;
 
     LakeCommitter(SinkSettings settings, CommitterInitContext context) throws IOException {
         this.lake = settings.lake().acquire();
@@ -28,6 +31,10 @@ final class LakeCommitter implements org.apache.flink.api.connector.sink2.Commit
                         InstantSource.system(),
                         settings.resendWindow(),
                         settings.listeners().create(lake.value()));
+        Meters meters = lake.value().meters();
+        this.gauges = committer == null
+                ? null
+                : PolledGauges.register(context.metricGroup(), () -> meters.commitSamples(topic -> true));
     }
 
     @Override
@@ -43,6 +50,9 @@ final class LakeCommitter implements org.apache.flink.api.connector.sink2.Commit
     public void close() {
         if (committer != null) {
             committer.close();
+        }
+        if (gauges != null) {
+            gauges.close();
         }
         lake.close();
     }

@@ -1,0 +1,89 @@
+package io.weir.lake.metrics;
+
+import io.weir.lake.Notices;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** One JVM's measurements of each topic that it has worked on. They outlast a restart of the job in that JVM. */
+public final class Meters {
+    /** The name of the histogram of commits. */
+    public static final String COMMIT_SECONDS = "commit_seconds";
+
+    private final Map<String, Topic> topics = new ConcurrentHashMap<>();
+
+    public Topic of(String topic) {
+        return topics.computeIfAbsent(topic, name -> new Topic());
+    }
+
+    /** The commit times of those of the wanted topics that were committed in this JVM. */
+    public List<Sample> commitSamples(Predicate<String> wanted) {
+        List<Sample> samples = new ArrayList<>();
+        new TreeMap<>(topics).forEach((name, topic) -> {
+            Histogram.Snapshot commits = topic.commits().snapshot();
+            if (wanted.test(name) && commits.counts().stream().anyMatch(count -> count > 0)) {
+                samples.addAll(commits.samples(COMMIT_SECONDS, name));
+            }
+        });
+        return samples;
+    }
+
+    /** The measurements of one topic. */
+    public static final class Topic {
+        private final Histogram acks = new Histogram();
+        private final Histogram deliveries = new Histogram();
+        private final Histogram commits = new Histogram();
+        private final Rate messages = new Rate();
+        private final Rate bytes = new Rate();
+        private volatile @Nullable String commitFailure;
+
+        private Topic() {}
+
+        /** For each publisher's batch: from its offsets being given until it is durable. */
+        public Histogram acks() {
+            return acks;
+        }
+
+        /** For each batch sent to a subscriber: the age of its first new message. */
+        public Histogram deliveries() {
+            return deliveries;
+        }
+
+        /** From the start of a commit until its manifest is written and the log is trimmed. */
+        public Histogram commits() {
+            return commits;
+        }
+
+        /** Of what became durable. */
+        public Rate messages() {
+            return messages;
+        }
+
+        /** Of the log. */
+        public Rate bytes() {
+            return bytes;
+        }
+
+        /** Why files could not be staged or committed, unless a commit has succeeded since. */
+        public @Nullable String commitFailure() {
+            return commitFailure;
+        }
+
+        public void commitFailed(IOException failure) {
+            // A task that is being stopped is interrupted, and what that breaks is no cause of anything.
+            if (!Thread.currentThread().isInterrupted()) {
+                commitFailure = Notices.describe(failure);
+            }
+        }
+
+        public void committed(long startNanos) {
+            commits.recordSince(startNanos);
+            commitFailure = null;
+        }
+    }
+}
