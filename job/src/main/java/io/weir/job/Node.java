@@ -1,6 +1,7 @@
 package io.weir.job;
 
 import io.weir.job.config.Config;
+import io.weir.job.status.Monitor;
 import io.weir.lake.Lake;
 import io.weir.lake.Shared;
 import io.weir.lake.store.StoreLocation;
@@ -24,10 +25,12 @@ public final class Node implements Closeable {
     private final Shared.Lease<Lake> lake;
     private final FrontDoor door;
     private final Deliveries deliveries;
+    private final Monitor monitor;
 
-    private Node(Shared.Lease<Lake> lake, FrontDoor door) {
+    private Node(Shared.Lease<Lake> lake, FrontDoor door, Monitor monitor) {
         this.lake = lake;
         this.door = door;
+        this.monitor = monitor;
         this.deliveries = new Deliveries(lake.value(), door.directory(), door.asJob());
     }
 
@@ -46,7 +49,7 @@ public final class Node implements Closeable {
                 config.createTopics(),
                 config.limits(),
                 UUID.randomUUID().toString());
-        return new PerJvm<>("node of " + job, () -> open(lake, settings));
+        return new PerJvm<>("node of " + job, () -> open(lake, config, settings));
     }
 
     /** A front door outside the job. */
@@ -55,11 +58,12 @@ public final class Node implements Closeable {
         return shared(id, sharedLake(id, config), config, Role.AGENT).acquire();
     }
 
-    private static Node open(Shared<Lake> sharedLake, DoorSettings settings) throws IOException {
+    private static Node open(Shared<Lake> sharedLake, Config config, DoorSettings settings) throws IOException {
         Shared.Lease<Lake> lake = sharedLake.acquire();
         Node node = null;
         try {
-            node = new Node(lake, new FrontDoor(lake.value(), settings));
+            FrontDoor door = new FrontDoor(lake.value(), settings);
+            node = new Node(lake, door, new Monitor(lake.value(), config, door, settings.role()));
             node.serve();
             return node;
         } catch (IOException | RuntimeException e) {
@@ -74,9 +78,9 @@ public final class Node implements Closeable {
     private void serve() throws IOException {
         SeaweedAgent seaweed = new SeaweedAgent(lake(), door.creator(), door.asCaller());
         door.open(
-                List.of(deliveries.service().bindService()),
-                List.of(seaweed.bindService()),
-                Map.of("/iceberg", this::iceberg));
+                List.of(deliveries.service().bindService(), monitor.pulseService()),
+                List.of(seaweed.bindService(), monitor.statusService()),
+                monitor.pagesWith(Map.of("/iceberg", this::iceberg)));
     }
 
     private Reply iceberg(String path, Map<String, String> query, Access.Caller caller) {
@@ -91,6 +95,10 @@ public final class Node implements Closeable {
 
     public FrontDoor door() {
         return door;
+    }
+
+    Monitor monitor() {
+        return monitor;
     }
 
     Deliveries deliveries() {

@@ -10,6 +10,7 @@ import io.weir.lake.commit.TopicBatch;
 import io.weir.sinks.delivery.DeliverySink;
 import io.weir.sinks.lake.LakeSink;
 import io.weir.sinks.lake.SinkSettings;
+import io.weir.sinks.metrics.PolledGauges;
 import io.weir.sources.door.Role;
 import io.weir.sources.flink.SourceSettings;
 import io.weir.sources.flink.WeirSource;
@@ -19,6 +20,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.UUID;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
@@ -31,6 +33,7 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.ProcessFunction;
 import org.apache.flink.util.Collector;
 import org.apache.flink.util.OutputTag;
+import org.jspecify.annotations.Nullable;
 
 /** One submission of the job, and its graph. */
 public final class WeirJob {
@@ -75,7 +78,7 @@ public final class WeirJob {
                         source, WatermarkStrategy.noWatermarks(), "topics", TopicBatchType.INSTANCE)
                 .uid("topics")
                 .setParallelism(ingest)
-                .process(new Route(), TopicBatchType.INSTANCE)
+                .process(new Route(node), TopicBatchType.INSTANCE)
                 .name("route")
                 .uid("route")
                 .setParallelism(ingest);
@@ -118,9 +121,36 @@ public final class WeirJob {
                 .set(PipelineOptions.GENERIC_TYPES, false);
     }
 
-    /** Gives each batch to subscribers first, because the lake's writers may be busy. */
+    /** Gives each batch to subscribers first, because the lake's writers may be busy. Its first task offers the metrics. */
     private static final class Route extends ProcessFunction<TopicBatch, TopicBatch> {
         private static final long serialVersionUID = 1L;
+
+        private final Shared<Node> node;
+        private transient Shared.@Nullable Lease<Node> lease;
+        private transient @Nullable PolledGauges gauges;
+
+        Route(Shared<Node> node) {
+            this.node = node;
+        }
+
+        @Override
+        public void open(OpenContext context) throws IOException {
+            if (getRuntimeContext().getTaskInfo().getIndexOfThisSubtask() == 0) {
+                lease = node.acquire();
+                gauges = PolledGauges.register(
+                        getRuntimeContext().getMetricGroup(), lease.value().monitor()::samples);
+            }
+        }
+
+        @Override
+        public void close() {
+            if (gauges != null) {
+                gauges.close();
+            }
+            if (lease != null) {
+                lease.close();
+            }
+        }
 
         @Override
         public void processElement(TopicBatch batch, Context context, Collector<TopicBatch> lake) {

@@ -26,9 +26,19 @@ public final class ServerOption {
 
     /** The caller closes the client. */
     public WeirClient connect() {
+        return connectOr("127.0.0.1:" + WeirClient.DEFAULT_PORT);
+    }
+
+    /** Whether the option or the environment gives an address. */
+    boolean isNamed() {
+        return setting(server, "WEIR_SERVER").isPresent();
+    }
+
+    /** As {@link #connect}, with another default address. */
+    WeirClient connectOr(String address) {
         try {
             WeirClient.Builder client =
-                    WeirClient.builder(setting(server, "WEIR_SERVER").orElse("127.0.0.1:" + WeirClient.DEFAULT_PORT));
+                    WeirClient.builder(setting(server, "WEIR_SERVER").orElse(address));
             setting(token, "WEIR_TOKEN").ifPresent(client::token);
             if (certificateAuthority != null) {
                 client.tls(certificateAuthority);

@@ -39,6 +39,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             PublishCommand.class,
             SubscribeCommand.class,
             GroupCommand.class,
+            StatusCommand.class,
             CheckCommand.class,
             InferCommand.class,
             AgentCommand.class,

@@ -45,6 +45,14 @@ public final class Access {
 
     /** Someone with a valid token. */
     public record Caller(Auth.Token token) {
+        /** Has no right to anything. */
+        public static final Caller NOBODY = new Caller(new Auth.Token("", Set.of(), Set.of(), Set.of()));
+
+        /** Whether the token has any right on the topic. */
+        public boolean covers(String topic) {
+            return token.mayPublish(topic) || token.maySubscribe(topic) || token.mayAdminister(topic);
+        }
+
         public boolean may(Right right, String topic) {
             return switch (right) {
                 case PUBLISH -> token.mayPublish(topic);

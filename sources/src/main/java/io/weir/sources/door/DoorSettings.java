@@ -21,11 +21,15 @@ public record DoorSettings(
         Limits limits,
         String jobSecret)
         implements Serializable {
+    Auth.Token jobToken() {
+        return Auth.Token.of(jobSecret, Set.of(Auth.EVERY_TOPIC), Set.of(), Set.of());
+    }
+
     Auth authWithJob() {
-        Auth.Token job = Auth.Token.of(jobSecret, Set.of(Auth.EVERY_TOPIC), Set.of(), Set.of());
         return auth.isOpen()
                 ? auth
-                : new Auth(Stream.concat(auth.tokens().stream(), Stream.of(job)).toList());
+                : new Auth(Stream.concat(auth.tokens().stream(), Stream.of(jobToken()))
+                        .toList());
     }
 
     @Override

@@ -18,6 +18,7 @@ import io.grpc.Status;
 import io.grpc.StatusException;
 import io.grpc.health.v1.HealthGrpc;
 import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
 
 /** Stands before every gRPC service: it refuses a call with no valid token, and bounds the number of open calls. */
 public final class Doorkeeper implements ServerInterceptor {
@@ -35,6 +36,11 @@ public final class Doorkeeper implements ServerInterceptor {
     /** Who made the call that this thread is serving. */
     public static Access.Caller caller() {
         return requireNonNull(CALLER.get(), "no call is being served");
+    }
+
+    /** The context of a request that did not come as a gRPC call, in which it is served as one. */
+    public static Context contextOf(Access.Caller caller, @Nullable String header) {
+        return Context.ROOT.withValues(CALLER, caller, AUTHORIZATION, header);
     }
 
     /** Gives each outgoing call the token of the call that its thread is serving, and no rights beyond that. */

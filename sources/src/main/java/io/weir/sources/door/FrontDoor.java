@@ -2,6 +2,7 @@ package io.weir.sources.door;
 
 import io.grpc.Channel;
 import io.grpc.ClientInterceptors;
+import io.grpc.Context;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.InsecureServerCredentials;
 import io.grpc.ManagedChannel;
@@ -89,6 +90,11 @@ public final class FrontDoor implements AutoCloseable {
         Metadata headers = new Metadata();
         headers.put(Access.AUTHORIZATION, Access.header(settings.jobSecret()));
         return ClientInterceptors.intercept(loopback, MetadataUtils.newAttachHeadersInterceptor(headers));
+    }
+
+    /** A context in which {@link #asCaller} has the rights of {@link #asJob}. */
+    public Context jobContext() {
+        return Doorkeeper.contextOf(new Access.Caller(settings.jobToken()), Access.header(settings.jobSecret()));
     }
 
     /** The routed services, with the rights of the gRPC call in whose context each call is made. */

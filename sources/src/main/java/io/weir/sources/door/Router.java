@@ -41,6 +41,9 @@ final class Router {
 
     private static final Set<String> CREATING = Set.of("Publish", "PublishBody", "Subscribe");
 
+    /** Any right on the topic will do for this method, which is not kept waiting for an owner. */
+    private static final String PULSE = "GetPulse";
+
     private final String doorId;
     private final TopicDirectory directory;
     private final Access access;
@@ -130,7 +133,10 @@ final class Router {
             }
             String name = requireNonNull(method.getMethodDescriptor().getBareMethodName());
             Access.Caller caller = access.caller(headers.get(Access.AUTHORIZATION));
-            caller.require(RIGHTS.getOrDefault(name, Right.ADMIN), topic);
+            boolean pulse = name.equals(PULSE);
+            if (!pulse || !caller.covers(topic)) {
+                caller.require(RIGHTS.getOrDefault(name, Right.ADMIN), topic);
+            }
             String deadLetters = request instanceof SubscribeRequest subscribe
                     ? subscribe.getOpen().getPolicy().getDeadLetterTopic()
                     : "";
@@ -139,7 +145,7 @@ final class Router {
             }
             ServerCall<Q, A> resumed = new FirstRequestTaken<>(call);
             TopicDirectory.Route route =
-                    directory.route(topic, CREATING.contains(name), !headers.containsKey(LAST_HOP));
+                    directory.route(topic, CREATING.contains(name), !headers.containsKey(LAST_HOP), !pulse);
             return route instanceof TopicDirectory.Remote remote
                     ? relays.relay(resumed, headers, topic, remote.door(), () -> directory.forget(remote.door()))
                     : method.getServerCallHandler().startCall(resumed, headers);

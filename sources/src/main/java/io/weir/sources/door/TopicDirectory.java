@@ -18,6 +18,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Knows where each topic is served: by an owner in this JVM, or behind the door that its claim in the lake names. */
@@ -73,6 +74,17 @@ public final class TopicDirectory implements Owners {
         return List.copyOf(owners.values());
     }
 
+    public Optional<TopicOwner> ownerHere(String topic) {
+        return Optional.ofNullable(owners.get(topic));
+    }
+
+    /** The topics that are owned in this JVM, or being claimed. */
+    public List<String> topicsHere() {
+        return Stream.concat(owners.keySet().stream(), starting.keySet().stream())
+                .distinct()
+                .toList();
+    }
+
     /** Whether the job runs here, and each of these topics is owned here or has failed to open. */
     public boolean hasOpened(List<String> topics) {
         return !readers.isEmpty()
@@ -90,7 +102,7 @@ public final class TopicDirectory implements Owners {
         CompletableFuture<TopicOwner> found = new CompletableFuture<>();
         scheduler.execute(() -> {
             try {
-                found.complete(((Local) route(topic, false, false)).owner());
+                found.complete(((Local) route(topic, false, false, true)).owner());
             } catch (RefusedException e) {
                 found.completeExceptionally(e);
             }
@@ -98,8 +110,8 @@ public final class TopicDirectory implements Owners {
         return found;
     }
 
-    /** Waits a while for a topic that has no owner yet. */
-    Route route(String topic, boolean create, boolean mayRelay) throws RefusedException {
+    /** If patient, waits a while for a topic that has no owner yet. */
+    Route route(String topic, boolean create, boolean mayRelay, boolean patient) throws RefusedException {
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         do {
             TopicOwner owner = owners.get(topic);
@@ -118,8 +130,10 @@ public final class TopicDirectory implements Owners {
                 }
                 readers.stream().findAny().ifPresent(reader -> reader.accept(topic));
             }
-            pause(topic);
-        } while (System.nanoTime() - deadline < 0);
+            if (patient) {
+                pause(topic);
+            }
+        } while (patient && System.nanoTime() - deadline < 0);
         throw unavailable("topic " + topic + " has no owner; the job is starting, restarting or stopped");
     }
 

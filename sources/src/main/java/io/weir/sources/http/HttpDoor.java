@@ -3,6 +3,7 @@ package io.weir.sources.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.grpc.Channel;
+import io.grpc.Context;
 import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.StatusException;
@@ -10,6 +11,7 @@ import io.weir.lake.Limits;
 import io.weir.lake.Notices;
 import io.weir.sources.door.Access;
 import io.weir.sources.door.Address;
+import io.weir.sources.door.Doorkeeper;
 import io.weir.sources.door.Statuses;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -47,6 +49,11 @@ public final class HttpDoor implements AutoCloseable {
     private static final int MAX_THREADS = 256;
     private static final int MAX_CONNECTIONS = 10_000;
     private static final int MAX_HEADER_BYTES = 32 << 10;
+
+    /** A page may use this port's scripts, styles and data, and nothing else. */
+    private static final String CONTENT_SECURITY_POLICY =
+            "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:;"
+                    + " base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
 
     private final Server server;
     private final ServerConnector connector;
@@ -125,6 +132,11 @@ public final class HttpDoor implements AutoCloseable {
             if (path.equals("/healthz")) {
                 return isRead(request) ? new Reply(200, "text/plain", "ok\n") : onlyAllow("GET", response);
             }
+            for (Map.Entry<String, Page> page : pages.entrySet()) {
+                if (path.equals(page.getKey()) || path.startsWith(page.getKey() + "/")) {
+                    return show(page.getValue(), path.substring(page.getKey().length()), request, response);
+                }
+            }
             Access.Caller caller = access.caller(request.getHeaders().get(HttpHeader.AUTHORIZATION));
             Matcher topic = MESSAGES.matcher(path);
             if (topic.matches()) {
@@ -132,18 +144,29 @@ public final class HttpDoor implements AutoCloseable {
                         ? messages.post(topic.group(1), request, caller)
                         : onlyAllow("POST", response);
             }
-            for (Map.Entry<String, Page> page : pages.entrySet()) {
-                if (path.equals(page.getKey()) || path.startsWith(page.getKey() + "/")) {
-                    return isRead(request)
-                            ? page.getValue().get(path.substring(page.getKey().length()), query(request), caller)
-                            : onlyAllow("GET", response);
-                }
-            }
+
             return Reply.error(404, "there is no such route; publish with POST /v1/topics/<topic>/messages");
         } catch (StatusException e) {
             return refusal(e.getStatus(), e.getTrailers());
         } catch (IOException e) {
             return Reply.error(503, Notices.describe(e));
+        }
+    }
+
+    private Reply show(Page page, String path, Request request, Response response) throws StatusException, IOException {
+        String header = page.needsToken() ? request.getHeaders().get(HttpHeader.AUTHORIZATION) : null;
+        Access.Caller caller = page.needsToken() ? access.caller(header) : Access.Caller.NOBODY;
+        if (!isRead(request)) {
+            return onlyAllow("GET", response);
+        }
+        response.getHeaders().put("Content-Security-Policy", CONTENT_SECURITY_POLICY);
+        response.getHeaders().put(HttpHeader.CACHE_CONTROL, "no-store");
+        Context context = Doorkeeper.contextOf(caller, header);
+        Context before = context.attach();
+        try {
+            return page.get(path, query(request), caller);
+        } finally {
+            context.detach(before);
         }
     }
 
