@@ -3,7 +3,9 @@ package io.weir.lake;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Executors;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -13,12 +15,8 @@ public interface Scheduler extends Executor {
 
     /** Daemon threads that end when idle. Its users bound their number, to a few for each topic. */
     static Scheduler threads(String name) {
-        AtomicInteger count = new AtomicInteger();
-        Executor pool = Executors.newCachedThreadPool(task -> {
-            Thread thread = new Thread(task, name + "-" + count.incrementAndGet());
-            thread.setDaemon(true);
-            return thread;
-        });
+        Executor pool = new ThreadPoolExecutor(
+                0, Integer.MAX_VALUE, 5, TimeUnit.SECONDS, new SynchronousQueue<>(), daemons(name));
         return new Scheduler() {
             @Override
             public void execute(Runnable task) {
@@ -30,6 +28,20 @@ public interface Scheduler extends Executor {
                 CompletableFuture.delayedExecutor(delay.toNanos(), TimeUnit.NANOSECONDS, pool)
                         .execute(task);
             }
+        };
+    }
+
+    /**
+     * Makes numbered daemon threads. Each is given Weir's class loader, because it may be started by the JVM's one timer
+     * thread, which in a task manager still has the closed loader of an earlier job.
+     */
+    static ThreadFactory daemons(String name) {
+        AtomicInteger count = new AtomicInteger();
+        return task -> {
+            Thread thread = new Thread(task, name + "-" + count.incrementAndGet());
+            thread.setDaemon(true);
+            thread.setContextClassLoader(Scheduler.class.getClassLoader());
+            return thread;
         };
     }
 

@@ -2,11 +2,11 @@ package io.weir.sinks.delivery;
 
 import io.grpc.Channel;
 import io.weir.lake.Lake;
+import io.weir.lake.Scheduler;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** What all the groups of one JVM share. Its threads end when idle, so it needs no closing. */
@@ -79,13 +79,8 @@ final class Resources {
     }
 
     private static Executor threads(String name, int count) {
-        AtomicInteger number = new AtomicInteger();
-        ThreadPoolExecutor pool =
-                new ThreadPoolExecutor(count, count, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), task -> {
-                    Thread thread = new Thread(task, name + "-" + number.incrementAndGet());
-                    thread.setDaemon(true);
-                    return thread;
-                });
+        ThreadPoolExecutor pool = new ThreadPoolExecutor(
+                count, count, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), Scheduler.daemons(name));
         pool.allowCoreThreadTimeOut(true);
         return pool;
     }
