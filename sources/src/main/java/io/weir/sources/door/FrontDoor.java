@@ -13,6 +13,11 @@ import io.grpc.ServerServiceDefinition;
 import io.grpc.inprocess.InProcessChannelBuilder;
 import io.grpc.inprocess.InProcessServerBuilder;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
+import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.nio.NioIoHandler;
+import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.grpc.netty.shaded.io.netty.util.concurrent.DefaultThreadFactory;
 import io.grpc.protobuf.services.HealthStatusManager;
 import io.grpc.protobuf.services.ProtoReflectionService;
 import io.grpc.protobuf.services.ProtoReflectionServiceV1;
@@ -56,6 +61,11 @@ public final class FrontDoor implements AutoCloseable {
     private final Relays relays;
     private final ManagedChannel loopback;
     private final Deque<Runnable> closers = new ArrayDeque<>();
+
+    /** gRPC's shared threads would end a second after the door, when Flink has taken away the classes for that. */
+    private final EventLoopGroup network =
+            new MultiThreadIoEventLoopGroup(new DefaultThreadFactory("weir-grpc", true), NioIoHandler.newFactory());
+
     private Address grpc;
     private Address http;
 
@@ -70,9 +80,11 @@ public final class FrontDoor implements AutoCloseable {
         this.creator = new TopicCreator(
                 lake.topics(), settings.createTopics(), settings.limits().topics());
         this.directory = new TopicDirectory(lake, creator, id, settings.role());
-        this.relays =
-                new Relays(identity == null ? InsecureChannelCredentials.create() : identity.peers(), settings.role());
+        this.relays = new Relays(
+                identity == null ? InsecureChannelCredentials.create() : identity.peers(), settings.role(), network);
         this.loopback = InProcessChannelBuilder.forName(id).disableRetry().build();
+        closers.push(
+                () -> network.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly(5, TimeUnit.SECONDS));
         closers.push(relays::close);
         closers.push(loopback::shutdownNow);
     }
@@ -139,6 +151,9 @@ public final class FrontDoor implements AutoCloseable {
         return NettyServerBuilder.forAddress(
                         new InetSocketAddress(address.host(), address.port()),
                         identity == null ? InsecureServerCredentials.create() : identity.server())
+                .channelType(NioServerSocketChannel.class)
+                .bossEventLoopGroup(network)
+                .workerEventLoopGroup(network)
                 .maxInboundMessageSize(settings.limits().requestBytes() + ENVELOPE_BYTES)
                 .keepAliveTime(30, TimeUnit.SECONDS)
                 .permitKeepAliveTime(5, TimeUnit.SECONDS)

@@ -96,6 +96,7 @@ final class RelayedCall<Q, A> {
         public void onClose(Status status, Metadata trailers) {
             // A status with a cause, or one of these, comes from the connection and not from the service.
             boolean broken = status.getCause() != null
+                    || String.valueOf(status.getDescription()).startsWith("Channel shutdownNow")
                     || status.getCode() == Status.Code.CANCELLED
                     || status.getCode() == Status.Code.INTERNAL;
             if (broken || status.getCode() == Status.Code.UNAVAILABLE) {
