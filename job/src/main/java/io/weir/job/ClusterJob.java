@@ -1,9 +1,13 @@
 package io.weir.job;
 
 import io.weir.job.config.ConfigFile;
+import io.weir.lake.Notices;
 import io.weir.sources.door.Role;
+import io.weir.views.yaml.ConfigException;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Set;
+import org.apache.flink.client.program.ProgramParametrizationException;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /** The main class of the job's jar, for {@code flink run} and application mode. */
@@ -11,7 +15,13 @@ public final class ClusterJob {
     private ClusterJob() {}
 
     public static void main(String[] arguments) throws Exception {
-        WeirJob job = new WeirJob(ConfigFile.read(configPath(arguments), System.getenv()), Role.CLUSTER);
+        WeirJob job;
+        try {
+            job = new WeirJob(ConfigFile.read(configPath(arguments), System.getenv()), Role.CLUSTER);
+        } catch (ConfigException | IOException e) {
+            // Flink prints this kind as one line, and buries any other in stack traces.
+            throw new ProgramParametrizationException(Notices.describe(e));
+        }
         StreamExecutionEnvironment flink = StreamExecutionEnvironment.getExecutionEnvironment();
         job.addTo(flink);
         flink.execute("weir");
@@ -27,6 +37,6 @@ public final class ClusterJob {
         if (arguments.length == 2 && Set.of("-c", "--config").contains(arguments[0])) {
             return Path.of(arguments[1]);
         }
-        throw new IllegalArgumentException("usage: flink run weir-job.jar --config weir.yaml");
+        throw new ProgramParametrizationException("usage: flink run weir-job.jar --config weir.yaml");
     }
 }
