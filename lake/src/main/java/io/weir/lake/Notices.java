@@ -2,6 +2,7 @@ package io.weir.lake;
 
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -30,7 +31,7 @@ public final class Notices {
     /** A failure in words. The JDK's file exceptions often carry only a path, and keep the cause in their type. */
     public static String describe(Throwable failure) {
         String message = failure.getMessage();
-        if (message != null && message.endsWith(DISK_FULL)) {
+        if (failure instanceof FileSystemException file && DISK_FULL.equals(file.getReason())) {
             // Which file it was does not matter, and would make each retry's line a new one.
             return DISK_FULL;
         }

@@ -38,7 +38,7 @@ public final class RetriedTask implements AutoCloseable {
                 work.run();
                 succeeded();
             }
-        } catch (IOException | RuntimeException e) {
+        } catch (IOException | RuntimeException | VirtualMachineError | LinkageError e) {
             failed(e);
         }
     }
@@ -53,7 +53,7 @@ public final class RetriedTask implements AutoCloseable {
         failures = 0;
     }
 
-    private synchronized void failed(Exception failure) {
+    private synchronized void failed(Throwable failure) {
         if (failures++ == 0 && !closed) {
             Notices.warn("cannot " + purpose + ": " + Notices.describe(failure) + "; will keep trying");
             LOG.warn("Cannot {}", purpose, failure);

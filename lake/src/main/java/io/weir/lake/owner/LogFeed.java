@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,7 +53,7 @@ final class LogFeed {
             durableOffsets[batch.partition()] = batch.nextOffset();
         }
         if (!closed && entry.number() == queuedEnd && ownership.tailBytes().tryAcquire(entry.size())) {
-            queue.add(new Queued(entry, entry.size()));
+            queue.add(new Queued(entry, ownership.tailBytes(), entry.size()));
             queuedEnd++;
         }
         ownership.wake().accept(topic);
@@ -67,7 +68,7 @@ final class LogFeed {
             }
             return null;
         }
-        ownership.tailBytes().release(next.permits());
+        next.release();
         return next.entry();
     }
 
@@ -86,22 +87,41 @@ final class LogFeed {
                 : ownership.lake().log(topic).reader(logs, from);
         // One that fails is not used again: its listing may name a chunk that has been trimmed.
         reader = null;
-        List<LogEntry> entries = resumed.read(end);
-        reader = resumed;
-        synchronized (this) {
-            // Outside the allowance, which other topics could hold for ever. It is one read for each topic at most.
-            entries.forEach(entry -> queue.add(new Queued(entry, 0)));
-            queuedEnd += entries.size();
+        ownership.readBacks().acquireUninterruptibly();
+        boolean queued = false;
+        try {
+            queued = enqueue(resumed.read(end));
+            reader = resumed;
+        } finally {
+            if (!queued) {
+                ownership.readBacks().release();
+            }
         }
         ownership.wake().accept(topic);
+    }
+
+    private synchronized boolean enqueue(List<LogEntry> entries) {
+        if (closed) {
+            return false;
+        }
+        for (int index = 0; index < entries.size(); index++) {
+            // The last to leave gives the permit back.
+            queue.add(new Queued(entries.get(index), ownership.readBacks(), index == entries.size() - 1 ? 1 : 0));
+        }
+        queuedEnd += entries.size();
+        return true;
     }
 
     synchronized void close() {
         closed = true;
         readBack.close();
-        queue.forEach(queued -> ownership.tailBytes().release(queued.permits()));
+        queue.forEach(Queued::release);
         queue.clear();
     }
 
-    private record Queued(LogEntry entry, int permits) {}
+    private record Queued(LogEntry entry, Semaphore allowance, int permits) {
+        void release() {
+            allowance.release(permits);
+        }
+    }
 }

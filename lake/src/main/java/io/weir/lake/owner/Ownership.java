@@ -15,6 +15,7 @@ import java.util.function.Consumer;
  * @param run the job's number, from {@link Runs#join}
  * @param tailBytes permits for log entries that are kept in memory until the job takes them
  * @param wake called when an owner has something for {@link TopicOwner#poll}. It must not block
+ * @param readBacks a permit for each topic that holds a few megabytes read back from its log
  */
 public record Ownership(
         Lake lake,
@@ -25,4 +26,20 @@ public record Ownership(
         InstantSource clock,
         Scheduler scheduler,
         Semaphore tailBytes,
-        Consumer<String> wake) {}
+        Consumer<String> wake,
+        Semaphore readBacks) {
+    private static final int READ_BACKS = 16;
+
+    public Ownership(
+            Lake lake,
+            long run,
+            Door door,
+            Limits limits,
+            Duration resendWindow,
+            InstantSource clock,
+            Scheduler scheduler,
+            Semaphore tailBytes,
+            Consumer<String> wake) {
+        this(lake, run, door, limits, resendWindow, clock, scheduler, tailBytes, wake, new Semaphore(READ_BACKS, true));
+    }
+}

@@ -1,5 +1,7 @@
 package io.weir.sources.flink;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weir.lake.Door;
 import io.weir.lake.FatalLakeException;
 import io.weir.lake.Lake;
@@ -35,14 +37,13 @@ final class OwnedTopics {
     private final SourceSettings settings;
     private final Consumer<String> wake;
     private final Scheduler scheduler = Scheduler.threads("weir-log");
-    private final Semaphore tailBytes = new Semaphore(TAIL_BYTES);
     private final Semaphore claiming = new Semaphore(CLAIMS_AT_ONCE);
     private final RetriedTask entrance;
     private final Map<String, RetriedTask> claims = new HashMap<>();
     private final Map<String, TopicOwner> owners = new ConcurrentHashMap<>();
     private volatile @Nullable FatalLakeException fatal;
     private volatile boolean closed;
-    private long run;
+    private @Nullable Ownership shared;
 
     OwnedTopics(Lake lake, Door door, TopicDirectory directory, SourceSettings settings, Consumer<String> wake) {
         this.lake = lake;
@@ -60,27 +61,29 @@ final class OwnedTopics {
     }
 
     void claim(TopicSplit split) {
-        run = split.run();
+        if (shared == null) {
+            shared = new Ownership(
+                    lake,
+                    split.run(),
+                    door,
+                    settings.limits(),
+                    settings.resendWindow(),
+                    InstantSource.system(),
+                    scheduler,
+                    new Semaphore(TAIL_BYTES),
+                    wake);
+        }
+        Ownership ownership = shared;
         if (!claims.containsKey(split.topic())) {
-            RetriedTask task = new RetriedTask("open topic " + split.topic(), scheduler, () -> claimNow(split));
+            RetriedTask task =
+                    new RetriedTask("open topic " + split.topic(), scheduler, () -> claimNow(split.topic(), ownership));
             claims.put(split.topic(), task);
             directory.starting(split.topic(), null);
             task.request();
         }
     }
 
-    private void claimNow(TopicSplit split) throws IOException {
-        String topic = split.topic();
-        Ownership ownership = new Ownership(
-                lake,
-                split.run(),
-                door,
-                settings.limits(),
-                settings.resendWindow(),
-                InstantSource.system(),
-                scheduler,
-                tailBytes,
-                wake);
+    private void claimNow(String topic, Ownership ownership) throws IOException {
         claiming.acquireUninterruptibly();
         try {
             if (!closed) {
@@ -122,7 +125,7 @@ final class OwnedTopics {
         try {
             return owner == null ? List.of() : owner.poll();
         } catch (FencedException fenced) {
-            lake.runs().check(run);
+            lake.runs().check(requireNonNull(shared).run());
             throw fenced;
         }
     }
