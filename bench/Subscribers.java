@@ -19,7 +19,7 @@ import java.util.concurrent.atomic.LongAdder;
 public final class Subscribers {
     private static final int HANDLER_MILLIS = 10;
     private static final int SECONDS = 10;
-    private static final int BULK = 2_000_000;
+    private static final int BULK = Integer.getInteger("messages", 2_000_000);
     private static final byte[] PAYLOAD = ("{\"text\":\"" + "x".repeat(189) + "\"}").getBytes(UTF_8);
 
     private final WeirClient client;
@@ -29,11 +29,17 @@ public final class Subscribers {
     }
 
     public static void main(String[] arguments) throws Exception {
-        try (WeirClient client = WeirClient.connect(arguments.length > 0 ? arguments[0] : "127.0.0.1:16777")) {
+        List<String> parts = arguments.length > 0 ? List.of(arguments) : List.of("members", "stalled", "latency");
+        try (WeirClient client = WeirClient.connect(System.getenv().getOrDefault("WEIR_SERVER", "127.0.0.1:16777"))) {
             Subscribers bench = new Subscribers(client);
-            bench.members();
-            bench.stalled();
-            bench.latency();
+            for (String part : parts) {
+                switch (part) {
+                    case "members" -> bench.members();
+                    case "stalled" -> bench.stalled();
+                    case "latency" -> bench.latency();
+                    default -> throw new IllegalArgumentException("the parts are members, stalled and latency");
+                }
+            }
         }
     }
 
@@ -42,24 +48,31 @@ public final class Subscribers {
         publish("one-key", 20_000, 1);
         double one = rate("many-keys", 1);
         double eight = rate("many-keys", 8);
-        System.out.printf("1 member: %.0f/s; 8 members: %.0f/s; ratio %.2f%n", one, eight, eight / one);
-        System.out.printf("one hot key, 8 members: %.0f/s%n", rate("one-key", 8));
+        System.out.printf("8 members against 1: %.2f times%n", eight / one);
+        rate("one-key", 8);
     }
 
     private double rate(String topic, int count) throws Exception {
         String group = UUID.randomUUID().toString();
         LongAdder handled = new LongAdder();
+        LongAdder busyNanos = new LongAdder();
         List<Subscriber> members = new ArrayList<>();
         while (members.size() < count) {
             members.add(client.subscriber(topic).group(group).from(From.earliest()).start(message -> {
+                long entered = System.nanoTime();
                 Thread.sleep(HANDLER_MILLIS);
+                busyNanos.add(System.nanoTime() - entered);
                 handled.increment();
             }));
         }
         handled.reset();
+        busyNanos.reset();
         long started = System.nanoTime();
         Thread.sleep(SECONDS * 1000L);
         double rate = handled.sum() / secondsSince(started);
+        // A loaded machine stretches the handler's sleep, which lowers the rate but not this figure.
+        double busy = busyNanos.sum() / 1e9 / secondsSince(started);
+        System.out.printf("%s, %d members: %.0f/s, with %.2f handlers busy%n", topic, count, rate, busy);
         for (Subscriber member : members) {
             member.close();
         }
@@ -83,7 +96,8 @@ public final class Subscribers {
 
     private double publishToAGroup(String topic) throws Exception {
         CountDownLatch delivered = new CountDownLatch(BULK);
-        try (Subscriber live = client.subscriber(topic).group("live").window(10_000).start(message -> delivered.countDown())) {
+        Subscriber.Builder group = client.subscriber(topic).group("live").window(10_000);
+        try (Subscriber live = group.start(message -> delivered.countDown())) {
             long started = System.nanoTime();
             publish(topic, BULK, 1000);
             delivered.await();
@@ -93,8 +107,9 @@ public final class Subscribers {
 
     private void latency() throws Exception {
         SynchronousQueue<Long> arrivals = new SynchronousQueue<>();
-        long[] nanos = new long[5000];
-        try (Subscriber live = client.subscriber("latency").group("live").start(message -> arrivals.put(System.nanoTime()));
+        long[] nanos = new long[Math.max(1, BULK / 400)];
+        Subscriber.Builder group = client.subscriber("latency").group("live");
+        try (Subscriber live = group.start(message -> arrivals.put(System.nanoTime()));
                 Publisher publisher = client.publisher("latency").open()) {
             for (int index = 0; index < nanos.length; index++) {
                 long sent = System.nanoTime();
