@@ -149,6 +149,9 @@ public final class Subscription implements AutoCloseable {
             }
             if (event instanceof Event.End end) {
                 ended(end);
+            } else if (event instanceof Event.Reached) {
+                // Opening may have to start a topic or search its history, which the connect timeout is not for.
+                retries.connected();
             }
             return List.of();
         } catch (InterruptedException e) {
@@ -163,6 +166,16 @@ public final class Subscription implements AutoCloseable {
         call = client.channel().newCall(SubscriberServiceGrpc.getSubscribeMethod(), CallOptions.DEFAULT);
         call.start(
                 new ClientCall.Listener<>() {
+                    private boolean reached;
+
+                    @Override
+                    public void onReady() {
+                        if (!reached) {
+                            reached = true;
+                            events.add(new Event.Reached());
+                        }
+                    }
+
                     @Override
                     public void onMessage(SubscribeResponse response) {
                         events.add(new Event.Response(response));
@@ -285,6 +298,8 @@ public final class Subscription implements AutoCloseable {
         record Response(SubscribeResponse response) implements Event {}
 
         record End(Status status, Metadata trailers) implements Event {}
+
+        record Reached() implements Event {}
 
         record Wake() implements Event {}
     }

@@ -49,6 +49,9 @@ final class LocalWeir implements AutoCloseable {
     /** While set, publishing through the channel fails with this. */
     volatile Status publishFailure = Status.OK;
 
+    /** Subscribers wait for this, as for a topic that is starting. */
+    volatile CompletableFuture<?> ownersStarted = CompletableFuture.completedFuture(true);
+
     final AtomicInteger refusedPublishes = new AtomicInteger();
 
     LocalWeir(Path folder) throws IOException {
@@ -77,7 +80,7 @@ final class LocalWeir implements AutoCloseable {
         return known == null
                 ? CompletableFuture.failedFuture(
                         new RefusedException(RefusedException.Reason.NOT_FOUND, "there is no topic " + topic))
-                : CompletableFuture.completedFuture(known.owner());
+                : ownersStarted.thenApply(started -> known.owner());
     }
 
     /** Starts a topic, or gives it a new owner. */

@@ -212,6 +212,17 @@ class SubscriberTest {
     }
 
     @Test
+    void theConnectTimeoutDoesNotCoverATopicThatIsSlowToStart() throws Exception {
+        member().open().close();
+        weir.ownersStarted = new CompletableFuture<>().completeOnTimeout(true, 3, TimeUnit.SECONDS);
+
+        try (Subscription patient =
+                member().connectTimeout(Duration.ofSeconds(2)).open()) {
+            assertThat(patient.terms().getResumed()).isTrue();
+        }
+    }
+
+    @Test
     void aFinalRefusalIsThrown() {
         assertThatThrownBy(() -> client.subscriber("nothing").start(message -> {}))
                 .isInstanceOfSatisfying(
