@@ -36,7 +36,7 @@ public final class WeirClient implements AutoCloseable {
     private static final int MAX_RESPONSE_BYTES = 512 << 20;
 
     /** gRPC stops trying to connect after 20 seconds. */
-    private static final Duration LONGEST_FAILING_CALL = Duration.ofSeconds(25);
+    static final Duration LONGEST_FAILING_CALL = Duration.ofSeconds(25);
 
     private final String address;
     private final Channel channel;

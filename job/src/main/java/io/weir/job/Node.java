@@ -2,6 +2,7 @@ package io.weir.job;
 
 import io.weir.job.config.Config;
 import io.weir.job.status.Monitor;
+import io.weir.job.upkeep.Caretaker;
 import io.weir.lake.Lake;
 import io.weir.lake.Shared;
 import io.weir.lake.store.StoreLocation;
@@ -16,6 +17,7 @@ import io.weir.sources.seaweed.SeaweedAgent;
 import io.weir.sql.iceberg.RestCatalog;
 import java.io.Closeable;
 import java.io.IOException;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -26,12 +28,14 @@ public final class Node implements Closeable {
     private final FrontDoor door;
     private final Deliveries deliveries;
     private final Monitor monitor;
+    private final Caretaker caretaker;
 
     private Node(Shared.Lease<Lake> lake, FrontDoor door, Monitor monitor) {
         this.lake = lake;
         this.door = door;
         this.monitor = monitor;
         this.deliveries = new Deliveries(lake.value(), door.directory(), door.asJob());
+        this.caretaker = new Caretaker(lake.value(), WeirJob.afterCommit(lake.value()), InstantSource.system());
     }
 
     static Shared<Lake> sharedLake(String job, Config config) {
@@ -76,9 +80,13 @@ public final class Node implements Closeable {
     }
 
     private void serve() throws IOException {
+        caretaker.watch(door.directory()::owners);
         SeaweedAgent seaweed = new SeaweedAgent(lake(), door.creator(), door.asCaller());
         door.open(
-                List.of(deliveries.service().bindService(), monitor.pulseService()),
+                List.of(
+                        deliveries.service().bindService(),
+                        caretaker.service(door.directory(), deliveries).bindService(),
+                        monitor.pulseService()),
                 List.of(seaweed.bindService(), monitor.statusService()),
                 monitor.pagesWith(Map.of("/iceberg", this::iceberg)));
     }
@@ -108,7 +116,8 @@ public final class Node implements Closeable {
     @Override
     public void close() {
         try (lake;
-                door) {
+                door;
+                caretaker) {
             deliveries.close();
         }
     }

@@ -97,7 +97,7 @@ public final class WeirJob {
                 .setParallelism(write);
     }
 
-    private static CommitListener afterCommit(Lake lake) {
+    static CommitListener afterCommit(Lake lake) {
         return new IcebergTables(lake.store());
     }
 

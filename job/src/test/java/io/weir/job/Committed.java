@@ -23,7 +23,9 @@ import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A topic as its manifests tell it, read back from the lake. */
@@ -67,7 +69,13 @@ public final class Committed {
     }
 
     private Stream<Artifact> artifacts() {
-        return segments().stream().flatMap(segment -> segment.artifacts().stream());
+        Set<String> removed = manifests.stream()
+                .flatMap(manifest -> manifest.removed().stream())
+                .collect(Collectors.toSet());
+        return manifests.stream()
+                .flatMap(manifest -> Stream.concat(manifest.segments().stream(), manifest.backfilled().stream()))
+                .flatMap(segment -> segment.artifacts().stream())
+                .filter(artifact -> !removed.contains(artifact.path()));
     }
 
     private String path(Artifact artifact) {

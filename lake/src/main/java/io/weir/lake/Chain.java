@@ -66,7 +66,15 @@ public final class Chain<T extends Record> {
         }
         Map.Entry<Long, T> known = lastRead;
         if (known == null || known.getKey() != number) {
-            known = Map.entry(number, read(number));
+            try {
+                known = Map.entry(number, read(number));
+            } catch (CorruptLakeException e) {
+                // A decision is emptied once it is far from the last, which a reader that was paused can live to see.
+                if (has(number + 1)) {
+                    return last();
+                }
+                throw e;
+            }
             lastRead = known;
         }
         return Optional.of(known.getValue());

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import io.weir.lake.Layout;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.views.extract.InvalidViewException;
 import io.weir.views.extract.ViewRows;
@@ -21,16 +22,30 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The schema and the views of a topic, with every version that it has had. docs/views.md gives the stored form. */
 public final class Tables {
-    public static final Tables NONE = new Tables(List.of());
+    public static final Tables NONE = new Tables(List.of(), List.of());
 
     private final List<ViewSpec> views;
 
-    private Tables(List<ViewSpec> views) {
+    /** The folders of the versions that were dropped. Their specs stay, so that no later version takes their number. */
+    private final List<String> dropped;
+
+    private Tables(List<ViewSpec> views, List<String> dropped) {
+        for (ViewSpec view : views) {
+            if (view.active() && dropped.contains(folder(view))) {
+                throw new IllegalArgumentException("view " + view.name() + ": version " + view.version()
+                        + " was dropped, and cannot come back; raise its version to " + (view.version() + 1));
+            }
+        }
+        this.dropped = dropped;
         this.views = views.stream()
                 .sorted(Comparator.comparing(ViewSpec::name).thenComparingInt(ViewSpec::version))
                 .toList();
@@ -58,7 +73,7 @@ public final class Tables {
             }
             specs.add(ViewReader.view(name, declaration));
         });
-        return new Tables(specs);
+        return new Tables(specs, List.of());
     }
 
     public static Tables of(TopicDefinition definition) {
@@ -70,7 +85,8 @@ public final class Tables {
             return NONE;
         }
         try {
-            return new Tables(Stored.MAPPER.treeToValue(stored, Stored.class).views());
+            Stored read = Stored.MAPPER.treeToValue(stored, Stored.class);
+            return new Tables(read.views(), Objects.requireNonNullElse(read.dropped(), List.of()));
         } catch (JsonProcessingException e) {
             throw new IllegalStateException(
                     "a topic's stored views are damaged, or from a newer Weir: " + e.getOriginalMessage(), e);
@@ -85,9 +101,54 @@ public final class Tables {
      */
     public static JsonNode evolve(@Nullable JsonNode stored, JsonNode declared) {
         Tables wanted = fromJson(declared);
-        return stored == null
-                ? wanted.toJson()
-                : new Tables(Evolution.apply(fromJson(stored).views, wanted.activeViews())).toJson();
+        if (stored == null) {
+            return wanted.toJson();
+        }
+        Tables before = fromJson(stored);
+        return new Tables(Evolution.apply(before.views, wanted.activeViews()), before.dropped).toJson();
+    }
+
+    /** One active view, and nothing else. */
+    public Tables only(String view) {
+        return new Tables(
+                activeViews().stream().filter(spec -> spec.name().equals(view)).toList(), List.of());
+    }
+
+    /**
+     * These tables with one version dropped, ready to store. To drop it again changes nothing.
+     *
+     * @throws IllegalArgumentException with a message for the user, if it is unknown or still active
+     */
+    public Tables without(String view, int version) {
+        ViewSpec spec = views.stream()
+                .filter(candidate -> candidate.name().equals(view) && candidate.version() == version)
+                .findAny()
+                .orElseThrow(() -> new IllegalArgumentException("there is no version " + version + " of view " + view));
+        if (spec.active()) {
+            throw new IllegalArgumentException("new messages still go to version " + version + " of view " + view
+                    + "; remove the view or raise its version, and restart Weir first");
+        }
+        return new Tables(
+                views,
+                Stream.concat(dropped.stream(), Stream.of(folder(spec)))
+                        .distinct()
+                        .toList());
+    }
+
+    /** Where the dropped versions had their rows and their rejects, from the topic's folder. */
+    public Set<String> droppedFolders() {
+        return views.stream()
+                .filter(this::isDropped)
+                .flatMap(view -> Stream.of(folder(view), Layout.rejectsFolder(view.name(), view.version())))
+                .collect(Collectors.toSet());
+    }
+
+    private boolean isDropped(ViewSpec view) {
+        return dropped.contains(folder(view));
+    }
+
+    private static String folder(ViewSpec view) {
+        return Layout.viewFolder(view.name(), view.version());
     }
 
     /**
@@ -110,7 +171,7 @@ public final class Tables {
         List<ViewSpec> declared = new ArrayList<>(activeViews());
         declared.removeIf(view -> view.name().equals(ViewSpec.RECORDS));
         declared.add(schema);
-        Tables changed = new Tables(Evolution.apply(views, declared));
+        Tables changed = new Tables(Evolution.apply(views, declared), dropped);
         return changed.schema().equals(schema()) ? this : changed;
     }
 
@@ -120,9 +181,12 @@ public final class Tables {
                 .map(view -> view.columns().stream().map(ColumnSpec::field).toList());
     }
 
-    /** Every version of every view, by name and then version. */
+    /** Every version of every view that is not dropped, by name and then version. */
     public List<Table> all() {
-        return views.stream().map(ViewSpec::table).toList();
+        return views.stream()
+                .filter(view -> !isDropped(view))
+                .map(ViewSpec::table)
+                .toList();
     }
 
     /** The versions that new messages go to: one for each view that is declared. */
@@ -134,7 +198,10 @@ public final class Tables {
     public JsonNode toJson() {
         try {
             // By way of text, so that it equals the tree that is read back from the lake.
-            return Stored.MAPPER.readTree(views.isEmpty() ? "{}" : Stored.MAPPER.writeValueAsString(new Stored(views)));
+            return Stored.MAPPER.readTree(
+                    views.isEmpty()
+                            ? "{}"
+                            : Stored.MAPPER.writeValueAsString(new Stored(views, dropped.isEmpty() ? null : dropped)));
         } catch (JsonProcessingException e) {
             throw new UncheckedIOException(e);
         }
@@ -150,7 +217,7 @@ public final class Tables {
                 .findAny();
     }
 
-    record Stored(List<ViewSpec> views) {
+    record Stored(List<ViewSpec> views, @Nullable List<String> dropped) {
         // An unknown key stays an error: to pass over a newer Weir's option would give wrong rows.
         static final ObjectMapper MAPPER = JsonMapper.builder()
                 .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)

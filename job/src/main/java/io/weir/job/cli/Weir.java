@@ -47,6 +47,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             DdlCommand.class,
             CatCommand.class,
             VerifyCommand.class,
+            BackfillCommand.class,
+            DropCommand.class,
             CommandLine.HelpCommand.class,
         })
 public final class Weir {

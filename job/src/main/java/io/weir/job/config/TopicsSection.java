@@ -1,6 +1,7 @@
 package io.weir.job.config;
 
 import io.weir.lake.Limits;
+import io.weir.lake.topic.Retention;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.TopicDefinition.PayloadFormat;
 import io.weir.lake.topic.TopicName;
@@ -8,10 +9,12 @@ import io.weir.views.Gate;
 import io.weir.views.Tables;
 import io.weir.views.yaml.YamlMap;
 import io.weir.views.yaml.YamlNode;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Reads {@code topics}. */
 final class TopicsSection {
@@ -40,11 +43,8 @@ final class TopicsSection {
     }
 
     private static TopicDefinition topic(String name, YamlNode node) {
-        YamlNode retention = node.entries().get("retention");
-        if (retention != null) {
-            throw retention.error("retention is not supported yet: everything is kept; remove the key");
-        }
-        YamlMap topic = node.map("partitions", "format", "key", "outputs", "schema", "schema_version", "views");
+        YamlMap topic =
+                node.map("partitions", "format", "key", "outputs", "retention", "schema", "schema_version", "views");
         TopicDefinition defaults = TopicDefinition.defaults(name);
         PayloadFormat format = topic.find("format")
                 .map(value -> value.choice(PayloadFormat.class))
@@ -73,6 +73,24 @@ final class TopicsSection {
                                 topic.find("schema").orElse(null),
                                 topic.find("schema_version").orElse(null),
                                 topic.find("views").orElse(null))
-                        .toJson());
+                        .toJson(),
+                topic.find("retention")
+                        .map(TopicsSection::retention)
+                        .filter(times -> !times.equals(Retention.FOR_EVER))
+                        .orElse(null));
+    }
+
+    private static Retention retention(YamlNode node) {
+        YamlMap kinds = node.map("segments", "raw", "views", "rejects");
+        return new Retention(time(kinds, "segments"), time(kinds, "raw"), time(kinds, "views"), time(kinds, "rejects"));
+    }
+
+    private static @Nullable Duration time(YamlMap kinds, String kind) {
+        Duration time = kinds.find(kind).map(YamlNode::duration).orElse(null);
+        if (time != null && time.toSeconds() < 1) {
+            throw kinds.error(
+                    kind, "retention of " + kind + " must be at least 1s; leave it out to keep them for ever");
+        }
+        return time;
     }
 }

@@ -165,7 +165,8 @@ class ConfigFileTest {
             topics: {a: {outputs: [parquet]}}            | expected one of segments, raw
             topics: {a: {key: "$.a[*]"}}                 | no wildcard
             topics: {a: {format: bytes, key: $.id}}      | "key" needs JSON payloads
-            topics: {a: {retention: {raw: 1d}}}          | not supported yet
+            topics: {a: {retention: {raw: 1ms}}}         | must be at least 1s
+            topics: {a: {retention: {view: 1d}}}         | did you mean
             topics: {a: {schema: {id: strng}}}           | did you mean "string"?
             """)
     void aMistakeIsRefusedAtItsLineAndShowsNoSecret(String line, String problem) {

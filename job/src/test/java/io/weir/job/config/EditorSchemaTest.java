@@ -37,6 +37,7 @@ class EditorSchemaTest {
             Map.entry("/properties/limits", "limits: {zzzzzz: 1}"),
             Map.entry("/definitions/token", "auth: {tokens: [{zzzzzz: 1}]}"),
             Map.entry("/definitions/topic", "topics: {t: {zzzzzz: 1}}"),
+            Map.entry("/definitions/topic/properties/retention", "topics: {t: {retention: {zzzzzz: 1}}}"),
             Map.entry("/definitions/field", "topics: {t: {schema: {f: {zzzzzz: 1}}}}"),
             Map.entry("/definitions/view", "topics: {t: {views: {v: {zzzzzz: 1}}}}"),
             Map.entry("/definitions/column", "topics: {t: {views: {v: {columns: [{zzzzzz: 1}]}}}}"),

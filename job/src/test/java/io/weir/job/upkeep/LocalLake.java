@@ -1,8 +1,12 @@
 package io.weir.job.upkeep;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import io.grpc.Server;
+import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import io.weir.job.Cli;
+import io.weir.job.Committed;
 import io.weir.job.Declarations;
 import io.weir.job.config.Config;
 import io.weir.job.config.ConfigFile;
@@ -16,14 +20,21 @@ import io.weir.lake.commit.Committer;
 import io.weir.lake.commit.Stager;
 import io.weir.lake.commit.TopicBatch;
 import io.weir.lake.message.BatchBuilder;
+import io.weir.lake.owner.Owners;
 import io.weir.lake.owner.Ownership;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.store.FolderStore;
 import io.weir.lake.store.Store;
+import io.weir.sinks.delivery.Deliveries;
+import io.weir.sql.iceberg.IcebergTables;
+import io.weir.sql.iceberg.Listing;
+import io.weir.sql.table.LakeTables;
 import io.weir.views.TableFiles;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -32,8 +43,11 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.iceberg.expressions.Expressions;
 
 /** One topic with the real owner, writers and committer, in this JVM, under a clock that the test moves. */
 final class LocalLake implements AutoCloseable {
@@ -60,6 +74,10 @@ final class LocalLake implements AutoCloseable {
     volatile Predicate<String> fails = call -> false;
 
     TopicOwner owner;
+    Caretaker caretaker;
+    CommitListener listener = topic -> {};
+    private Deliveries deliveries;
+    private Server server;
     private long published;
 
     /** Takes the YAML of the topic, on one line. */
@@ -101,6 +119,7 @@ final class LocalLake implements AutoCloseable {
                         new Semaphore(64 << 20),
                         name -> {}),
                 lake.topics().latest(TOPIC).orElseThrow());
+        caretaker = new Caretaker(lake, listener, clock);
     }
 
     /** Commits messages numbered {@code n}, spread over the partitions. Every fifth has a {@code v} that is no number. */
@@ -117,7 +136,7 @@ final class LocalLake implements AutoCloseable {
             owner.append(List.of(batch), null).get();
         }
         try (Stager stager = new Stager(lake, new TableFiles(16 << 20), 1 << 20);
-                Committer committer = new Committer(lake, AT_ONCE, clock, Duration.ofDays(1), listener())) {
+                Committer committer = new Committer(lake, AT_ONCE, clock, Duration.ofDays(1), listener)) {
             for (List<TopicBatch> entry = owner.poll(); !entry.isEmpty(); entry = owner.poll()) {
                 for (TopicBatch batch : entry) {
                     stager.write(batch);
@@ -127,8 +146,51 @@ final class LocalLake implements AutoCloseable {
         }
     }
 
-    CommitListener listener() {
-        return topic -> {};
+    TopicUpkeep upkeep() {
+        return new TopicUpkeep(lake, owner, listener, clock, AT_ONCE);
+    }
+
+    /** The address of the owner's services for upkeep and subscribers. */
+    String server() throws IOException {
+        if (server == null) {
+            Owners owners = topic -> CompletableFuture.completedFuture(owner);
+            deliveries = new Deliveries(lake, owners, null);
+            server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
+                    .addService(deliveries.service())
+                    .addService(caretaker.service(owners, deliveries))
+                    .build()
+                    .start();
+        }
+        return "127.0.0.1:" + server.getPort();
+    }
+
+    Cli cli(String... arguments) throws IOException {
+        return Cli.inProcess(
+                "",
+                Stream.concat(Stream.of(arguments), Stream.of("--server", server()))
+                        .toArray(String[]::new));
+    }
+
+    long commits() throws IOException {
+        return lake.manifests(TOPIC).lastNumber();
+    }
+
+    /** The files that SQL reads for a table. */
+    List<Path> listed(String table) throws IOException {
+        return Listing.of(store, new LakeTables(store).find(TOPIC, table).orElseThrow(), Expressions.alwaysTrue())
+                .files()
+                .stream()
+                .map(file -> path(file.path()))
+                .toList();
+    }
+
+    /** Also once Iceberg has caught up, and no file is retired twice. */
+    void assertSound() throws IOException {
+        new IcebergTables(store).committed(TOPIC);
+        Committed committed = new Committed(store, TOPIC);
+        committed.assertFilesAreExactlyThoseListed();
+        assertThat(committed.manifests().stream().flatMap(manifest -> manifest.removed().stream()))
+                .doesNotHaveDuplicates();
     }
 
     Path config() {
@@ -153,7 +215,13 @@ final class LocalLake implements AutoCloseable {
 
     @Override
     public void close() {
+        if (server != null) {
+            deliveries.close();
+            server.shutdownNow();
+            server = null;
+        }
         if (owner != null) {
+            caretaker.close();
             owner.close();
         }
     }

@@ -9,13 +9,9 @@ import io.weir.lake.segment.SegmentReader;
 import io.weir.lake.store.Store;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
-import java.security.MessageDigest;
-import java.util.HexFormat;
 
 /** Reads one committed file through, a few megabytes at a time. */
 final class FileCheck {
-    private static final int READ_BYTES = 4 << 20;
-
     private final Store store;
     private final RowCounter rowCounter;
 
@@ -40,7 +36,7 @@ final class FileCheck {
         if (artifact == null || artifact.kind() == Artifact.Kind.SEGMENT) {
             checkFrames(path, listed);
         }
-        if (artifact != null && !sha256(path, bytes).equals(artifact.sha256())) {
+        if (artifact != null && !Sha256.of(store, path, bytes).equals(artifact.sha256())) {
             throw new CorruptLakeException(path, "does not have the SHA-256 that commit " + listed.commit() + " gives");
         }
         if (artifact != null && artifact.kind() != Artifact.Kind.SEGMENT) {
@@ -63,14 +59,6 @@ final class FileCheck {
         for (int block = 0; block < reader.blockCount(); block++) {
             reader.read(block);
         }
-    }
-
-    private String sha256(String path, long bytes) throws IOException {
-        MessageDigest digest = Sha256.digest();
-        for (long position = 0; position < bytes; position += READ_BYTES) {
-            digest.update(store.read(path, position, (int) Math.min(READ_BYTES, bytes - position)));
-        }
-        return HexFormat.of().formatHex(digest.digest());
     }
 
     private static void expect(String path, long found, long given, String unit, ListedFile listed)

@@ -3,6 +3,7 @@ package io.weir.lake.commit;
 import io.weir.lake.Door;
 import io.weir.lake.log.EpochLog;
 import io.weir.lake.log.LogMark;
+import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -24,7 +25,8 @@ import org.jspecify.annotations.Nullable;
  * @param logs where the rest of the log is; the last is the owner's
  * @param receipts the files that hold the producers' receipts up to the mark
  * @param moves from staged paths to final ones, to be made before the manifest is written
- * @param manifest absent in a claim, and in a commit of nothing but receipts
+ * @param manifest absent in a claim, and in a commit that changes no files
+ * @param retired how far retention has come, by the label of each kind of file; absent until it has begun
  */
 public record Decision(
         long number,
@@ -38,7 +40,8 @@ public record Decision(
         List<EpochLog> logs,
         List<String> receipts,
         Map<String, String> moves,
-        @Nullable Manifest manifest) {
+        @Nullable Manifest manifest,
+        @Nullable Map<String, Retired> retired) {
     /** The state of a topic that nobody has claimed. It is never stored. */
     public static Decision none(int partitions) {
         return new Decision(
@@ -53,6 +56,7 @@ public record Decision(
                 List.of(),
                 List.of(),
                 Map.of(),
+                null,
                 null);
     }
 
@@ -64,6 +68,22 @@ public record Decision(
         String newOwner = UUID.randomUUID().toString();
         List<EpochLog> needed = EpochLog.from(all, mark.entries());
         return new Decision(
-                next, newRun, next, newOwner, newDoor, commit, nextOffsets, mark, needed, receipts, Map.of(), null);
+                next,
+                newRun,
+                next,
+                newOwner,
+                newDoor,
+                commit,
+                nextOffsets,
+                mark,
+                needed,
+                receipts,
+                Map.of(),
+                null,
+                retired);
+    }
+
+    public Retired retired(Artifact.Kind kind) {
+        return retired == null ? Retired.NOTHING : retired.getOrDefault(kind.label(), Retired.NOTHING);
     }
 }

@@ -2,6 +2,7 @@ package io.weir.lake.commit;
 
 import io.weir.lake.Chain;
 import io.weir.lake.CorruptLakeException;
+import io.weir.lake.Lake;
 import io.weir.lake.Layout;
 import io.weir.lake.Records;
 import io.weir.lake.log.Log;
@@ -12,6 +13,7 @@ import io.weir.lake.segment.Staging;
 import io.weir.lake.store.Store;
 import java.io.IOException;
 import java.util.Optional;
+import java.util.OptionalLong;
 
 /** A topic's decisions, and the work that follows from one. Anyone may do that work, any number of times. */
 public final class Decisions {
@@ -20,6 +22,8 @@ public final class Decisions {
     private final Chain<Decision> chain;
     private final Chain<Manifest> manifests;
     private final String holdPath;
+    private volatile long deletedFor;
+    private volatile long emptiedThrough;
 
     public Decisions(Store store, String topic) {
         this.store = store;
@@ -41,9 +45,18 @@ public final class Decisions {
     /** The latest decision whose manifest is written. The log after its mark has not been trimmed. */
     public Optional<Decision> lastFinished() throws IOException {
         Optional<Decision> last = last();
-        return last.isEmpty() || isFinished(last.get())
-                ? last
-                : Optional.of(chain.read(last.get().number() - 1));
+        if (last.isEmpty() || isFinished(last.get())) {
+            return last;
+        }
+        try {
+            return Optional.of(chain.read(last.get().number() - 1));
+        } catch (CorruptLakeException e) {
+            if (chain.has(last.get().number() + 1)) {
+                // It was emptied while this thread was paused.
+                return lastFinished();
+            }
+            throw e;
+        }
     }
 
     /** Returns false if another decision has taken the number. The one before must be finished. */
@@ -60,16 +73,46 @@ public final class Decisions {
         return decision.mark().entries() >= mark.entries() && isFinished(decision);
     }
 
-    /** Moves the decision's files into place, then writes its manifest. */
+    /** Moves the decision's files into place, writes its manifest, and then deletes the files that it retires. */
     public void finish(Decision decision) throws IOException {
         Manifest manifest = decision.manifest();
-        if (manifest == null || isFinished(decision)) {
+        if (manifest == null) {
             return;
         }
-        store.moveAll(decision.moves());
-        if (!manifests.create(manifest.commit(), manifest)) {
-            throw new CorruptLakeException(manifests.path(manifest.commit()), "is not the manifest that was decided");
+        if (!isFinished(decision)) {
+            store.moveAll(decision.moves());
+            if (!manifests.create(manifest.commit(), manifest)) {
+                throw new CorruptLakeException(
+                        manifests.path(manifest.commit()), "is not the manifest that was decided");
+            }
         }
+        // Whoever wrote the manifest may have died before this. A late delete is safe, as no path is ever used again.
+        if (!manifest.removed().isEmpty() && deletedFor != decision.number()) {
+            store.deleteAll(Lake.removedPaths(manifest));
+            deletedFor = decision.number();
+        }
+    }
+
+    /**
+     * Empties all decisions but the latest few, at least two. Their files must stay: each keeps a paused writer from
+     * taking its number.
+     */
+    public void emptyAllBut(int kept) throws IOException {
+        long end = chain.lastNumber() - kept;
+        // They are emptied in order, so a search finds where an earlier process stopped.
+        long low = emptiedThrough;
+        for (long high = end; low < high; ) {
+            long middle = (low + high + 1) >>> 1;
+            if (store.size(chain.path(middle)).equals(OptionalLong.of(0))) {
+                low = middle;
+            } else {
+                high = middle - 1;
+            }
+        }
+        while (low < end) {
+            store.put(chain.path(++low), new byte[0]);
+        }
+        emptiedThrough = low;
     }
 
     /** Deletes the log that a finished decision covers, and the receipt files that it replaces. */

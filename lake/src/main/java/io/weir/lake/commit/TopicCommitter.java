@@ -7,7 +7,9 @@ import io.weir.lake.manifest.Manifest;
 import io.weir.lake.resend.ReceiptFiles;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.InstantSource;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -147,7 +149,8 @@ final class TopicCommitter {
                         nextOffsets,
                         proposal.segments(),
                         List.of(),
-                        List.of());
+                        List.of(),
+                        Instant.EPOCH.plus(proposal.mark().timeMicros(), ChronoUnit.MICROS));
         return new Decision(
                 number,
                 last.run(),
@@ -160,6 +163,7 @@ final class TopicCommitter {
                 EpochLog.from(last.logs(), proposal.mark().entries()),
                 receipts,
                 proposal.moves(),
-                manifest);
+                manifest,
+                last.retired());
     }
 }

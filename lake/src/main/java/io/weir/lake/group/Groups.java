@@ -9,8 +9,10 @@ import io.weir.lake.store.Store;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -47,13 +49,28 @@ public final class Groups {
     }
 
     public int count() throws IOException {
-        return store.folders(folder).size();
+        Map<String, Long> latestBytes = new HashMap<>();
+        for (Store.Entry file : store.list(folder)) {
+            if (isSave(file)) {
+                latestBytes.put(file.path().substring(0, file.path().lastIndexOf('/')), file.bytes());
+            }
+        }
+        return (int) latestBytes.values().stream().filter(bytes -> bytes > 0).count();
     }
 
     public void save(long epoch, GroupState state) throws IOException {
-        String group = folderOf(state.name());
+        write(epoch, state.name(), Records.encode(state));
+    }
+
+    /** Leaves an empty file as the last, so that no late save can bring the group back. */
+    public void drop(long epoch, String name) throws IOException {
+        write(epoch, name, new byte[0]);
+    }
+
+    private void write(long epoch, String name, byte[] bytes) throws IOException {
+        String group = folderOf(name);
         String path = group + "/" + Layout.padded(epoch) + "-" + Layout.padded(saves.incrementAndGet()) + SUFFIX;
-        store.put(path, Records.encode(state));
+        store.put(path, bytes);
         store.deleteAll(
                 files(group).stream().filter(file -> file.compareTo(path) < 0).toList());
     }
@@ -65,9 +82,12 @@ public final class Groups {
             if (files.isEmpty()) {
                 empty++;
             } else {
-                Optional<GroupState> state = Records.read(store, files.get(files.size() - 1), GroupState.class);
-                if (state.isPresent()) {
-                    return state;
+                String path = files.get(files.size() - 1);
+                byte[] bytes = store.read(path).orElse(null);
+                if (bytes != null) {
+                    return bytes.length == 0
+                            ? Optional.empty()
+                            : Optional.of(Records.decode(path, bytes, GroupState.class));
                 }
             }
         }
@@ -76,9 +96,13 @@ public final class Groups {
 
     private List<String> files(String group) throws IOException {
         return store.list(group).stream()
-                .filter(file -> file.name().endsWith(SUFFIX) && !file.name().startsWith("."))
+                .filter(Groups::isSave)
                 .map(Store.Entry::path)
                 .toList();
+    }
+
+    private static boolean isSave(Store.Entry file) {
+        return file.name().endsWith(SUFFIX) && !file.name().startsWith(".");
     }
 
     private String folderOf(String name) {

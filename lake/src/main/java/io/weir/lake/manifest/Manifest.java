@@ -7,6 +7,7 @@ import io.weir.lake.store.Store;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One commit of a topic. It is written after its files, and never changed.
@@ -14,6 +15,7 @@ import java.util.Map;
  * @param nextOffsets for each partition, the first offset after this commit
  * @param backfilled view files added to segments of earlier commits
  * @param removed paths of the files that this commit retires
+ * @param ingestedUntil no message of {@code segments} was ingested later; absent if there are none
  */
 public record Manifest(
         String topic,
@@ -25,7 +27,20 @@ public record Manifest(
         List<Long> nextOffsets,
         List<Segment> segments,
         List<Segment> backfilled,
-        List<String> removed) {
+        List<String> removed,
+        @Nullable Instant ingestedUntil) {
+    /** A commit that tells no ingest time. */
+    public Manifest(
+            String topic,
+            long commit,
+            Instant committedAt,
+            List<Long> nextOffsets,
+            List<Segment> segments,
+            List<Segment> backfilled,
+            List<String> removed) {
+        this(topic, commit, committedAt, nextOffsets, segments, backfilled, removed, null);
+    }
+
     /** A topic's manifests, by commit number. */
     public static Chain<Manifest> chain(Store store, String topic) {
         return new Chain<>(store, Layout.topic(topic) + "/commits", Manifest.class);

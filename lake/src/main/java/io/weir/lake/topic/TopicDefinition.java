@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param key the JSONPath of the key of a message that is published without one
  * @param segments whether segments are a public output; if not, they are kept privately for subscribers
  * @param tables the schema and the views, in a form that only the views module reads; {@code {}} for none
+ * @param retention absent if everything is kept for ever
  */
 public record TopicDefinition(
         String name,
@@ -23,10 +24,24 @@ public record TopicDefinition(
         @Nullable String key,
         boolean segments,
         boolean raw,
-        JsonNode tables)
+        JsonNode tables,
+        @Nullable Retention retention)
         implements Serializable {
     public static final int DEFAULT_PARTITIONS = 4;
     public static final int MAX_PARTITIONS = 1024;
+
+    /** A topic that keeps everything. */
+    public TopicDefinition(
+            String name,
+            int number,
+            int partitions,
+            PayloadFormat payloadFormat,
+            @Nullable String key,
+            boolean segments,
+            boolean raw,
+            JsonNode tables) {
+        this(name, number, partitions, payloadFormat, key, segments, raw, tables, null);
+    }
 
     /** The topic that a first publish makes. */
     public static TopicDefinition defaults(String name) {
@@ -42,15 +57,15 @@ public record TopicDefinition(
     }
 
     public TopicDefinition withNumber(int newNumber) {
-        return new TopicDefinition(name, newNumber, partitions, payloadFormat, key, segments, raw, tables);
+        return new TopicDefinition(name, newNumber, partitions, payloadFormat, key, segments, raw, tables, retention);
     }
 
     public TopicDefinition withPartitions(int newPartitions) {
-        return new TopicDefinition(name, number, newPartitions, payloadFormat, key, segments, raw, tables);
+        return new TopicDefinition(name, number, newPartitions, payloadFormat, key, segments, raw, tables, retention);
     }
 
     public TopicDefinition withTables(JsonNode newTables) {
-        return new TopicDefinition(name, number, partitions, payloadFormat, key, segments, raw, newTables);
+        return new TopicDefinition(name, number, partitions, payloadFormat, key, segments, raw, newTables, retention);
     }
 
     /** What a topic's payloads must be. */

@@ -27,6 +27,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** What publishers and readers were told, and the checks that the lake bears it out. */
 final class Promises {
@@ -36,6 +37,11 @@ final class Promises {
     private final Map<String, Long> acknowledgedAt = new HashMap<>();
     private final Map<String, Long> toldOffsets = new HashMap<>();
     private final Set<String> globbedRows = new HashSet<>();
+    private final Set<String> globbedViewRows = new HashSet<>();
+
+    /** Every segment that there ever was, since retention takes them from the lake. */
+    private final MemoryStore archive = new MemoryStore(false);
+
     private long time;
 
     static void check(int promise, boolean holds, Supplier<String> otherwise) {
@@ -72,14 +78,22 @@ final class Promises {
         if (path.startsWith(FOLDER)) {
             check(5, before == null, () -> path + " was replaced");
         }
+        if (path.endsWith(".wal.zst")) {
+            archive.put(path, bytes);
+        }
         if (path.endsWith(".parquet")) {
+            Set<String> table = path.contains("/views/") ? globbedViewRows : globbedRows;
             for (String row : new String(bytes, UTF_8).split("\n")) {
-                check(6, globbedRows.add(row), () -> "a glob finds " + row + " twice");
+                check(6, table.add(row), () -> "a glob finds " + row + " twice");
             }
         }
         if (path.startsWith(FOLDER + "commits/")) {
-            for (Manifest.Segment segment :
-                    Records.decode(path, bytes, Manifest.class).segments()) {
+            Manifest manifest = Records.decode(path, bytes, Manifest.class);
+            for (String retired : manifest.removed()) {
+                check(5, store.exists(FOLDER + retired), () -> retired + " was gone before " + path);
+            }
+            for (Manifest.Segment segment : Stream.concat(manifest.segments().stream(), manifest.backfilled().stream())
+                    .toList()) {
                 for (Artifact artifact : segment.artifacts()) {
                     Optional<String> hash = store.read(FOLDER + artifact.path())
                             .map(file ->
@@ -102,7 +116,13 @@ final class Promises {
             listed.add(manifests.path(commit));
             for (Manifest.Segment segment : manifests.read(commit).segments()) {
                 segment.artifacts().forEach(artifact -> listed.add(FOLDER + artifact.path()));
-                read(store, segment, partitions.computeIfAbsent(segment.partition(), partition -> new ArrayList<>()));
+                read(archive, segment, partitions.computeIfAbsent(segment.partition(), partition -> new ArrayList<>()));
+            }
+            for (Manifest.Segment segment : manifests.read(commit).backfilled()) {
+                segment.artifacts().forEach(artifact -> listed.add(FOLDER + artifact.path()));
+            }
+            for (String retired : manifests.read(commit).removed()) {
+                check(5, listed.remove(FOLDER + retired), () -> retired + " is retired, and was not listed");
             }
         }
         Set<String> stored = new HashSet<>();

@@ -40,6 +40,7 @@ final class Simulation {
     private final List<Client> clients = new ArrayList<>();
     private final List<Delayed> delayed = new ArrayList<>();
     private final Set<String> supersededRuns = new HashSet<>();
+    private final List<Upkeeper> upkeepers = new ArrayList<>();
     private int step;
     private int pauseDepth;
     private boolean calm;
@@ -67,6 +68,12 @@ final class Simulation {
         void happen() throws IOException;
     }
 
+    /** Adds processes that backfill, retire files, empty decisions and audit beside the jobs. */
+    Simulation withUpkeep() {
+        upkeepers.addAll(List.of(new Upkeeper(this), new Upkeeper(this)));
+        return this;
+    }
+
     void run() throws IOException {
         try {
             while (step < STORMY_STEPS) {
@@ -83,9 +90,13 @@ final class Simulation {
                 last.step();
                 clients.get(random.nextInt(clients.size())).step(false);
             }
+            if (!upkeepers.isEmpty()) {
+                upkeepers.get(0).finish(last);
+            }
             promises.checkLake(store);
         } finally {
             jobs.forEach(Job::close);
+            upkeepers.forEach(Upkeeper::close);
         }
     }
 
@@ -108,9 +119,12 @@ final class Simulation {
         } else if (random.nextInt(1500) == 0) {
             jobs.forEach(job -> job.dead = true);
             delayed.clear();
+            upkeepers.forEach(Upkeeper::kill);
             store.cutPower();
         } else if (random.nextInt(30) == 0 && !delayed.isEmpty() && pauseDepth == 0) {
             happen();
+        } else if (!upkeepers.isEmpty() && random.nextInt(40) == 0) {
+            pick(upkeepers).step();
         } else if (random.nextInt(6) == 0) {
             pick(clients).step(true);
         } else {
@@ -150,6 +164,10 @@ final class Simulation {
             job.paused = false;
             pauseDepth--;
         }
+    }
+
+    void stepUpkeepers() {
+        upkeepers.forEach(Upkeeper::step);
     }
 
     Job anyOwner() {

@@ -43,6 +43,31 @@ class SimulationTest {
                         "resend answered as duplicate");
     }
 
+    @ParameterizedTest(name = "store can append: {0}")
+    @ValueSource(booleans = {true, false})
+    void theyHoldBesideBackfillsRetentionAndAudits(boolean canAppend) throws IOException {
+        Map<String, Integer> events = new TreeMap<>();
+        for (int seed = 0; seed < SEEDS / 4; seed++) {
+            Simulation simulation = new Simulation(seed, canAppend, Sabotage.NONE).withUpkeep();
+            try {
+                simulation.run();
+            } catch (AssertionError | RuntimeException e) {
+                throw new AssertionError("seed " + seed + ": " + e.getMessage(), e);
+            }
+            simulation.events.forEach((event, count) -> events.merge(event, count, Integer::sum));
+        }
+        System.out.println(SEEDS / 4 + " seeds with upkeep, can append " + canAppend + ": " + events);
+        assertThat(events)
+                .containsKeys(
+                        "backfill committed",
+                        "backfill was overtaken",
+                        "files retired",
+                        "upkeep crashed",
+                        "upkeep was replaced",
+                        "audit ended",
+                        "audit met an unfinished commit");
+    }
+
     @ParameterizedTest
     @EnumSource(names = "NONE", mode = EnumSource.Mode.EXCLUDE)
     void aPromiseBreaksWithoutEachFence(Sabotage sabotage) {

@@ -50,6 +50,11 @@ public final class Deliveries implements AutoCloseable {
         return new SubscriberService(this::topic);
     }
 
+    /** Forgets a group that has no members. */
+    public CompletableFuture<?> dropGroup(String topic, String group) {
+        return topic(topic).thenCompose(live -> live.withGroup(group, Group::forget));
+    }
+
     private CompletableFuture<LiveTopic> topic(String name) {
         return owners.owner(name).thenApply(this::topicOf);
     }

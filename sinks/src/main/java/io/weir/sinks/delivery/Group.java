@@ -177,6 +177,29 @@ final class Group {
                 .thenApplyAsync(moved -> install(moved).positions(), mailbox));
     }
 
+    /** Completes once the lake has forgotten the group. */
+    CompletableFuture<Boolean> forget() {
+        return step(() -> load().thenComposeAsync(
+                        known -> {
+                            if (!known) {
+                                throw refusal(Status.NOT_FOUND, "has no group " + quoted());
+                            }
+                            if (!members.isEmpty()) {
+                                throw refusal(
+                                        Status.FAILED_PRECONDITION,
+                                        "has members in group " + quoted() + "; stop them first");
+                            }
+                            requireNonNull(flow).backlog().close();
+                            flow = null;
+                            policy = Policy.NONE;
+                            return Futures.call(resources.saves(), () -> {
+                                topic.forget(name);
+                                return true;
+                            });
+                        },
+                        mailbox));
+    }
+
     void answer(Member member, SubscribeRequest request) {
         mailbox.execute(() -> {
             if (flow == null || !members.contains(member)) {

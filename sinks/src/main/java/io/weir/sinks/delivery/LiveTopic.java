@@ -94,6 +94,14 @@ final class LiveTopic {
         stored.save(epoch(), state);
     }
 
+    /** Blocks, as {@link #save} does. */
+    void forget(String group) throws IOException {
+        if (owner.ended().isDone()) {
+            throw restarting().asRuntimeException();
+        }
+        stored.drop(epoch(), group);
+    }
+
     /** Gives the group of this name, or a private one if it is empty, to {@code use}. It cannot retire meanwhile. */
     synchronized <T> T withGroup(String name, Function<Group, T> use) {
         if (ended != null) {

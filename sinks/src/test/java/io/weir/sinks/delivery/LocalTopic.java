@@ -136,7 +136,8 @@ final class LocalTopic implements AutoCloseable {
                 last.logs(),
                 last.receipts(),
                 Map.of(),
-                manifest);
+                manifest,
+                null);
         assertThat(decisions.decide(retiring)).isTrue();
         decisions.finish(retiring);
         lake.store().deleteAll(paths);

@@ -1,0 +1,81 @@
+package io.weir.views.parquet;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.weir.lake.message.Batch;
+import io.weir.lake.message.BatchBuilder;
+import io.weir.lake.message.Headers;
+import io.weir.lake.message.MessageSlices;
+import io.weir.lake.store.Store;
+import io.weir.lake.upkeep.Batches;
+import io.weir.views.type.Field;
+import io.weir.views.vector.BytesVector;
+import io.weir.views.vector.ListVector;
+import io.weir.views.vector.LongVector;
+import io.weir.views.vector.RowVector;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a raw Parquet file back into the messages that it was written from. */
+public final class RawReader implements Batches {
+    private static final Set<String> WANTED = Set.of("_offset", "_ingested_at", "_key", "_headers", "payload");
+    private static final List<Field> COLUMNS = RawWriter.COLUMNS.stream()
+            .filter(column -> WANTED.contains(column.name()))
+            .toList();
+
+    private final ParquetReader file;
+    private final int partition;
+
+    public RawReader(Store store, String path, long bytes, int partition) throws IOException {
+        this.file = new ParquetReader(store, path, bytes, COLUMNS);
+        this.partition = partition;
+    }
+
+    @Override
+    public @Nullable Batch next() throws IOException {
+        RowVector rows = file.next();
+        if (rows.size() == 0) {
+            return null;
+        }
+        LongVector offsets = (LongVector) rows.field(0);
+        LongVector times = (LongVector) rows.field(1);
+        BytesVector keys = (BytesVector) rows.field(2);
+        ListVector headers = (ListVector) rows.field(3);
+        BytesVector payloads = (BytesVector) rows.field(4);
+
+        ByteArrayOutputStream frames = new ByteArrayOutputStream();
+        MessageSlices message = new MessageSlices();
+        for (int row = 0; row < rows.size(); ) {
+            // A builder gives all its messages one time.
+            int first = row;
+            BatchBuilder builder = new BatchBuilder(partition, 0);
+            for (; row < rows.size() && times.get(row) == times.get(first); row++) {
+                message.setKey(keys.bytes(), keys.start(row), keys.isNull(row) ? -1 : keys.length(row));
+                message.setHeaders(encode(headers, row));
+                message.setPayload(payloads.bytes(), payloads.start(row), payloads.length(row));
+                builder.add(message);
+            }
+            Batch run = builder.build(offsets.get(first), times.get(first));
+            frames.write(run.bytes(), run.start(), run.length());
+        }
+        return new Batch(partition, offsets.get(0), rows.size(), frames.toByteArray(), 0, frames.size());
+    }
+
+    private static byte[] encode(ListVector headers, int row) {
+        RowVector entries = (RowVector) headers.elements();
+        Map<String, String> texts = new HashMap<>();
+        for (int entry = headers.start(row); entry < headers.end(row); entry++) {
+            texts.put(text((BytesVector) entries.field(0), entry), text((BytesVector) entries.field(1), entry));
+        }
+        return Headers.encode(texts);
+    }
+
+    private static String text(BytesVector texts, int row) {
+        return new String(texts.bytes(), texts.start(row), texts.length(row), UTF_8);
+    }
+}
