@@ -1,9 +1,12 @@
 package io.weir.job.upkeep;
 
+import io.weir.lake.CorruptLakeException;
+import io.weir.lake.Layout;
 import io.weir.lake.audit.Fault;
 import io.weir.lake.audit.TopicAudit;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.Topics;
+import io.weir.sql.iceberg.IcebergAudit;
 import io.weir.views.parquet.Footer;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -39,7 +42,13 @@ public final class LakeAudit {
     }
 
     public static TopicAudit.Summary check(Store store, String topic, Consumer<Fault> faults) throws IOException {
-        return TopicAudit.run(store, topic, LakeAudit::rows, faults);
+        TopicAudit.Summary summary = TopicAudit.run(store, topic, LakeAudit::rows, faults);
+        try {
+            IcebergAudit.run(store, new Topics(store).latest(topic).orElseThrow(), faults);
+        } catch (CorruptLakeException e) {
+            faults.accept(Fault.of(Layout.privateTopic(topic), e));
+        }
+        return summary;
     }
 
     private static long rows(Store store, String path, long bytes) throws IOException {

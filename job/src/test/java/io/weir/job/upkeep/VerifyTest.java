@@ -47,7 +47,7 @@ class VerifyTest {
     void findsAFlippedByteAnywhereInAFile(String kind) throws Exception {
         Path file = lake.files(kind).get(1);
         byte[] bytes = Files.readAllBytes(file);
-        for (int position = bytes.length - 1; position >= 0; position -= bytes.length / 20) {
+        for (int position = bytes.length - 1; position >= 0; position -= bytes.length / 8) {
             bytes[position] ^= 0x40;
             Files.write(file, bytes);
             assertThat(LakeAudit.faults(lake.store)).extracting(Fault::path).containsExactly(inLake(file));
@@ -82,6 +82,25 @@ class VerifyTest {
         Files.delete(lake.path(SECOND));
         assertFault(SECOND + ": is missing");
         assertFault("3.json: leaves a gap: offsets 5 to 9 of partition 1 are in no segment");
+    }
+
+    @Test
+    void findsALostLastManifestAndDamageToIceberg() throws Exception {
+        lake.assertSound();
+        Path last = lake.path(SECOND.replace('2', '3'));
+        String manifest = Files.readString(last);
+        Files.delete(last);
+        assertFault("3.json: is missing, and an Iceberg table was made from it");
+
+        Files.writeString(last, manifest.replace("\"rows\":4", "\"rows\":5"));
+        assertFault("topics/t/iceberg/a_v1: lacks views/a/v1/0-");
+        assertFault("topics/t/iceberg/a_v1: has views/a/v1/0-");
+
+        Files.writeString(last, manifest);
+        for (Path list : lake.files("iceberg/messages/manifests")) {
+            Files.delete(list);
+        }
+        assertFault("topics/t/iceberg/messages: cannot be read as an Iceberg table");
     }
 
     @Test

@@ -1,0 +1,106 @@
+package io.weir.sql.iceberg;
+
+import io.weir.lake.Chain;
+import io.weir.lake.CorruptLakeException;
+import io.weir.lake.Notices;
+import io.weir.lake.audit.Fault;
+import io.weir.lake.manifest.Manifest;
+import io.weir.lake.store.Store;
+import io.weir.lake.topic.TopicDefinition;
+import io.weir.sql.table.Changes;
+import io.weir.sql.table.LakeTable;
+import io.weir.sql.table.LakeTables;
+import io.weir.sql.table.Locations;
+import io.weir.sql.table.TableFile;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.io.CloseableIterable;
+
+/** Checks that each Iceberg table has exactly the files of the commit that it says it covers. To lag is no fault. */
+public final class IcebergAudit {
+    private IcebergAudit() {}
+
+    public static void run(Store store, TopicDefinition topic, Consumer<Fault> faults) throws IOException {
+        Chain<Manifest> manifests = Manifest.chain(store, topic.name());
+        List<Mirror> mirrors = new ArrayList<>();
+        for (LakeTable table : new LakeTables(store).of(topic)) {
+            read(store, table, faults).ifPresent(mirrors::add);
+        }
+        long last = mirrors.stream().mapToLong(Mirror::commit).max().orElse(0);
+        if (last > 0 && !manifests.has(last)) {
+            // This tells a last manifest that was lost from one that a crash kept from being written.
+            faults.accept(new Fault(manifests.path(last), "is missing, and an Iceberg table was made from it"));
+            return;
+        }
+        for (long commit = 1; commit <= last; commit++) {
+            try {
+                Manifest manifest = manifests.read(commit);
+                mirrors.stream()
+                        .filter(mirror -> manifest.commit() <= mirror.commit())
+                        .forEach(mirror -> mirror.expected().include(manifest));
+            } catch (CorruptLakeException | RuntimeException damaged) {
+                // The audit of the manifests names it, and there is nothing to compare with.
+                return;
+            }
+        }
+        mirrors.forEach(mirror -> mirror.compare(faults));
+    }
+
+    private static Optional<Mirror> read(Store store, LakeTable table, Consumer<Fault> faults) throws IOException {
+        Versions versions = new Versions(store, table);
+        while (true) {
+            Optional<Long> version = versions.latest().map(Versions.Version::number);
+            try {
+                return version.isEmpty() ? Optional.empty() : Optional.of(read(store, table, versions.folder()));
+            } catch (RuntimeException e) {
+                // A later version may have expired the files that were being read.
+                if (versions.latest().map(Versions.Version::number).equals(version)) {
+                    faults.accept(
+                            new Fault(versions.folder(), "cannot be read as an Iceberg table: " + Notices.describe(e)));
+                    return Optional.empty();
+                }
+            }
+        }
+    }
+
+    private static Mirror read(Store store, LakeTable table, String folder) throws IOException {
+        Draft stored = new Draft(store, table, new Partitioning(table));
+        String topicFolder = Locations.of(store, table.lakePath(""));
+        List<TableFile> files = new ArrayList<>();
+        try (CloseableIterable<FileScanTask> tasks = stored.scan().planFiles()) {
+            for (FileScanTask task : tasks) {
+                DataFile file = task.file();
+                String path =
+                        file.location().substring(file.location().startsWith(topicFolder) ? topicFolder.length() : 0);
+                files.add(new TableFile(path, file.recordCount(), file.fileSizeInBytes()));
+            }
+        }
+        return new Mirror(folder, stored.commit(), files, new Changes(table));
+    }
+
+    private record Mirror(String folder, long commit, List<TableFile> files, Changes expected) {
+        void compare(Consumer<Fault> faults) {
+            Set<TableFile> unmatched = new LinkedHashSet<>(expected.added());
+            for (TableFile file : files) {
+                if (!unmatched.remove(file)) {
+                    faults.accept(
+                            new Fault(folder, "has " + describe(file) + ", unlike the manifests up to " + commit));
+                }
+            }
+            for (TableFile file : unmatched) {
+                faults.accept(new Fault(folder, "lacks " + describe(file) + ", unlike the manifests up to " + commit));
+            }
+        }
+
+        private static String describe(TableFile file) {
+            return file.path() + " with " + file.rows() + " rows in " + file.bytes() + " bytes";
+        }
+    }
+}
