@@ -31,7 +31,8 @@ public record Probe(
     public static final Probe FLINK = new Probe(
             "STRING",
             "%s",
-            "%s",
+            // The cast to text leaves out the milliseconds.
+            "CAST(%1$s AS STRING) || '.' || CAST(MOD(EXTRACT(MILLISECOND FROM %1$s), 1000) AS STRING)",
             "hex(decode(%s, 'ISO-8859-1'))",
             "cardinality(%s)",
             "cardinality(%s)",

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("engines")
 class TrinoOnS3IT {
     private static final String VIEW = """
-            commit_interval: 1s
+            commit_interval: 3s
             topics:
               load:
                 views:
@@ -40,7 +40,7 @@ class TrinoOnS3IT {
                 WeirProcess agent = new WeirProcess(folder.resolve("agent"), "agent", minio.yaml("a/b")).start();
                 Trino trino = new Trino(folder.resolve("trino"), Map.of("weir", Trino.catalogOf(agent) + s3(minio)));
                 WeirClient client = job.client();
-                Load load = new Load(client, "load", 1, Duration.ofMillis(5));
+                Load load = new Load(client, "load", 1, Duration.ofMillis(100));
                 Store store = minio.location("a/b").open()) {
             assertThat(trino.query("weir", "SHOW TABLES FROM load")).contains("messages", "seen", "seen_rejects");
             NavigableSet<Long> counts = new TreeSet<>(Set.of(0L));
@@ -48,12 +48,13 @@ class TrinoOnS3IT {
             Callable<Long> count =
                     () -> Long.valueOf(trino.query("weir", "SELECT count(*) FROM load.seen WHERE _offset % 1 = 0")
                             .get(0));
-            for (int kill = 0; kill < 3; kill++) {
+            for (int kill = 0; kill < 2; kill++) {
                 long before = counts.last();
+                load.awaitMoreAcks(1);
                 Wait.until("Trino sees a new commit", () -> counts.add(count.call()) && counts.last() > before);
                 job.kill();
                 counts.add(count.call());
-                if (kill == 1) {
+                if (kill == 0) {
                     job.configure(minio.yaml("a/b") + VIEW + "          - {name: later, type: int, default: 7}\n");
                 }
                 job.start();

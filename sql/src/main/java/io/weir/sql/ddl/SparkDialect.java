@@ -1,9 +1,6 @@
 package io.weir.sql.ddl;
 
-import io.weir.views.type.Field;
 import io.weir.views.type.Type;
-import java.util.List;
-import java.util.stream.Collectors;
 
 /** External data source tables for Spark SQL. */
 final class SparkDialect implements Dialect {
@@ -41,16 +38,10 @@ final class SparkDialect implements Dialect {
         if (attachment.empty()) {
             return "-- " + attachment.name() + " has no files yet, and Spark refuses a folder that does not exist.\n";
         }
-        List<Field> folders = attachment.folderColumns();
-        String create = "DROP TABLE IF EXISTS " + name(attachment) + ";\nCREATE TABLE " + name(attachment) + " (\n  "
-                + fields(attachment.hiveColumns(), ",\n  ") + "\n) USING parquet\n";
-        String location =
-                "LOCATION " + Dialect.escaped(attachment.location().replaceFirst("^s3:", "s3a:"), "'") + ";\n";
-        if (folders.isEmpty()) {
-            return create + location;
-        }
-        return create + "PARTITIONED BY ("
-                + folders.stream().map(folder -> name(folder.name())).collect(Collectors.joining(", ")) + ")\n"
-                + location + "REPAIR TABLE " + name(attachment) + ";\n";
+        // The files hold the true values, while Spark's metastore refuses a folder for the empty string.
+        return "DROP TABLE IF EXISTS " + name(attachment) + ";\nCREATE TABLE " + name(attachment) + " (\n  "
+                + fields(attachment.table().columns(), ",\n  ")
+                + "\n) USING parquet\nOPTIONS (recursiveFileLookup 'true')\nLOCATION "
+                + Dialect.escaped(attachment.location().replaceFirst("^s3:", "s3a:"), "'") + ";\n";
     }
 }

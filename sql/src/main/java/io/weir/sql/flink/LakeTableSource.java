@@ -107,7 +107,8 @@ final class LakeTableSource
                                 + listing.messages() + " messages"
                                 + (table.shortName() == null
                                         ? ""
-                                        : "; weir backfill " + table.topic() + " " + table.view() + " fills them"));
+                                        : "; weir backfill " + table.topic() + " " + table.view()
+                                                + " fills those that are still kept"));
             }
             return new TableFilesSource(scan, new Backlog(listing.commit(), FileSplit.all(listing.files())));
         }

@@ -1,6 +1,7 @@
 package io.weir.sql.iceberg;
 
 import io.weir.lake.Chain;
+import io.weir.lake.Records;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
 import io.weir.sql.table.Changes;
@@ -11,6 +12,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
@@ -28,6 +30,8 @@ public record Listing(long commit, List<TableFile> files, long messages, long mi
     /** So many manifests are read sooner than Iceberg's readers are loaded. */
     private static final int FEW_COMMITS = 200;
 
+    private static final int MANIFESTS_AT_ONCE = 32;
+
     /** Lists the latest commit. In a long history, Iceberg's metadata stands in for the manifests that it covers. */
     public static Listing of(Store store, LakeTable table, Expression filter) throws IOException {
         Chain<Manifest> manifests = Manifest.chain(store, table.topic());
@@ -37,8 +41,14 @@ public record Listing(long commit, List<TableFile> files, long messages, long mi
         last = Math.max(last, start.commit());
 
         Changes changes = new Changes(table);
-        for (long commit = start.commit() + 1; commit <= last; commit++) {
-            changes.include(manifests.read(commit));
+        for (long first = start.commit() + 1; first <= last; first += MANIFESTS_AT_ONCE) {
+            List<String> paths = LongStream.rangeClosed(first, Math.min(last, first + MANIFESTS_AT_ONCE - 1))
+                    .mapToObj(manifests::path)
+                    .toList();
+            List<byte[]> contents = store.readAll(paths);
+            for (int index = 0; index < paths.size(); index++) {
+                changes.include(Records.decode(paths.get(index), contents.get(index), Manifest.class));
+            }
         }
         List<TableFile> files = Stream.concat(
                         start.files().stream().filter(file -> !changes.removed().contains(file.path())),

@@ -195,7 +195,10 @@ class IcebergTablesTest {
         assertThat(lake.store.list("topics/My-Shop/iceberg/days_v1/metadata")).hasSize(Versions.KEPT + 2);
 
         Set<String> read = new HashSet<>();
-        Store counted = Watcher.watch(lake.store, (method, path) -> read.add(method.equals("read") ? path : ""));
+        Store counted = Watcher.watch(
+                lake.store,
+                (method, path) ->
+                        read.addAll(method.startsWith("read") ? List.of(path.split("[\\[\\], ]")) : List.of()));
         Listing listing = Listing.of(counted, lake.table("days"), Expressions.equal("d", 5));
         assertThat(listing.files()).hasSize(10).allMatch(file -> file.path().contains("=1970-01-06/"));
         assertThat(listing.missingMessages()).isEqualTo(1);

@@ -114,7 +114,7 @@ class SqlSessionTest {
                 .isEqualTo("n\n-2\n-1\n4\n");
         assertThat(warnings)
                 .containsExactlyInAnyOrder(
-                        "my_shop.numbers has gaps: it lacks 2 of the topic's 3 messages; weir backfill My-Shop numbers fills them",
+                        "my_shop.numbers has gaps: it lacks 2 of the topic's 3 messages; weir backfill My-Shop numbers fills those that are still kept",
                         "my_shop.numbers_v1 has gaps: it lacks 1 of the topic's 3 messages");
 
         lake.backfill(0, "numbers", "{\"n\":1}", "{\"n\":2}");
