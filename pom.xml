@@ -216,6 +216,10 @@
           <version>3.11.0</version>
           <configuration>
             <java>
+              <includes>
+                <include>src/*/java/**/*.java</include>
+                <include>bench/*.java</include>
+              </includes>
               <palantirJavaFormat>
                 <version>2.103.0</version>
               </palantirJavaFormat>
@@ -297,7 +301,7 @@
               <configLocation>${maven.multiModuleProjectDirectory}/config/checkstyle.xml</configLocation>
               <propertyExpansion>config=${maven.multiModuleProjectDirectory}/config</propertyExpansion>
               <sourceDirectories>src/main/java</sourceDirectories>
-              <testSourceDirectories>src/test/java</testSourceDirectories>
+              <testSourceDirectories>src/test/java,bench</testSourceDirectories>
               <includeTestSourceDirectory>true</includeTestSourceDirectory>
               <includeResources>false</includeResources>
               <includeTestResources>false</includeTestResources>

@@ -58,12 +58,13 @@ public final class Subscribers {
         LongAdder busyNanos = new LongAdder();
         List<Subscriber> members = new ArrayList<>();
         while (members.size() < count) {
-            members.add(client.subscriber(topic).group(group).from(From.earliest()).start(message -> {
-                long entered = System.nanoTime();
-                Thread.sleep(HANDLER_MILLIS);
-                busyNanos.add(System.nanoTime() - entered);
-                handled.increment();
-            }));
+            members.add(
+                    client.subscriber(topic).group(group).from(From.earliest()).start(message -> {
+                        long entered = System.nanoTime();
+                        Thread.sleep(HANDLER_MILLIS);
+                        busyNanos.add(System.nanoTime() - entered);
+                        handled.increment();
+                    }));
         }
         handled.reset();
         busyNanos.reset();
@@ -82,7 +83,8 @@ public final class Subscribers {
     private void stalled() throws Exception {
         publishToAGroup("warm-up");
         System.out.printf("publish and deliver: %.0f/s%n", publishToAGroup("bulk"));
-        try (Subscription stalled = client.subscriber("stalled").group("stalled").open()) {
+        try (Subscription stalled =
+                client.subscriber("stalled").group("stalled").open()) {
             System.out.printf("the same beside a stalled subscriber: %.0f/s%n", publishToAGroup("stalled"));
             long started = System.nanoTime();
             for (int read = 0; read < BULK; ) {

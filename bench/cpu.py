@@ -3,6 +3,7 @@
 
 Usage: bench/cpu.py [--messages N] [--input FILE]     Linux only. It needs duckdb and zstd on PATH.
 """
+
 import argparse
 import json
 import os
