@@ -1,0 +1,6 @@
+lake: s3://lake/weir
+s3: {endpoint: "http://minio:9000", region: us-east-1, access_key: "${S3_KEY}", secret_key: "${S3_SECRET}"}
+listen: {grpc: "0.0.0.0:16777", http: "0.0.0.0:16778"}
+auth: none
+commit_interval: 10s
+parallelism: {ingest: 2, write: 2}
