@@ -20,6 +20,9 @@ import java.util.Optional;
 final class CommitWaiter extends TopicServiceGrpc.TopicServiceImplBase {
     private static final Duration INTERVAL = Duration.ofMillis(200);
 
+    /** A hold is rare, and looking for one takes two more requests of the store. */
+    private static final int LOOKS_PER_HOLD_LOOK = 5;
+
     private final Publishing publishing;
     private final Scheduler scheduler = Scheduler.threads("weir-await");
 
@@ -33,13 +36,13 @@ final class CommitWaiter extends TopicServiceGrpc.TopicServiceImplBase {
         call.setOnCancelHandler(() -> {});
         try {
             LogMark head = publishing.owner(request.getTopic()).head().mark();
-            look(request.getTopic(), head, call);
+            look(request.getTopic(), head, call, 0);
         } catch (RefusedException e) {
             call.onError(Statuses.of(e).asException());
         }
     }
 
-    private void look(String topic, LogMark head, ServerCallStreamObserver<AwaitCommitResponse> call) {
+    private void look(String topic, LogMark head, ServerCallStreamObserver<AwaitCommitResponse> call, long looks) {
         try {
             Decisions decisions = publishing.lake().decisions(topic);
             Decision last = decisions.last().orElseThrow();
@@ -51,13 +54,13 @@ final class CommitWaiter extends TopicServiceGrpc.TopicServiceImplBase {
                 call.onCompleted();
                 return;
             }
-            Optional<Hold> hold = decisions.holdBefore(head);
+            Optional<Hold> hold = looks % LOOKS_PER_HOLD_LOOK == 0 ? decisions.holdBefore(head) : Optional.empty();
             if (hold.isPresent()) {
                 throw new RefusedException(
                         RefusedException.Reason.CONFLICT, hold.get().describe(topic));
             }
             if (!call.isCancelled()) {
-                scheduler.schedule(INTERVAL, () -> look(topic, head, call));
+                scheduler.schedule(INTERVAL, () -> look(topic, head, call, looks + 1));
             }
         } catch (IOException | RefusedException e) {
             call.onError(Statuses.of(RefusedException.of(e)).asException());
