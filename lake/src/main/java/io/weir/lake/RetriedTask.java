@@ -1,6 +1,7 @@
 package io.weir.lake;
 
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -15,6 +16,7 @@ public final class RetriedTask implements AutoCloseable {
     private boolean requested;
     private boolean closed;
     private int failures;
+    private @Nullable Thread worker;
 
     /** The purpose completes the words "cannot ...". */
     public RetriedTask(String purpose, Scheduler scheduler, Work work) {
@@ -46,6 +48,7 @@ public final class RetriedTask implements AutoCloseable {
     private synchronized boolean takeRequest() {
         running = requested && !closed;
         requested = false;
+        worker = running ? Thread.currentThread() : null;
         return running;
     }
 
@@ -54,6 +57,7 @@ public final class RetriedTask implements AutoCloseable {
     }
 
     private synchronized void failed(Throwable failure) {
+        worker = null;
         if (failures++ == 0 && !closed) {
             Notices.warn("cannot " + purpose + ": " + Notices.describe(failure) + "; will keep trying");
             LOG.warn("Cannot {}", purpose, failure);
@@ -66,6 +70,14 @@ public final class RetriedTask implements AutoCloseable {
     @Override
     public synchronized void close() {
         closed = true;
+    }
+
+    /** Closes it, and interrupts work that has begun. */
+    public synchronized void abort() {
+        close();
+        if (worker != null) {
+            worker.interrupt();
+        }
     }
 
     /** Must be safe to repeat from the start. */

@@ -81,7 +81,8 @@ public final class Committer implements AutoCloseable {
         catchUp.close();
         for (Lane lane : lanes.values()) {
             lane.commit().close();
-            lane.notification().close();
+            // The listener may have retries of its own, which would go on for minutes against a closed store.
+            lane.notification().abort();
         }
     }
 
