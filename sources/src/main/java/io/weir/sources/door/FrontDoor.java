@@ -27,6 +27,7 @@ import io.weir.lake.FatalLakeException;
 import io.weir.lake.Lake;
 import io.weir.lake.Limits;
 import io.weir.lake.Notices;
+import io.weir.lake.Scheduler;
 import io.weir.lake.message.Frames;
 import io.weir.sources.http.HttpDoor;
 import io.weir.sources.http.Page;
@@ -39,6 +40,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -65,6 +67,9 @@ public final class FrontDoor implements AutoCloseable {
     /** gRPC's shared threads would end a second after the door, when Flink has taken away the classes for that. */
     private final EventLoopGroup network =
             new MultiThreadIoEventLoopGroup(new DefaultThreadFactory("weir-grpc", true), NioIoHandler.newFactory());
+
+    /** gRPC's shared executor is not given back after a TLS connection, and its keeper would outlive the job. */
+    private final Executor calls = Scheduler.threads("weir-call");
 
     private Address grpc;
     private Address http;
@@ -164,7 +169,8 @@ public final class FrontDoor implements AutoCloseable {
     }
 
     private Server start(ServerBuilder<?> builder) throws IOException {
-        Server server = builder.intercept(new Doorkeeper(access)).build();
+        Server server =
+                builder.executor(calls).intercept(new Doorkeeper(access)).build();
         closers.push(() -> stop(server));
         return server.start();
     }

@@ -77,6 +77,8 @@ final class Relays implements AutoCloseable {
                 key -> NettyChannelBuilder.forAddress(door.host(), door.port(), credentials)
                         .channelType(NioSocketChannel.class)
                         .eventLoopGroup(network)
+                        .executor(scheduler)
+                        .offloadExecutor(scheduler)
                         .maxInboundMessageSize(Integer.MAX_VALUE)
                         // A frozen process keeps its connections open, and only a ping shows that it is gone.
                         .keepAliveTime(10, TimeUnit.SECONDS)
