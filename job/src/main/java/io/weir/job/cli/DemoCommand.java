@@ -60,16 +60,16 @@ final class DemoCommand implements Callable<Integer> {
             String server = "--server=" + job.node().door().grpcAddress();
             weir.out().println("weir is ready: grpc " + job.node().door().grpcAddress());
 
-            heading("Each event is on disk before it is acknowledged.", "weir publish orders --wait < orders.ndjson");
-            run(orders(), "publish", "orders", "--wait", server, PATIENT);
+            heading("Each event is on disk before it is acknowledged.", "weir publish orders < orders.ndjson");
+            run(orders(), "publish", "orders", server, PATIENT);
 
             heading(
                     "Subscribers get events at once, in order for each key, or from any point in the past.",
                     "weir subscribe orders --from earliest --max 3");
             run("", "subscribe", "orders", "--from=earliest", "--max=3", server, PATIENT);
 
-            heading(
-                    "Each commit's manifest is written last, and accounts for every event.",
+            job.drain();
+heading("Weir commits every minute, and when it stops. The manifest is written last, and counts every event.",
                     "cat lake/topics/orders/commits/*1.json");
             byte[] manifest = job.node()
                     .lake()

@@ -1,6 +1,5 @@
 lake: ./lake
 listen: {grpc: "127.0.0.1:0", http: "127.0.0.1:0"}
-commit_interval: 1s
 topics:
   orders:
     partitions: 1

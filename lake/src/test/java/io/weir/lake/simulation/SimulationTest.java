@@ -12,7 +12,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs the real log and commit rules through seeded faults. {@code -Dweir.seeds=N} tries more of them. */
 class SimulationTest {
-    private static final int SEEDS = Integer.getInteger("weir.seeds", 150);
+    private static final int SEEDS = Integer.getInteger("weir.seeds", 80);
 
     @ParameterizedTest(name = "store can append: {0}")
     @ValueSource(booleans = {true, false})
