@@ -8,9 +8,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ExecutorService;
+import java.util.stream.Collectors;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.OverwriteFiles;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
@@ -31,14 +34,16 @@ final class Draft {
     static final int KEPT_SNAPSHOTS = 50;
     static final int MAX_SNAPSHOTS = 60;
 
+    private static final int MANIFESTS_PER_MERGE = 16;
+
+    /** A manifest with more files is left alone, so that a query can skip most of a long history. */
+    private static final int MAX_FILES_TO_MERGE = 4095;
+
     private static final String COMMIT = "weir.commit";
     private static final String ACCOUNTED = "weir.accounted-messages";
     private static final Map<String, String> PROPERTIES = Map.of(
-            // Small manifests keep a merge quick however old the table is, and let a query skip most of them.
-            TableProperties.MANIFEST_TARGET_SIZE_BYTES,
-            Integer.toString(256 << 10),
-            TableProperties.MANIFEST_MIN_MERGE_COUNT,
-            "16",
+            TableProperties.MANIFEST_MERGE_ENABLED,
+            "false",
             TableProperties.METADATA_PREVIOUS_VERSIONS_MAX,
             Integer.toString(Versions.KEPT),
             TableProperties.COMMIT_NUM_RETRIES,
@@ -118,6 +123,32 @@ final class Draft {
         removed.forEach(update::deleteFile);
         update.commit();
         changed = true;
+        mergeManifests(commit);
+    }
+
+    /**
+     * Merges manifests of like size, so a file's entry is rewritten three times at most. Iceberg's own merging rewrites
+     * the largest manifest each time, which makes a commit dearer as the table grows.
+     */
+    private void mergeManifests(long commit) {
+        Map<Integer, Set<ManifestFile>> bySize = table.currentSnapshot().dataManifests(files).stream()
+                .filter(manifest -> liveFiles(manifest) <= MAX_FILES_TO_MERGE)
+                .collect(Collectors.groupingBy(
+                        manifest -> Integer.toHexString(liveFiles(manifest)).length(), Collectors.toSet()));
+        for (Set<ManifestFile> alike : bySize.values()) {
+            if (alike.size() >= MANIFESTS_PER_MERGE) {
+                table.rewriteManifests()
+                        .scanManifestsWith(thisThread)
+                        .rewriteIf(alike::contains)
+                        .clusterBy(file -> 0)
+                        .set(COMMIT, Long.toString(commit))
+                        .commit();
+            }
+        }
+    }
+
+    private static int liveFiles(ManifestFile manifest) {
+        return manifest.addedFilesCount() + manifest.existingFilesCount();
     }
 
     void advanceTo(long commit, long moreMessages) {
