@@ -41,7 +41,10 @@ class Publisher:
             try:
                 return self.run_stream(source)
             except grpc.RpcError as error:
-                if error.code() != grpc.StatusCode.UNAVAILABLE or time.monotonic() - self.last_progress > GIVE_UP_SECONDS:
+                if (
+                    error.code() != grpc.StatusCode.UNAVAILABLE
+                    or time.monotonic() - self.last_progress > GIVE_UP_SECONDS
+                ):
                     raise
                 print(f"retrying: {error.details()}", file=sys.stderr)
                 time.sleep(1)

@@ -1,4 +1,5 @@
 """Prints the table of every type through PyIceberg, in the form that the SQL engines' probe gives."""
+
 import sys
 from datetime import datetime, timezone
 from typing import Any
@@ -21,13 +22,30 @@ def text(value: Any) -> str:
 def probe(row: dict[str, Any]) -> list[Any]:
     times, counts, trip, clock = row["times"], row["counts"], row["trip"] or {}, row["clock"]
     return [
-        row["id"], row["label"], row["flag"], row["big"],
-        row["ratio"] and int(row["ratio"] * 100), row["share"] and int(row["share"] * 100),
-        row["price"], row["total"], row["huge"], row["body"], row["born"],
-        clock and clock.isoformat(timespec="milliseconds"), row["seen"], row["doc"],
-        None if times is None else len(times), times[0] if times else None, times[1] if times else None,
-        None if counts is None else len(counts), dict(counts or []).get("a"), dict(counts or []).get("b"),
-        trip.get("began"), trip["stops"][0]["city"] if trip else None, row["_offset"], row["_ingested_at"],
+        row["id"],
+        row["label"],
+        row["flag"],
+        row["big"],
+        row["ratio"] and int(row["ratio"] * 100),
+        row["share"] and int(row["share"] * 100),
+        row["price"],
+        row["total"],
+        row["huge"],
+        row["body"],
+        row["born"],
+        clock and clock.isoformat(timespec="milliseconds"),
+        row["seen"],
+        row["doc"],
+        None if times is None else len(times),
+        times[0] if times else None,
+        times[1] if times else None,
+        None if counts is None else len(counts),
+        dict(counts or []).get("a"),
+        dict(counts or []).get("b"),
+        trip.get("began"),
+        trip["stops"][0]["city"] if trip else None,
+        row["_offset"],
+        row["_ingested_at"],
     ]
 
 
