@@ -46,6 +46,7 @@ class LauncherIT {
                 #!/bin/sh
                 cat > /dev/null; echo compiling; [ -z "$BROKEN" ] || exit 1
                 mkdir -p job/target; echo "$PWD/api/target/a.jar" > job/target/classpath
+                echo flink.jar > job/target/classpath-flink
                 """);
         Map<String, String> environment = Map.of(
                 "PATH",
