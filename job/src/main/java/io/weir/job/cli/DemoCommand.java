@@ -69,7 +69,8 @@ final class DemoCommand implements Callable<Integer> {
             run("", "subscribe", "orders", "--from=earliest", "--max=3", server, PATIENT);
 
             job.drain();
-heading("Weir commits every minute, and when it stops. The manifest is written last, and counts every event.",
+            heading(
+                    "Weir commits every minute, and when it stops. The manifest is written last, and counts every event.",
                     "cat lake/topics/orders/commits/*1.json");
             byte[] manifest = job.node()
                     .lake()
