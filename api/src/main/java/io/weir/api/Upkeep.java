@@ -2,8 +2,8 @@ package io.weir.api;
 
 import io.grpc.Metadata;
 import io.grpc.StatusRuntimeException;
-import io.weir.api.v1.BackfillProgress;
 import io.weir.api.v1.BackfillRequest;
+import io.weir.api.v1.BackfillResponse;
 import io.weir.api.v1.DropRequest;
 import io.weir.api.v1.UpkeepServiceGrpc;
 import io.weir.api.v1.ViewVersion;
@@ -27,16 +27,16 @@ public final class Upkeep {
     }
 
     /** Builds a view for every kept segment that lacks it. The counts run on across restarts; the last are returned. */
-    public BackfillProgress backfill(String topic, String view, Consumer<BackfillProgress> listener)
+    public BackfillResponse backfill(String topic, String view, Consumer<BackfillResponse> listener)
             throws WeirException {
         BackfillRequest request =
                 BackfillRequest.newBuilder().setTopic(topic).setView(view).build();
         AtomicLong total = new AtomicLong();
         AtomicLong committed = new AtomicLong(-1);
         return retried(retries -> {
-            BackfillProgress latest = BackfillProgress.getDefaultInstance();
-            for (Iterator<BackfillProgress> stream = stub().backfill(request); stream.hasNext(); ) {
-                BackfillProgress own = stream.next();
+            BackfillResponse latest = BackfillResponse.getDefaultInstance();
+            for (Iterator<BackfillResponse> stream = stub().backfill(request); stream.hasNext(); ) {
+                BackfillResponse own = stream.next();
                 long earlier = total.accumulateAndGet(own.getTotal(), Math::max) - own.getTotal();
                 latest = own.toBuilder()
                         .setTotal(total.get())

@@ -2,7 +2,7 @@ package io.weir.job.cli;
 
 import io.weir.api.Upkeep;
 import io.weir.api.WeirClient;
-import io.weir.api.v1.BackfillProgress;
+import io.weir.api.v1.BackfillResponse;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -31,7 +31,7 @@ final class BackfillCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        BackfillProgress end;
+        BackfillResponse end;
         try (WeirClient client = server.connect()) {
             end = new Upkeep(client, new OutageLines(weir.err()))
                     .backfill(DropCommand.checked(topic), view, this::show);
@@ -51,7 +51,7 @@ final class BackfillCommand implements Callable<Integer> {
         return 0;
     }
 
-    private void show(BackfillProgress progress) {
+    private void show(BackfillResponse progress) {
         long step = progress.getTotal() == 0 ? shownStep : STEPS * progress.getRead() / progress.getTotal();
         if (step != shownStep) {
             shownStep = step;

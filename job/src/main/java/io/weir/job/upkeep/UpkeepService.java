@@ -4,8 +4,8 @@ import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
-import io.weir.api.v1.BackfillProgress;
 import io.weir.api.v1.BackfillRequest;
+import io.weir.api.v1.BackfillResponse;
 import io.weir.api.v1.DropRequest;
 import io.weir.api.v1.DropResponse;
 import io.weir.api.v1.UpkeepServiceGrpc;
@@ -62,11 +62,11 @@ final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase {
     }
 
     @Override
-    public void backfill(BackfillRequest request, StreamObserver<BackfillProgress> responses) {
+    public void backfill(BackfillRequest request, StreamObserver<BackfillResponse> responses) {
         serve(request.getTopic(), responses, call -> backfill(request, call));
     }
 
-    private BackfillProgress backfill(BackfillRequest request, Call<BackfillProgress> call)
+    private BackfillResponse backfill(BackfillRequest request, Call<BackfillResponse> call)
             throws IOException, RefusedException {
         int version = call.topic.activeVersion(request.getView());
         String name = request.getTopic() + "/" + request.getView();
@@ -97,8 +97,8 @@ final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase {
         backfilling.remove(name);
     }
 
-    private static BackfillProgress.Builder message(int version, Backfill.Progress progress) {
-        return BackfillProgress.newBuilder()
+    private static BackfillResponse.Builder message(int version, Backfill.Progress progress) {
+        return BackfillResponse.newBuilder()
                 .setVersion(version)
                 .setTotal(progress.total())
                 .setRead(progress.read())
