@@ -9,10 +9,14 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.services.s3.model.CompletedPart;
@@ -30,11 +34,12 @@ final class S3Upload implements Store.Upload {
 
     private static final int PART_BYTES = 16 << 20;
     private static final int TRANSFER_BYTES = 256 << 10;
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
 
     private final S3Store store;
     private final S3Connection s3;
     private final String path;
-    private final List<Future<CompletedPart>> parts = new ArrayList<>();
+    private final List<CompletableFuture<CompletedPart>> parts = new ArrayList<>();
     private @Nullable FileChannel spool;
     private @Nullable String uploadId;
     private boolean ended;
@@ -173,9 +178,23 @@ final class S3Upload implements Store.Upload {
             if (spool != null) {
                 spool.close();
             }
-            if (uploadId != null) {
+            // S3 may keep a part that arrives during the abort, so an upload with a slow one is left to the sweep.
+            if (uploadId != null && awaitParts(PATIENCE)) {
                 store.delete(path + NOTE_SUFFIX);
             }
         }
+    }
+
+    /** Whether each part arrives or fails in this time. */
+    boolean awaitParts(Duration time) {
+        try {
+            CompletableFuture.allOf(parts.toArray(CompletableFuture<?>[]::new))
+                    .get(time.toMillis(), TimeUnit.MILLISECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } catch (ExecutionException | TimeoutException e) {
+            // The parts themselves say which it was.
+        }
+        return parts.stream().allMatch(Future::isDone);
     }
 }

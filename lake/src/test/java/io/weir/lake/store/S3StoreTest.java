@@ -9,6 +9,7 @@ import io.weir.lake.commit.Decision;
 import io.weir.lake.segment.Staging;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.UUID;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -64,15 +65,32 @@ class S3StoreTest extends StoreContract {
                 .containsExactly(live + S3Upload.NOTE_SUFFIX);
     }
 
-    /** It is never closed, as when its process is killed. */
+    @Test
+    void anUploadThatIsClosedWithAPartOnItsWayLeavesNothing() throws IOException {
+        for (int round = 0; round < 5; round++) {
+            String path = "staging/" + round;
+            try (Store.Upload upload = store.upload(path)) {
+                writeMoreThanAPart(upload);
+            }
+            assertThat(Minio.openUploads(location, path)).isEmpty();
+        }
+        assertThat(store.list("staging")).isEmpty();
+    }
+
+    /** It is never closed and sends nothing more, as when its process is killed. */
     private String beginLargeUpload(long epoch) throws IOException {
         String path = Staging.folder("t") + "/" + Staging.prefix(epoch) + "large.staged";
-        Store.Upload upload = store.upload(path);
+        S3Upload upload = (S3Upload) store.upload(path);
+        writeMoreThanAPart(upload);
+        assertThat(upload.awaitParts(Duration.ofMinutes(1))).isTrue();
+        return path;
+    }
+
+    private static void writeMoreThanAPart(Store.Upload upload) throws IOException {
         byte[] mebibyte = new byte[1 << 20];
         for (int written = 0; written < 17; written++) {
             upload.write(mebibyte, 0, mebibyte.length);
         }
-        return path;
     }
 
     @Test
