@@ -56,8 +56,9 @@ final class Outbox {
         }
         PendingBatch last = batches.isEmpty() ? null : batches.get(batches.size() - 1);
         if (last == null || last.isSealed() || last.bytes() + size > batchBytes || last.count() == batchMessages) {
+            boolean streaming = last != null && !last.isSealed();
             sealLast();
-            last = new PendingBatch(nextSequence);
+            last = new PendingBatch(nextSequence, streaming ? (int) last.bytes() + size : size);
             batches.add(last);
             wakeSender.run();
         }

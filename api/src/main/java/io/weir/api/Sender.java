@@ -2,9 +2,11 @@ package io.weir.api;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.protobuf.ByteString;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
 import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.weir.api.v1.OpenPublish;
 import io.weir.api.v1.PublishOpened;
@@ -22,6 +24,15 @@ import org.jspecify.annotations.Nullable;
 
 /** A publisher's one thread. It keeps a stream open while there is work, and starts each from the oldest batch. */
 final class Sender implements Runnable {
+    private static final MethodDescriptor<ByteString, PublishResponse> PUBLISH =
+            PublisherServiceGrpc.getPublishMethod().toBuilder(
+                            new EncodedRequests(),
+                            PublisherServiceGrpc.getPublishMethod().getResponseMarshaller())
+                    .build();
+
+    /** The listener only wakes the sender, which is not worth waking another thread for. */
+    private static final CallOptions ON_NETWORK_THREAD = CallOptions.DEFAULT.withExecutor(Runnable::run);
+
     private final WeirClient client;
     private final OpenPublish open;
     private final Retries retries;
@@ -120,7 +131,7 @@ final class Sender implements Runnable {
 
     /** One stream. gRPC's threads only leave what arrives in it, which the window bounds. */
     private final class Connection extends ClientCall.Listener<PublishResponse> {
-        private final ClientCall<PublishRequest, PublishResponse> call;
+        private final ClientCall<ByteString, PublishResponse> call;
         private final Queue<PublishResponse> responses = new ConcurrentLinkedQueue<>();
         private volatile @Nullable Ending ending;
         private volatile boolean reached;
@@ -129,10 +140,10 @@ final class Sender implements Runnable {
 
         Connection() {
             client.reconnectNow();
-            call = client.channel().newCall(PublisherServiceGrpc.getPublishMethod(), CallOptions.DEFAULT);
+            call = client.channel().newCall(PUBLISH, ON_NETWORK_THREAD);
             call.start(this, new Metadata());
             call.request(1);
-            call.sendMessage(PublishRequest.newBuilder().setOpen(open).build());
+            call.sendMessage(PublishRequest.newBuilder().setOpen(open).build().toByteString());
         }
 
         @Override
