@@ -40,12 +40,19 @@ final class ViewWriter implements Closeable {
     /** Roughly what a folder's file holds when all its rows are written out. */
     private static final int BYTES_PER_FOLDER = 4 << 10;
 
+    /** Reading the clock costs a tenth of a plain row. Such rows take about equally long, so a sample is timed. */
+    private static final int PLAIN_MESSAGES_PER_TIMING = 16;
+
+    /** A sample that took longer met a pause of the JVM, which must count only once. */
+    private static final long LONGEST_TYPICAL_NANOS = 1_000_000;
+
     private final ViewSpec view;
     private final Policy policy;
     private final int partition;
     private final Staging staging;
     private final ViewRows rows;
     private final int offsetColumn;
+    private final int messagesPerTiming;
     private final TableWriter table;
     private final TableWriter rejects;
     private final Runnable watchdog = this::checkTime;
@@ -56,6 +63,7 @@ final class ViewWriter implements Closeable {
     private long pendingPayloadBytes;
     private long nanosLeft;
     private long startedAt;
+    private int untimed;
 
     ViewWriter(ViewSpec view, Wanted payload, int partition, Staging staging, WriteMemory memory) {
         this.view = view;
@@ -63,6 +71,10 @@ final class ViewWriter implements Closeable {
         this.partition = partition;
         this.staging = staging;
         this.rows = new ViewRows(view, payload);
+        boolean plain = view.explode() == null
+                && view.where() == null
+                && view.columns().stream().allMatch(column -> column.expr() == null);
+        this.messagesPerTiming = plain ? PLAIN_MESSAGES_PER_TIMING : 1;
         this.nanosLeft = TimeUnit.MILLISECONDS.toNanos(policy.maxTimeMillis());
         List<Field> columns = rows.table().columns();
         this.offsetColumn = columns.indexOf(Table.OFFSET);
@@ -83,7 +95,11 @@ final class ViewWriter implements Closeable {
     /** Takes the message that the tape has just read. Only the making of rows is timed: a slow store is no view's fault. */
     void add(Tape tape, Frames message) throws IOException {
         offset = message.offset();
-        startedAt = System.nanoTime();
+        boolean timed = ++untimed == messagesPerTiming;
+        if (timed) {
+            untimed = 0;
+            startedAt = System.nanoTime();
+        }
         Mismatch mismatch = null;
         try {
             if (rows.add(tape, partition, message, watchdog)) {
@@ -94,7 +110,9 @@ final class ViewWriter implements Closeable {
         } catch (Mismatch e) {
             mismatch = e;
         }
-        checkTime();
+        if (timed) {
+            checkTime();
+        }
         pendingPayloadBytes += message.payloadLength();
         if (mismatch != null) {
             reject(message, mismatch);
@@ -163,7 +181,8 @@ final class ViewWriter implements Closeable {
 
     private void checkTime() {
         long now = System.nanoTime();
-        nanosLeft -= now - startedAt;
+        long taken = now - startedAt;
+        nanosLeft -= taken + (messagesPerTiming - 1) * Math.min(taken, LONGEST_TYPICAL_NANOS);
         startedAt = now;
         if (nanosLeft < 0) {
             throw new ViewFailure(offset, "it took more than " + policy.maxTimeMillis() + " ms (limits.max_time)");

@@ -2,6 +2,7 @@ package io.weir.views;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -63,13 +64,15 @@ class ExtractionPropertyTest {
     void agreesWithATreeOnRandomAndDamagedJson() {
         int values = 0;
         int malformed = 0;
-        for (int round = 0; round < 120; round++) {
+        for (int round = 0; round < 200; round++) {
             // Several views share the tape, so that their names and wildcards overlap.
             Wanted wanted = new Wanted();
             List<Probe> probes = Stream.generate(() -> probe(wanted)).limit(6).toList();
             Tape tape = new Tape(wanted, 256);
-            for (int message = 0; message < 100; message++) {
-                byte[] sound = json.object().getBytes(UTF_8);
+            byte[] sound = {};
+            for (int message = 0; message < 160; message++) {
+                // The tape expects the names of the message before, so most come after one that is alike.
+                sound = message % 4 == 0 ? json.object().getBytes(UTF_8) : sound;
                 byte[] payload = message % 2 == 0 ? sound : json.damage(sound);
                 String shown = new String(payload, UTF_8);
                 if (BEYOND_A_TREE.matcher(shown).find()) {
@@ -95,6 +98,24 @@ class ExtractionPropertyTest {
             }
         }
         assertThat(List.of(values, malformed)).allMatch(count -> count > 2000);
+    }
+
+    @Test
+    void anExpectedNameIsNotReadPastTheEndOfItsMessage() {
+        byte[] bytes = "{\"a\":1, \"b\" : {\"a\":12345678901} }                ".getBytes(UTF_8);
+        int whole = new String(bytes, UTF_8).strip().length();
+        Wanted wanted = new Wanted();
+        wanted.member("b").member("a");
+        Tape tape = new Tape(wanted, 256);
+        for (int length = 1; length < whole; length++) {
+            int cut = length;
+            Tape fresh = new Tape(wanted, 256);
+            tape.read(bytes, 0, whole);
+            Mismatch expected = catchThrowableOfType(Mismatch.class, () -> fresh.read(bytes, 0, cut));
+            assertThat(catchThrowableOfType(Mismatch.class, () -> tape.read(bytes, 0, cut))
+                            .reason())
+                    .isEqualTo(expected.reason());
+        }
     }
 
     private record Probe(Field field, JsonPath path, ViewRows rows) {}

@@ -117,7 +117,8 @@ final class LocalLake implements AutoCloseable {
                         clock,
                         Scheduler.threads("test-log"),
                         new Semaphore(64 << 20),
-                        name -> {}),
+                        name -> {},
+                        new Semaphore(16)),
                 lake.topics().latest(TOPIC).orElseThrow());
         caretaker = new Caretaker(lake, listener, clock);
     }

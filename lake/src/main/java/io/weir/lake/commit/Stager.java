@@ -68,10 +68,8 @@ public final class Stager implements Closeable {
 
     @Override
     public void close() throws IOException {
-        try (compressor) {
-            for (TopicStager topic : topics.values()) {
-                topic.close();
-            }
+        for (TopicStager topic : topics.values()) {
+            topic.close();
         }
     }
 

@@ -2,12 +2,12 @@ package io.weir.lake.log;
 
 import io.weir.lake.CorruptLakeException;
 import io.weir.lake.message.Batch;
+import io.weir.lake.message.Crc32c;
 import io.weir.lake.message.LittleEndian;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.zip.CRC32C;
 
 /**
  * One write of the log, stored whole or not at all. docs/formats.md gives its bytes.
@@ -131,8 +131,6 @@ public record LogEntry(long number, long timeMicros, byte[] receipts, List<Batch
     }
 
     private static int checksum(byte[] bytes, int start, int size) {
-        CRC32C crc = new CRC32C();
-        crc.update(bytes, start + CHECKED, size - CHECKED);
-        return (int) crc.getValue();
+        return Crc32c.of(bytes, start + CHECKED, size - CHECKED);
     }
 }

@@ -2,7 +2,6 @@ package io.weir.lake.message;
 
 import java.util.Arrays;
 import java.util.Map;
-import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -114,8 +113,6 @@ public final class Frames {
     }
 
     int checksum() {
-        CRC32C crc = new CRC32C();
-        crc.update(bytes, frame + OFFSET, next - frame - OFFSET);
-        return (int) crc.getValue();
+        return Crc32c.of(bytes, frame + OFFSET, next - frame - OFFSET);
     }
 }

@@ -86,7 +86,8 @@ public final class MessageSlices {
         checksum.update(payload, payloadStart, payloadLength);
     }
 
-    void copyTo(byte[] target, int at) {
+    /** Writes the key, the headers and the payload, one after another. */
+    public void copyTo(byte[] target, int at) {
         int keyBytes = Math.max(0, keyLength);
         System.arraycopy(key, keyStart, target, at, keyBytes);
         System.arraycopy(headers, 0, target, at + keyBytes, headers.length);

@@ -27,19 +27,4 @@ public record Ownership(
         Scheduler scheduler,
         Semaphore tailBytes,
         Consumer<String> wake,
-        Semaphore readBacks) {
-    private static final int READ_BACKS = 16;
-
-    public Ownership(
-            Lake lake,
-            long run,
-            Door door,
-            Limits limits,
-            Duration resendWindow,
-            InstantSource clock,
-            Scheduler scheduler,
-            Semaphore tailBytes,
-            Consumer<String> wake) {
-        this(lake, run, door, limits, resendWindow, clock, scheduler, tailBytes, wake, new Semaphore(READ_BACKS, true));
-    }
-}
+        Semaphore readBacks) {}

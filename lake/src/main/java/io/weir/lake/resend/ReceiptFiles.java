@@ -2,6 +2,7 @@ package io.weir.lake.resend;
 
 import io.weir.lake.CorruptLakeException;
 import io.weir.lake.Layout;
+import io.weir.lake.message.Crc32c;
 import io.weir.lake.message.LittleEndian;
 import io.weir.lake.store.Store;
 import java.io.IOException;
@@ -10,7 +11,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
-import java.util.zip.CRC32C;
 
 /**
  * The receipts of committed messages. A decision names the files that hold them. Each commit adds one small file, and
@@ -84,8 +84,6 @@ public final class ReceiptFiles {
     }
 
     private static int checksum(byte[] bytes) {
-        CRC32C crc = new CRC32C();
-        crc.update(bytes);
-        return (int) crc.getValue();
+        return Crc32c.of(bytes, 0, bytes.length);
     }
 }

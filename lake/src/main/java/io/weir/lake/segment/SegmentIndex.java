@@ -1,13 +1,13 @@
 package io.weir.lake.segment;
 
 import io.weir.lake.CorruptLakeException;
+import io.weir.lake.message.Crc32c;
 import io.weir.lake.message.LittleEndian;
 import io.weir.lake.store.Store;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.zip.CRC32C;
 
 /**
  * The end of a segment: a zstd skippable frame that says where each block is. docs/formats.md gives its bytes.
@@ -71,8 +71,6 @@ public record SegmentIndex(int partition, long lastOffset, List<Block> blocks) {
     }
 
     private static int checksum(byte[] bytes, int start, int size) {
-        CRC32C crc = new CRC32C();
-        crc.update(bytes, start, size - UNCHECKED_BYTES);
-        return (int) crc.getValue();
+        return Crc32c.of(bytes, start, size - UNCHECKED_BYTES);
     }
 }

@@ -14,6 +14,9 @@ import java.util.List;
 public final class SegmentWriter implements Closeable {
     private static final int BLOCK_BYTES = 1 << 20;
 
+    /** A batch this large compresses about as well alone, and is spared the copy. */
+    private static final int WHOLE_BLOCK_BYTES = BLOCK_BYTES / 4;
+
     private final StagedOutput out;
     private final BlockCompressor compressor;
     private final int partition;
@@ -37,17 +40,25 @@ public final class SegmentWriter implements Closeable {
             throw new IllegalStateException("a segment of partition " + partition + " expected offset " + nextOffset
                     + ", and got offset " + batch.firstOffset() + " of partition " + batch.partition());
         }
+        nextOffset = batch.nextOffset();
+        uncompressedBytes += batch.length();
         if (buffered + batch.length() > BLOCK_BYTES) {
-            writeBlock();
+            writeBuffer();
         }
+        if (buffered == 0 && batch.length() >= WHOLE_BLOCK_BYTES) {
+            writeBlock(batch.bytes(), batch.start(), batch.length());
+        } else {
+            buffer(batch);
+        }
+    }
+
+    private void buffer(Batch batch) throws IOException {
         int capacity = buffer.length;
         if (buffered + batch.length() > capacity) {
             buffer = Arrays.copyOf(buffer, Math.max(buffered + batch.length(), Math.min(BLOCK_BYTES, capacity * 2)));
         }
         System.arraycopy(batch.bytes(), batch.start(), buffer, buffered, batch.length());
         buffered += batch.length();
-        nextOffset = batch.nextOffset();
-        uncompressedBytes += batch.length();
         if (buffer.length > capacity) {
             compressor.grew(this, buffer.length - capacity);
         }
@@ -68,17 +79,21 @@ public final class SegmentWriter implements Closeable {
     }
 
     void releaseBuffer() throws IOException {
-        writeBlock();
+        writeBuffer();
         dropBuffer();
     }
 
-    private void writeBlock() throws IOException {
-        Frames first = new Frames(buffer, 0, buffered);
+    private void writeBuffer() throws IOException {
+        writeBlock(buffer, 0, buffered);
+        buffered = 0;
+    }
+
+    private void writeBlock(byte[] bytes, int start, int length) throws IOException {
+        Frames first = new Frames(bytes, start, length);
         if (first.next()) {
             long position = out.position();
-            int size = compressor.compress(buffer, buffered, out);
-            blocks.add(new SegmentIndex.Block(position, size, buffered, first.offset(), first.ingestedAtMicros()));
-            buffered = 0;
+            int size = compressor.compress(bytes, start, length, out);
+            blocks.add(new SegmentIndex.Block(position, size, length, first.offset(), first.ingestedAtMicros()));
         }
     }
 

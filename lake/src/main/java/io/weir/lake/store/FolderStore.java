@@ -21,10 +21,12 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -206,15 +208,26 @@ public final class FolderStore implements Store {
 
     @Override
     public void move(String from, String to) throws IOException {
-        Path target = withParents(resolve(to));
-        try {
-            Files.move(resolve(from), target, StandardCopyOption.ATOMIC_MOVE);
-        } catch (NoSuchFileException gone) {
-            if (!Files.exists(target)) {
-                throw gone;
+        moveAll(Map.of(from, to));
+    }
+
+    @Override
+    public void moveAll(Map<String, String> moves) throws IOException {
+        Set<Path> folders = new HashSet<>();
+        for (Map.Entry<String, String> move : moves.entrySet()) {
+            Path target = withParents(resolve(move.getValue()));
+            try {
+                Files.move(resolve(move.getKey()), target, StandardCopyOption.ATOMIC_MOVE);
+            } catch (NoSuchFileException gone) {
+                if (!Files.exists(target)) {
+                    throw gone;
+                }
             }
+            folders.add(requireNonNull(target.getParent()));
         }
-        syncParent(target);
+        for (Path folder : folders) {
+            force(folder);
+        }
     }
 
     @Override

@@ -71,7 +71,8 @@ class TopicOwnerTest {
                         () -> now,
                         manual,
                         new Semaphore(1 << 20),
-                        topic -> {}),
+                        topic -> {},
+                        new Semaphore(16)),
                 lake.topics().define("t", stored -> TopicDefinition.defaults("t")));
     }
 

@@ -23,8 +23,8 @@ class SegmentTest {
     }
 
     private String write(int messages, int payloadBytes) throws IOException {
-        try (BlockCompressor compressor = new BlockCompressor();
-                SegmentWriter writer = new SegmentWriter(new Staging(store, "t", 1).create(), compressor, 3, 100)) {
+        BlockCompressor compressor = new BlockCompressor();
+        try (SegmentWriter writer = new SegmentWriter(new Staging(store, "t", 1).create(), compressor, 3, 100)) {
             for (long offset = 100; offset < 100 + messages; offset++) {
                 byte[] key = offset % 2 == 0 ? null : new byte[0];
                 writer.write(new BatchBuilder(3, 0)

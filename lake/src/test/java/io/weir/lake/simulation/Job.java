@@ -100,7 +100,8 @@ final class Job implements Scheduler {
                 world.clock,
                 this,
                 tailBytes,
-                topic -> {});
+                topic -> {},
+                new Semaphore(16));
         owner = TopicOwner.claim(ownership, world.definition);
     }
 

@@ -59,7 +59,8 @@ final class LocalTopic implements AutoCloseable {
                 Clock.systemUTC(),
                 scheduler,
                 new Semaphore(64 << 20),
-                topic -> woken.release());
+                topic -> woken.release(),
+                new Semaphore(16));
         this.owner =
                 TopicOwner.claim(ownership, lake.topics().define(name, stored -> stored == null ? wanted : stored));
         this.emitted = lake.decisions(name).last().orElseThrow().mark().entries();

@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** One reader's topics. Each is claimed in the background, so one that is slow or damaged holds up no other. */
 final class OwnedTopics {
     private static final int TAIL_BYTES = 64 << 20;
+    private static final int READ_BACKS = 16;
     private static final int CLAIMS_AT_ONCE = 16;
     private static final Duration CLAIM_GRACE = Duration.ofSeconds(5);
 
@@ -71,7 +72,8 @@ final class OwnedTopics {
                     InstantSource.system(),
                     scheduler,
                     new Semaphore(TAIL_BYTES),
-                    wake);
+                    wake,
+                    new Semaphore(READ_BACKS, true));
         }
         Ownership ownership = shared;
         if (!claims.containsKey(split.topic())) {

@@ -216,7 +216,13 @@ final class JsonScanner {
 
     private int digits(int from, String expected) {
         int position = from;
-        while (position < limit && (char) (bytes[position] - '0') <= 9) {
+        int run = Long.BYTES;
+        for (; run == Long.BYTES && position <= limit - Long.BYTES; position += run) {
+            // Flags all but digits. A loop over the bytes would cost a wrongly guessed branch at each number's end.
+            long word = LittleEndian.readLong(bytes, position);
+            run = Long.numberOfTrailingZeros(((word - ONES * '0') | (word + ONES * (0x7F - '9'))) & HIGH_BITS) >>> 3;
+        }
+        while (run == Long.BYTES && position < limit && (char) (bytes[position] - '0') <= 9) {
             position++;
         }
         if (position == from) {

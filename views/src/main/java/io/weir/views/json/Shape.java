@@ -19,6 +19,7 @@ final class Shape {
     private final @Nullable Shape[] table;
     private final @Nullable Shape children;
     private final boolean leaf;
+    private final Lead firstLead = new Lead(0);
 
     Shape(int id, String name, List<Wanted> wants) {
         this.id = id;
@@ -49,6 +50,10 @@ final class Shape {
     /** The id of the name that leads here, or 0 under a wildcard. */
     int id() {
         return id;
+    }
+
+    Lead firstLead() {
+        return firstLead;
     }
 
     boolean isLeaf() {

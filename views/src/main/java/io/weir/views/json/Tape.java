@@ -42,6 +42,7 @@ public final class Tape {
     private byte[] bytes = EMPTY;
     private int[] tape = new int[STRIDE * 16];
     private int size;
+    private int limit;
 
     /** What is wanted later than this is not found. */
     public Tape(Wanted wanted, int maxDepth) {
@@ -56,7 +57,8 @@ public final class Tape {
             bytes = payload;
         }
         size = 0;
-        scanner.reset(payload, start, start + length);
+        limit = start + length;
+        scanner.reset(payload, start, limit);
         scanner.end(value(scanner.blanks(start), root, 0, 0));
     }
 
@@ -98,28 +100,35 @@ public final class Tape {
     }
 
     private int object(int start, Shape shape, int depth) {
-        int position = scanner.blanks(start + 1);
-        if (scanner.at(position) == '}') {
-            return position + 1;
-        }
-        while (true) {
-            int nameStart = position + 1;
-            int nameEnd = scanner.name(position) - 1;
+        int position = start + 1;
+        for (Lead lead = shape.firstLead(); ; lead = lead.next()) {
+            int nameStart;
             Shape member;
-            if (scanner.escaped()) {
-                Slice name = unescaper.decode(text.set(bytes, nameStart, nameEnd));
-                member = shape.member(name.bytes(), name.start(), name.end());
+            if (lead.matches(bytes, position, limit)) {
+                nameStart = position + lead.nameOffset();
+                member = lead.member();
+                position = scanner.blanks(position + lead.length());
             } else {
-                member = shape.member(bytes, nameStart, nameEnd);
+                int next = scanner.blanks(position);
+                if (scanner.at(next) == '}') {
+                    return next + 1;
+                }
+                nameStart = 1 + (position == start + 1 ? next : scanner.comma(next, '}'));
+                int nameEnd = scanner.name(nameStart - 1) - 1;
+                member = member(shape, nameStart, nameEnd);
+                int value = scanner.colon(nameEnd + 1);
+                lead.learn(bytes, position, nameStart, value, member);
+                position = value;
             }
-            position = scanner.colon(nameEnd + 1);
-            position = scanner.blanks(
-                    member == null ? scanner.value(position, depth) : value(position, member, depth, nameStart));
-            if (scanner.at(position) == '}') {
-                return position + 1;
-            }
-            position = scanner.comma(position, '}');
+            position = member == null ? scanner.value(position, depth) : value(position, member, depth, nameStart);
         }
+    }
+
+    /** Takes the name that the scanner has just passed. */
+    private @Nullable Shape member(Shape shape, int nameStart, int nameEnd) {
+        Slice name = text.set(bytes, nameStart, nameEnd);
+        name = scanner.escaped() ? unescaper.decode(name) : name;
+        return shape.member(name.bytes(), name.start(), name.end());
     }
 
     private int array(int start, @Nullable Shape element, int depth) {

@@ -2,17 +2,14 @@ package io.weir.views.parquet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.weir.lake.message.LittleEndian;
 import io.weir.views.type.Type;
 import io.weir.views.vector.BytesVector;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 import java.util.Arrays;
 import org.apache.parquet.format.Statistics;
 
 /** Strings, bytes, and decimals of more than 18 digits. */
 final class BinaryValues implements Values {
-    private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     private static final int MAX_BOUND_BYTES = 64;
 
     private final BytesVector vector;
@@ -34,18 +31,46 @@ final class BinaryValues implements Values {
     }
 
     @Override
-    public long hash(int row, long seed) {
-        int at = vector.start(row);
-        int end = end(row);
-        long hash = seed + end - at;
-        for (; at + Long.BYTES <= end; at += Long.BYTES) {
-            hash = Values.mix(hash ^ (long) LONGS.get(bytes, at));
+    public boolean keys(int[] rows, int from, int to, long seed, long[] keys) {
+        long signs = 0;
+        for (int index = from; index < to; index++) {
+            int start = vector.start(rows[index]);
+            int length = end(rows[index]) - start;
+            // A short value, with its length, is its own key. A hash has the sign bit set.
+            long key = length < Long.BYTES
+                    ? word(start, length) | (long) length << 56
+                    : hash(start, length, seed) | Long.MIN_VALUE;
+            keys[index - from] = key;
+            signs |= key;
         }
-        long tail = 0;
-        for (; at < end; at++) {
-            tail = tail << Byte.SIZE | Byte.toUnsignedInt(bytes[at]);
+        return signs >= 0;
+    }
+
+    private long hash(int start, int length, long seed) {
+        long hash = seed + length;
+        int last = start + length - Long.BYTES;
+        for (int at = start; at < last; at += Long.BYTES) {
+            hash = Values.mix(hash ^ LittleEndian.readLong(bytes, at));
         }
-        return Values.mix(hash ^ tail);
+        return Values.mix(hash ^ LittleEndian.readLong(bytes, last));
+    }
+
+    /** Up to seven bytes, the first of them lowest. */
+    private long word(int start, int length) {
+        if (start <= bytes.length - Long.BYTES) {
+            return LittleEndian.readLong(bytes, start) & ((1L << (Byte.SIZE * length)) - 1);
+        }
+        long word = 0;
+        for (int at = start + length - 1; at >= start; at--) {
+            word = word << Byte.SIZE | Byte.toUnsignedInt(bytes[at]);
+        }
+        return word;
+    }
+
+    /** A number that orders values as their first seven bytes do. */
+    private long rank(int row) {
+        long rank = Long.reverseBytes(word(vector.start(row), Math.min(Long.BYTES - 1, vector.length(row))));
+        return decimalBytes > 0 ? rank : rank ^ Long.MIN_VALUE;
     }
 
     @Override
@@ -73,11 +98,16 @@ final class BinaryValues implements Values {
         }
         int min = rows[0];
         int max = rows[0];
+        long minRank = rank(min);
+        long maxRank = minRank;
         for (int index = 1; index < count; index++) {
-            if (compare(rows[index], min) < 0) {
+            long rank = rank(rows[index]);
+            if (rank <= minRank && compare(rows[index], min) < 0) {
                 min = rows[index];
-            } else if (compare(rows[index], max) > 0) {
+                minRank = rank;
+            } else if (rank >= maxRank && compare(rows[index], max) > 0) {
                 max = rows[index];
+                maxRank = rank;
             }
         }
         byte[] upper = prefix(max);

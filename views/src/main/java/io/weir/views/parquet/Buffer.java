@@ -1,16 +1,11 @@
 package io.weir.views.parquet;
 
+import io.weir.lake.message.LittleEndian;
 import java.io.OutputStream;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 import java.util.Arrays;
 
 /** Bytes that grow at the end. Numbers are little-endian, as Parquet has them. */
 final class Buffer extends OutputStream {
-    private static final VarHandle INTS = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
-    private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
-
     private byte[] bytes = new byte[0];
     private int size;
 
@@ -48,13 +43,13 @@ final class Buffer extends OutputStream {
 
     void writeInt(int value) {
         reserve(Integer.BYTES);
-        INTS.set(bytes, size, value);
+        LittleEndian.writeInt(bytes, size, value);
         size += Integer.BYTES;
     }
 
     void writeLong(long value) {
         reserve(Long.BYTES);
-        LONGS.set(bytes, size, value);
+        LittleEndian.writeLong(bytes, size, value);
         size += Long.BYTES;
     }
 

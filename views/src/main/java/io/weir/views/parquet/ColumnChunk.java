@@ -1,8 +1,10 @@
 package io.weir.views.parquet;
 
+import io.weir.lake.segment.Compression;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.zip.CRC32;
 import org.apache.parquet.format.ColumnMetaData;
@@ -21,8 +23,11 @@ import org.apache.parquet.format.Util;
  * since the vectorized readers of Flink and Iceberg take nothing else.
  */
 final class ColumnChunk {
+    /** The size at which pages are cut, before compression. */
+    static final int PAGE_BYTES = 1 << 20;
+
     private final Leaf leaf;
-    private final Compressor compressor;
+    private final Compression compression;
     private final Statistics statistics = new Statistics().setNull_count(0);
     private final List<byte[]> pieces = new ArrayList<>();
     private long dictionaryBytes;
@@ -31,9 +36,9 @@ final class ColumnChunk {
     private long values;
     private int dataPages;
 
-    ColumnChunk(Leaf leaf, Compressor compressor) {
+    ColumnChunk(Leaf leaf, Compression compression) {
         this.leaf = leaf;
-        this.compressor = compressor;
+        this.compression = compression;
     }
 
     Statistics statistics() {
@@ -92,7 +97,8 @@ final class ColumnChunk {
     }
 
     private void add(Buffer page, PageHeader header) throws IOException {
-        byte[] compressed = compressor.compress(page);
+        int size = compression.compress(page.bytes(), 0, page.size());
+        byte[] compressed = Arrays.copyOf(compression.output(), size);
         CRC32 crc = new CRC32();
         crc.update(compressed);
         header.setUncompressed_page_size(page.size())

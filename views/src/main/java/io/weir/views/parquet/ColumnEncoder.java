@@ -1,23 +1,22 @@
 package io.weir.views.parquet;
 
+import io.weir.lake.segment.Compression;
 import io.weir.views.type.Type;
 import io.weir.views.vector.ListVector;
 import io.weir.views.vector.RowVector;
 import io.weir.views.vector.Vector;
 import java.io.IOException;
-import org.apache.parquet.bytes.BytesUtils;
-import org.apache.parquet.column.values.rle.RunLengthBitPackingHybridEncoder;
 
 /** Turns vectors into column chunks. All the files of a thread share one, so an open file costs no encoder. */
 final class ColumnEncoder {
-    private final Compressor compressor = new Compressor();
+    private final Compression compression = new Compression();
     private final Dictionary dictionary = new Dictionary();
     private final Buffer page = new Buffer();
     /** The rows of the leaf's vector that are not NULL. */
     private int[] present = new int[0];
 
-    Compressor compressor() {
-        return compressor;
+    Compression compression() {
+        return compression;
     }
 
     ColumnChunk encode(Leaf leaf, RowVector rows) throws IOException {
@@ -25,7 +24,7 @@ final class ColumnEncoder {
         Vector vector = vectors[vectors.length - 1];
         Values values = Values.of(leaf, vector);
         int count = findPresent(vector);
-        ColumnChunk chunk = new ColumnChunk(leaf, compressor);
+        ColumnChunk chunk = new ColumnChunk(leaf, compression);
 
         boolean byDictionary = leaf.type() != Type.Scalar.BOOLEAN && dictionary.build(values, present, count);
         if (byDictionary) {
@@ -41,7 +40,7 @@ final class ColumnEncoder {
         long nulls = 0;
         for (int from = 0; from < rows.size(); ) {
             int to = pageEnd(vectors, values, from, rows.size());
-            Levels levels = new Levels(leaf, vectors, from, to);
+            Levels levels = new Levels(leaf, vectors, from, to, count < vector.size());
             int end = written + levels.defined();
             if (end > count) {
                 throw new IllegalArgumentException(String.join(".", leaf.path()) + " is required and holds a NULL");
@@ -79,7 +78,7 @@ final class ColumnEncoder {
     private static int pageEnd(Vector[] vectors, Values values, int from, int rows) {
         int first = firstValue(vectors, from);
         int to = rows;
-        while (to - from > 1 && values.plainBytes(first, firstValue(vectors, to)) > Compressor.PAGE_BYTES) {
+        while (to - from > 1 && values.plainBytes(first, firstValue(vectors, to)) > ColumnChunk.PAGE_BYTES) {
             to = from + (to - from) / 2;
         }
         return to;
@@ -95,14 +94,9 @@ final class ColumnEncoder {
         return index;
     }
 
-    private void writeIds(int from, int to) throws IOException {
-        int bitWidth = Math.max(1, BytesUtils.getWidthFromMaxInt(dictionary.size() - 1));
-        RunLengthBitPackingHybridEncoder encoder = Levels.encoder(bitWidth);
-        int[] ids = dictionary.ids();
-        for (int index = from; index < to; index++) {
-            encoder.writeInt(ids[index]);
-        }
-        page.write(bitWidth);
-        encoder.toBytes().writeAllTo(page);
+    private void writeIds(int from, int to) {
+        int width = Math.max(1, Hybrid.width(dictionary.size() - 1));
+        page.write(width);
+        Hybrid.write(dictionary.ids(), from, to, width, page);
     }
 }

@@ -15,8 +15,12 @@ final class Dictionary {
 
     private final int[] slots = new int[2 * MAX_ENTRIES];
     private final int[] entries = new int[MAX_ENTRIES];
+    private final long[] entryKeys = new long[MAX_ENTRIES];
+    private final long[] keys = new long[SAMPLE_VALUES];
     private int[] ids = new int[0];
+    private int mask;
     private int size;
+    private long bytes;
 
     /** Returns whether a dictionary pays for the first {@code count} rows. If not, the rest of this is void. */
     boolean build(Values values, int[] rows, int count) {
@@ -27,28 +31,43 @@ final class Dictionary {
         if (ids.length < count) {
             ids = new int[count];
         }
-        int mask = Math.min(slots.length, Integer.highestOneBit(limit) * 4) - 1;
+        mask = Math.min(slots.length, Integer.highestOneBit(limit) * 4) - 1;
         Arrays.fill(slots, 0, mask + 1, -1);
         size = 0;
-        long bytes = 0;
-        for (int index = 0; index < count; index++) {
-            if (index == SAMPLE_VALUES && index - size < MIN_SAMPLE_REPEATS) {
+        bytes = 0;
+        for (int from = 0; from < count; from += SAMPLE_VALUES) {
+            if (from == SAMPLE_VALUES && from - size < MIN_SAMPLE_REPEATS) {
                 return false;
             }
-            int row = rows[index];
-            int slot = (int) (values.hash(row, seed) >>> 48) & mask;
-            while (slots[slot] >= 0 && !values.equal(entries[slots[slot]], row)) {
-                slot = (slot + 1) & mask;
+            int to = Math.min(count, from + SAMPLE_VALUES);
+            boolean exact = values.keys(rows, from, to, seed, keys);
+            if (!add(values, rows, from, to, limit, exact)) {
+                return false;
             }
-            if (slots[slot] < 0) {
-                bytes += values.plainBytes(row, row + 1);
+        }
+        return true;
+    }
+
+    private boolean add(Values values, int[] rows, int from, int to, int limit, boolean exact) {
+        for (int index = from; index < to; index++) {
+            long key = keys[index - from];
+            int slot = (int) (Values.mix(key ^ seed) >>> 48) & mask;
+            int id = slots[slot];
+            while (id >= 0 && !(entryKeys[id] == key && (exact || values.equal(entries[id], rows[index])))) {
+                slot = (slot + 1) & mask;
+                id = slots[slot];
+            }
+            if (id < 0) {
+                bytes += values.plainBytes(rows[index], rows[index] + 1);
                 if (size == limit || bytes > MAX_BYTES) {
                     return false;
                 }
-                entries[size] = row;
-                slots[slot] = size++;
+                id = size++;
+                slots[slot] = id;
+                entries[id] = rows[index];
+                entryKeys[id] = key;
             }
-            ids[index] = slots[slot];
+            ids[index] = id;
         }
         return true;
     }

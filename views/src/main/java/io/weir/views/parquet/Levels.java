@@ -1,30 +1,35 @@
 package io.weir.views.parquet;
 
+import io.weir.lake.message.LittleEndian;
 import io.weir.views.vector.ListVector;
 import io.weir.views.vector.Vector;
-import java.io.IOException;
-import org.apache.parquet.bytes.BytesInput;
-import org.apache.parquet.bytes.BytesUtils;
-import org.apache.parquet.bytes.HeapByteBufferAllocator;
-import org.apache.parquet.column.values.rle.RunLengthBitPackingHybridEncoder;
-import org.jspecify.annotations.Nullable;
+import java.util.Arrays;
 
 /** The repetition and definition levels of one page, which place a leaf's values among rows, lists and NULLs. */
 final class Levels {
-    private static final int SLAB_BYTES = 1 << 16;
-
     private final Vector[] vectors;
     private final boolean[] optional;
+
     /** For each step, how many lists there are down to it, itself included. */
     private final int[] listDepth;
 
-    private final @Nullable RunLengthBitPackingHybridEncoder repetitions;
-    private final @Nullable RunLengthBitPackingHybridEncoder definitions;
+    private final int maxRepetition;
+    private final int maxDefinition;
+
+    /** Whether all the levels are those of the first row, which is then the only one worked out. */
+    private final boolean uniform;
+
+    private int[] repetitions;
+    private int[] definitions;
     private int count;
     private int defined;
 
-    /** Works out the levels of a range of the table's rows. */
-    Levels(Leaf leaf, Vector[] vectors, int from, int to) throws IOException {
+    /**
+     * Works out the levels of a range of the table's rows.
+     *
+     * @param anyNull whether the leaf's vector has a NULL, as it does for each NULL row above it
+     */
+    Levels(Leaf leaf, Vector[] vectors, int from, int to, boolean anyNull) {
         this.vectors = vectors;
         optional = new boolean[vectors.length];
         listDepth = new int[vectors.length];
@@ -36,20 +41,20 @@ final class Levels {
             lists += vectors[depth] instanceof ListVector ? 1 : 0;
             listDepth[depth] = lists;
         }
-        repetitions = lists == 0 ? null : encoder(BytesUtils.getWidthFromMaxInt(lists));
-        definitions = lists + optionals == 0 ? null : encoder(BytesUtils.getWidthFromMaxInt(lists + optionals));
-        if (definitions == null) {
-            count = to - from;
-            defined = count;
-        } else {
-            for (int row = from; row < to; row++) {
-                descend(0, row, 0, 0);
-            }
+        maxRepetition = lists;
+        maxDefinition = lists + optionals;
+        boolean allEmpty = !optional[0] && vectors[0] instanceof ListVector list && list.start(from) == list.start(to);
+        uniform = maxDefinition == 0 || (lists == 0 && !anyNull) || allEmpty;
+        int rows = uniform ? 1 : to - from;
+        repetitions = new int[rows];
+        definitions = new int[rows];
+        for (int row = from; row < from + rows; row++) {
+            descend(0, row, 0, 0);
         }
-    }
-
-    static RunLengthBitPackingHybridEncoder encoder(int bitWidth) {
-        return new RunLengthBitPackingHybridEncoder(bitWidth, 64, SLAB_BYTES, HeapByteBufferAllocator.getInstance());
+        if (uniform) {
+            count = to - from;
+            defined *= count;
+        }
     }
 
     /** Values, NULLs and empty lists together. */
@@ -62,20 +67,26 @@ final class Levels {
         return defined;
     }
 
-    void writeTo(Buffer page) throws IOException {
-        write(repetitions, page);
-        write(definitions, page);
+    void writeTo(Buffer page) {
+        write(repetitions, maxRepetition, page);
+        write(definitions, maxDefinition, page);
     }
 
-    private static void write(@Nullable RunLengthBitPackingHybridEncoder levels, Buffer page) throws IOException {
-        if (levels != null) {
-            BytesInput bytes = levels.toBytes();
-            page.writeInt(Math.toIntExact(bytes.size()));
-            bytes.writeAllTo(page);
+    private void write(int[] levels, int max, Buffer page) {
+        if (max == 0) {
+            return;
         }
+        page.writeInt(0);
+        int start = page.size();
+        if (uniform) {
+            Hybrid.writeRun(levels[0], count, Hybrid.width(max), page);
+        } else {
+            Hybrid.write(levels, 0, count, Hybrid.width(max), page);
+        }
+        LittleEndian.writeInt(page.bytes(), start - Integer.BYTES, page.size() - start);
     }
 
-    private void descend(int firstDepth, int row, int repetition, int parentDefinition) throws IOException {
+    private void descend(int firstDepth, int row, int repetition, int parentDefinition) {
         int definition = parentDefinition;
         for (int depth = firstDepth; depth < vectors.length; depth++) {
             Vector vector = vectors[depth];
@@ -101,13 +112,12 @@ final class Levels {
         defined++;
     }
 
-    private void add(int repetition, int definition) throws IOException {
-        if (repetitions != null) {
-            repetitions.writeInt(repetition);
+    private void add(int repetition, int definition) {
+        if (count == definitions.length) {
+            repetitions = Arrays.copyOf(repetitions, count * 2);
+            definitions = Arrays.copyOf(definitions, count * 2);
         }
-        if (definitions != null) {
-            definitions.writeInt(definition);
-        }
-        count++;
+        repetitions[count] = repetition;
+        definitions[count++] = definition;
     }
 }

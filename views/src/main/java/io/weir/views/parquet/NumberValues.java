@@ -22,8 +22,11 @@ final class NumberValues implements Values {
     }
 
     @Override
-    public long hash(int row, long seed) {
-        return Values.mix(bits(row) ^ seed);
+    public boolean keys(int[] rows, int from, int to, long seed, long[] keys) {
+        for (int index = from; index < to; index++) {
+            keys[index - from] = bits(rows[index]);
+        }
+        return true;
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.weir.views.parquet;
 
 import io.weir.lake.message.Frames;
+import io.weir.lake.segment.Compression;
 import io.weir.views.vector.BytesVector;
 import io.weir.views.vector.ListVector;
 import io.weir.views.vector.LongVector;
@@ -14,7 +15,7 @@ import java.util.List;
 /** Messages on their way into a row group. Payloads skip the vectors: each is copied once, straight into its page. */
 final class RawRows implements PendingRows {
     private static final int FORMAT_VERSION = 1;
-    private static final int PAYLOAD_PAGE_BYTES = Compressor.PAGE_BYTES / 2;
+    private static final int PAYLOAD_PAGE_BYTES = ColumnChunk.PAGE_BYTES / 2;
 
     private final List<Leaf> envelopeLeaves;
     private final byte[] format;
@@ -30,11 +31,11 @@ final class RawRows implements PendingRows {
     private final Buffer page = new Buffer();
     private int pageRows;
 
-    RawRows(ParquetSchema schema, byte[] format, Compressor compressor) {
+    RawRows(ParquetSchema schema, byte[] format, Compression compression) {
         int last = schema.leaves().size() - 1;
         this.envelopeLeaves = schema.leaves().subList(0, last);
         this.format = format;
-        this.payloads = new ColumnChunk(schema.leaves().get(last), compressor);
+        this.payloads = new ColumnChunk(schema.leaves().get(last), compression);
     }
 
     void add(int partition, Frames message) throws IOException {

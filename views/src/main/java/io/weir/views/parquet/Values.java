@@ -13,7 +13,13 @@ sealed interface Values permits NumberValues, BinaryValues {
     /** About how many bytes a range of rows takes in the plain encoding. */
     long plainBytes(int from, int to);
 
-    long hash(int row, long seed);
+    /**
+     * Fills {@code keys}, from its start, with a number for each of {@code rows[from]} up to {@code rows[to - 1]}. Equal
+     * values have equal keys.
+     *
+     * @return whether no other value can have any of these keys
+     */
+    boolean keys(int[] rows, int from, int to, long seed, long[] keys);
 
     boolean equal(int row, int other);
 

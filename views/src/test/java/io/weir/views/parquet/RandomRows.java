@@ -88,7 +88,9 @@ final class RandomRows {
             return new BigDecimal(unscaled, decimal.scale()).toPlainString();
         }
         if (vector instanceof BytesVector bytes) {
-            String text = random.nextInt(9) == 0 ? "" : "é傘😀".repeat(random.nextInt(12)) + random.nextInt();
+            String text = random.nextInt(4) == 0
+                    ? "a".repeat(random.nextInt(10)) + "~é".substring(random.nextInt(3))
+                    : "é傘😀".repeat(random.nextInt(12)) + random.nextInt();
             byte[] encoded = text.getBytes(UTF_8);
             bytes.add(encoded, 0, encoded.length);
             return text;
