@@ -218,7 +218,6 @@
             <java>
               <includes>
                 <include>src/*/java/**/*.java</include>
-                <include>bench/*.java</include>
               </includes>
               <palantirJavaFormat>
                 <version>2.103.0</version>
@@ -237,6 +236,13 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- Not in every build, as it fetches Kafka. -->
+      <id>bench</id>
+      <modules>
+        <module>bench</module>
+      </modules>
+    </profile>
     <profile>
       <id>engines</id>
       <properties>
@@ -301,7 +307,7 @@
               <configLocation>${maven.multiModuleProjectDirectory}/config/checkstyle.xml</configLocation>
               <propertyExpansion>config=${maven.multiModuleProjectDirectory}/config</propertyExpansion>
               <sourceDirectories>src/main/java</sourceDirectories>
-              <testSourceDirectories>src/test/java,bench</testSourceDirectories>
+              <testSourceDirectories>src/test/java</testSourceDirectories>
               <includeTestSourceDirectory>true</includeTestSourceDirectory>
               <includeResources>false</includeResources>
               <includeTestResources>false</includeTestResources>

@@ -23,6 +23,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.processes import cpu_seconds, java_tool
+
 WEIR = Path(__file__).resolve().parent.parent / "bin" / "weir"
 TOPIC = "soak"
 REQUESTS_PER_SECOND = 5
@@ -98,15 +100,9 @@ def metric(page: str, name: str) -> float:
 
 def live_heap_mib(pid: int) -> float:
     """The histogram is taken after a full collection, and its last line is the total."""
-    java_home = os.environ.get("JAVA_HOME")
-    jcmd = f"{java_home}/bin/jcmd" if java_home else "jcmd"
+    jcmd = java_tool("jcmd")
     histogram = subprocess.run([jcmd, str(pid), "GC.class_histogram"], check=True, capture_output=True, text=True)
     return int(histogram.stdout.split()[-1]) / 2**20
-
-
-def cpu_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def private_state(lake: Path) -> tuple[Counter[str], Counter[str]]:

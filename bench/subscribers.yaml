@@ -1,4 +1,4 @@
-# For Subscribers.java, which makes its other topics by publishing.
+# For io.weir.bench.Subscribers, which makes its other topics by publishing.
 lake: ../target/subscribers-lake
 commit_interval: 10s
 topics:

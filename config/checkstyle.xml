@@ -9,7 +9,7 @@
   <module name="JavadocPackage"/>
   <module name="SuppressionSingleFilter">
     <property name="checks" value="JavadocPackage|ImportControl"/>
-    <property name="files" value="[/\\](src[/\\]test|bench)[/\\]"/>
+    <property name="files" value="[/\\]src[/\\]test[/\\]"/>
   </module>
   <module name="TreeWalker">
     <module name="ImportControl">

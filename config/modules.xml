@@ -27,6 +27,9 @@
     <allow pkg="io\.weir\.(sql|lake|views)" regex="true"/>
     <allow pkg="org.apache.flink"/>
   </subpackage>
+  <subpackage name="bench">
+    <allow pkg="io.weir"/>
+  </subpackage>
   <subpackage name="job">
     <allow pkg="io.weir"/>
     <allow pkg="org.apache.flink"/>

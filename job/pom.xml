@@ -188,8 +188,8 @@
 
   <profiles>
     <profile>
-      <!-- The one jar for a Flink cluster. Off with -Dquick, unless -Pjob-jar asks for it. -->
-      <id>job-jar</id>
+      <!-- The one jar for a Flink cluster, and the release archive. Off with -Dquick, unless -Prelease asks for it. -->
+      <id>release</id>
       <activation>
         <property>
           <name>!quick</name>
@@ -252,6 +252,33 @@
                 </configuration>
               </execution>
             </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-assembly-plugin</artifactId>
+            <version>3.8.0</version>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>single</goal>
+                </goals>
+                <configuration>
+                  <descriptors>src/assembly/release.xml</descriptors>
+                  <finalName>weir-${project.version}</finalName>
+                  <appendAssemblyId>false</appendAssemblyId>
+                  <attach>false</attach>
+                  <tarLongFileMode>posix</tarLongFileMode>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <weir.release>${project.build.directory}/weir-${project.version}.tar.gz</weir.release>
+              </systemPropertyVariables>
+            </configuration>
           </plugin>
         </plugins>
       </build>

@@ -114,8 +114,8 @@
 
   <profiles>
     <profile>
-      <!-- The one jar for Flink's own SQL client. Off with -Dquick. -->
-      <id>client-jar</id>
+      <!-- The one jar for Flink's own SQL client. Off with -Dquick, unless -Prelease asks for it. -->
+      <id>release</id>
       <activation>
         <property>
           <name>!quick</name>

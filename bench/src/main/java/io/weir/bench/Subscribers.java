@@ -1,3 +1,5 @@
+package io.weir.bench;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weir.api.From;

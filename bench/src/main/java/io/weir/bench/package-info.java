@@ -1,0 +1,5 @@
+/** What bench/run.py runs on the JVM. */
+@NullMarked
+package io.weir.bench;
+
+import org.jspecify.annotations.NullMarked;
