@@ -289,6 +289,47 @@ class ExtractionPropertyTest {
     }
 
     @Test
+    void readsShortNumbersAsBigDecimalDoes() {
+        Supplier<String> numbers = () -> {
+            String digits = Long.toString(json.random.nextLong(1L << json.random.nextInt(1, 32)));
+            String plain = new BigDecimal(digits)
+                    .movePointLeft(json.random.nextInt(3) * json.random.nextInt(5))
+                    .toPlainString();
+            return json.pick(List.of("", "-")) + plain + json.pick(List.of("", "", "", "e1", "E-2", "e+0"));
+        };
+        compare("type: int", 10_000, numbers, text -> (long) new BigDecimal(text).intValueExact());
+        compare("type: double", 10_000, numbers, Double::parseDouble);
+        for (int[] size : new int[][] {{4, 2}, {3, 3}, {8, 0}, {18, 10}, {18, 11}}) {
+            compare("type: 'decimal(" + size[0] + "," + size[1] + ")'", 5000, numbers, text -> {
+                BigDecimal value = new BigDecimal(text).setScale(size[1], RoundingMode.UNNECESSARY);
+                return value.precision() > size[0] ? REJECTED : value;
+            });
+        }
+    }
+
+    /** A column that names its format takes no shortcut, and is itself compared with java.time below. */
+    @Test
+    void aTimeReadsTheSameAfterOthersOfItsMinute() {
+        Wanted wanted = new Wanted();
+        ViewRows plain = rows("type: timestamp, format: iso8601, path: $", wanted);
+        Tape tape = new Tape(wanted, 256);
+        for (String minute : List.of("2026-03-01T23:59", "1969-12-31T00:00", "9999-12-31T23:59", "2026-03-01T24:00")) {
+            Supplier<String> times = () -> {
+                String fraction = ".000123456".substring(0, json.random.nextInt(11));
+                String time = minute + ":" + json.random.nextInt(7) + json.random.nextInt(2) * 9 + fraction + "Z";
+                String damaged =
+                        new String(json.damage(time.getBytes(UTF_8)), UTF_8).replaceAll("[\"\\\\\\p{Cntrl}]", "");
+                return '"' + (json.random.nextBoolean() ? time : damaged) + '"';
+            };
+            compare("type: timestamp", 5000, times, text -> {
+                Frames frames = frames(text.getBytes(UTF_8));
+                tape.read(frames.bytes(), frames.payloadStart(), frames.payloadLength());
+                return value(plain, tape, frames);
+            });
+        }
+    }
+
+    @Test
     void readsTimesAsJavaTimeDoes() {
         Supplier<String> times = () -> '"'
                 + Instant.ofEpochSecond(

@@ -34,7 +34,7 @@ public abstract sealed class Converter permits ScalarConverter, ListConverter, R
     }
 
     /** Adds one value, or throws {@link Mismatch} and may leave a part of one, for {@link Vector#truncate} to drop. */
-    public final void append(Tape tape, int token, Vector out) {
+    public void append(Tape tape, int token, Vector out) {
         Kind kind = tape.kind(token);
         if (kind != Kind.NULL) {
             appendValue(tape, token, kind, out);

@@ -23,12 +23,14 @@ public final class ScalarConverter extends Converter {
     private final Type type;
     private final RoundingMode rounding;
     private final @Nullable TimeReader times;
+    private final Shortcut shortcut;
     private final NumberText number = new NumberText();
 
     public ScalarConverter(Field field, Conversion conversion) {
         super(field);
         type = field.type();
         rounding = conversion.rounding();
+        shortcut = new Shortcut(type, conversion);
         times = isTime(type) ? new TimeReader((Type.Scalar) type, conversion.formats(), conversion.zone()) : null;
     }
 
@@ -37,8 +39,16 @@ public final class ScalarConverter extends Converter {
     }
 
     @Override
+    public void append(Tape tape, int token, Vector out) {
+        if (token == Tape.MISSING || !shortcut.append(tape, token, out)) {
+            super.append(tape, token, out);
+        }
+    }
+
+    @Override
     void appendValue(Tape tape, int token, Kind kind, Vector out) {
         append(kind, type == Type.Scalar.JSON ? tape.json(token) : tape.text(token), out);
+        shortcut.learn(tape, token, out);
     }
 
     /** Adds a value that is not null, from a string's content or any other value's JSON. */

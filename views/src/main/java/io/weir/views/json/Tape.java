@@ -160,6 +160,24 @@ public final class Tape {
         };
     }
 
+    /** The array that holds the payload. */
+    public byte[] bytes() {
+        return bytes;
+    }
+
+    /** Where a value begins in {@link #bytes}, its quote included. */
+    public int start(int token) {
+        return tape[token + START];
+    }
+
+    public int end(int token) {
+        return tape[token + END];
+    }
+
+    public boolean hasEscapes(int token) {
+        return (tape[token + TAG] & ESCAPED) != 0;
+    }
+
     /** A value as it was written. Like every slice from this class, it lasts until the next is asked for. */
     public Slice json(int token) {
         return text.set(bytes, tape[token + START], tape[token + END]);
@@ -172,7 +190,7 @@ public final class Tape {
             return json(token);
         }
         text.set(bytes, start + 1, tape[token + END] - 1);
-        return (tape[token + TAG] & ESCAPED) == 0 ? text : unescaper.decode(text);
+        return hasEscapes(token) ? unescaper.decode(text) : text;
     }
 
     /** A member's decoded name. */

@@ -46,8 +46,10 @@ final class OpenFile<R extends PendingRows> implements Closeable {
     void added() throws IOException {
         R pending = rows();
         account(pending.heapBytes());
-        if (pending.count() >= GROUP_ROWS || heapBytes >= GROUP_HEAP_BYTES) {
+        if (heapBytes >= GROUP_HEAP_BYTES) {
             flush();
+        } else if (pending.count() >= GROUP_ROWS) {
+            flushForReuse();
         }
         memory.enforce();
         throwIfFailed();
@@ -77,10 +79,18 @@ final class OpenFile<R extends PendingRows> implements Closeable {
         }
     }
 
+    private void flushForReuse() {
+        R pending = rows;
+        flush();
+        if (pending != null) {
+            memory.giveBack(pending.vector());
+        }
+    }
+
     /** Needs at least one row. */
     StagedFile finish(Artifact.Kind kind, @Nullable String view, @Nullable Integer version, String path)
             throws IOException {
-        flush();
+        flushForReuse();
         throwIfFailed();
         return requireNonNull(file).finish(kind, view, version, path);
     }

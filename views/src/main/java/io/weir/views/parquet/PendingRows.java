@@ -1,5 +1,6 @@
 package io.weir.views.parquet;
 
+import io.weir.views.vector.RowVector;
 import java.io.IOException;
 import java.util.List;
 
@@ -7,8 +8,11 @@ import java.util.List;
 interface PendingRows {
     int count();
 
+    /** What {@link WriteMemory#vector} gave. */
+    RowVector vector();
+
     long heapBytes();
 
-    /** A chunk for each leaf. The rows are of no use afterwards. */
+    /** A chunk for each leaf. Only {@link #vector} is of use afterwards. */
     List<ColumnChunk> encode(ColumnEncoder encoder) throws IOException;
 }

@@ -1,7 +1,7 @@
 package io.weir.views.parquet;
 
 import io.weir.lake.message.Frames;
-import io.weir.lake.segment.Compression;
+import io.weir.views.type.Field;
 import io.weir.views.vector.BytesVector;
 import io.weir.views.vector.ListVector;
 import io.weir.views.vector.LongVector;
@@ -14,28 +14,38 @@ import java.util.List;
 
 /** Messages on their way into a row group. Payloads skip the vectors: each is copied once, straight into its page. */
 final class RawRows implements PendingRows {
+    private static final List<Field> ENVELOPE = RawWriter.COLUMNS.subList(0, RawWriter.COLUMNS.size() - 1);
     private static final int FORMAT_VERSION = 1;
     private static final int PAYLOAD_PAGE_BYTES = ColumnChunk.PAGE_BYTES / 2;
 
     private final List<Leaf> envelopeLeaves;
     private final byte[] format;
-    private final RowVector envelopes = new RowVector(RawWriter.COLUMNS.subList(0, RawWriter.COLUMNS.size() - 1));
-    private final LongVector partitions = (LongVector) envelopes.field(0);
-    private final LongVector offsets = (LongVector) envelopes.field(1);
-    private final LongVector times = (LongVector) envelopes.field(2);
-    private final BytesVector keys = (BytesVector) envelopes.field(3);
-    private final ListVector headers = (ListVector) envelopes.field(4);
-    private final BytesVector formats = (BytesVector) envelopes.field(5);
-    private final LongVector formatVersions = (LongVector) envelopes.field(6);
+    private final RowVector envelopes;
+    private final LongVector partitions;
+    private final LongVector offsets;
+    private final LongVector times;
+    private final BytesVector keys;
+    private final ListVector headers;
+    private final BytesVector formats;
+    private final LongVector formatVersions;
     private final ColumnChunk payloads;
     private final Buffer page = new Buffer();
     private int pageRows;
 
-    RawRows(ParquetSchema schema, byte[] format, Compression compression) {
+    RawRows(ParquetSchema schema, byte[] format, WriteMemory memory) {
         int last = schema.leaves().size() - 1;
         this.envelopeLeaves = schema.leaves().subList(0, last);
         this.format = format;
-        this.payloads = new ColumnChunk(schema.leaves().get(last), compression);
+        this.payloads =
+                new ColumnChunk(schema.leaves().get(last), memory.encoder().compression());
+        this.envelopes = memory.vector(ENVELOPE);
+        this.partitions = (LongVector) envelopes.field(0);
+        this.offsets = (LongVector) envelopes.field(1);
+        this.times = (LongVector) envelopes.field(2);
+        this.keys = (BytesVector) envelopes.field(3);
+        this.headers = (ListVector) envelopes.field(4);
+        this.formats = (BytesVector) envelopes.field(5);
+        this.formatVersions = (LongVector) envelopes.field(6);
     }
 
     void add(int partition, Frames message) throws IOException {
@@ -62,6 +72,11 @@ final class RawRows implements PendingRows {
         page.writeInt(length);
         page.write(message.bytes(), message.payloadStart(), length);
         pageRows++;
+    }
+
+    @Override
+    public RowVector vector() {
+        return envelopes;
     }
 
     @Override

@@ -6,7 +6,6 @@ import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.Frames;
-import io.weir.lake.segment.Compression;
 import io.weir.lake.segment.StagedFile;
 import io.weir.lake.segment.Staging;
 import io.weir.lake.topic.TopicDefinition;
@@ -49,8 +48,8 @@ public final class RawWriter implements Closeable {
 
     public RawWriter(TopicDefinition definition, Staging staging, WriteMemory memory) {
         byte[] format = definition.payloadFormat().label().getBytes(UTF_8);
-        Compression compression = memory.encoder().compression();
-        this.files = new OpenFiles<>(SCHEMA, () -> new RawRows(SCHEMA, format, compression), staging, memory);
+
+        this.files = new OpenFiles<>(SCHEMA, () -> new RawRows(SCHEMA, format, memory), staging, memory);
     }
 
     public void write(Batch batch) throws IOException {

@@ -34,7 +34,7 @@ public final class TableWriter implements Closeable {
         this.version = version;
         this.tableFolder = tableFolder;
         ParquetSchema schema = new ParquetSchema(columns);
-        this.files = new OpenFiles<>(schema, () -> new Rows(schema, new RowVector(columns)), staging, memory);
+        this.files = new OpenFiles<>(schema, () -> new Rows(schema, memory.vector(columns)), staging, memory);
     }
 
     /**
@@ -99,6 +99,7 @@ public final class TableWriter implements Closeable {
             for (Leaf leaf : schema.leaves()) {
                 chunks.add(encoder.encode(leaf, vector));
             }
+
             return chunks;
         }
     }

@@ -1,9 +1,12 @@
 package io.weir.views.vector;
 
+import io.weir.lake.message.LittleEndian;
 import java.util.Arrays;
 
 /** Strings and JSON as UTF-8, bytes, and long decimals unscaled, as 16 bytes of big-endian two's complement. */
 public final class BytesVector extends Vector {
+    private static final int SHORT_BYTES = 4 * Long.BYTES;
+
     private byte[] bytes = new byte[INITIAL_CAPACITY];
     private int[] starts = new int[INITIAL_CAPACITY + 1];
 
@@ -48,8 +51,16 @@ public final class BytesVector extends Vector {
 
     private void add(boolean isNull, byte[] source, int start, int length) {
         int row = addRow(isNull);
-        copyTo(starts[row], source, start, length);
-        starts[row + 1] = starts[row] + length;
+        int position = starts[row];
+        if (length <= SHORT_BYTES && start <= source.length - SHORT_BYTES && position <= bytes.length - SHORT_BYTES) {
+            // More than is needed, which costs less than a copy whose branches depend on the length.
+            for (int at = 0; at < SHORT_BYTES; at += Long.BYTES) {
+                LittleEndian.writeLong(bytes, position + at, LittleEndian.readLong(source, start + at));
+            }
+        } else {
+            copyTo(position, source, start, length);
+        }
+        starts[row + 1] = position + length;
     }
 
     private void copyTo(int position, byte[] source, int start, int length) {

@@ -8,10 +8,16 @@ import java.util.List;
  * row has a NULL in each field, so fields share their row's index.
  */
 public final class RowVector extends Vector {
+    private final List<Field> columns;
     private final Vector[] fields;
 
     public RowVector(List<Field> fields) {
+        this.columns = fields;
         this.fields = fields.stream().map(field -> of(field.type())).toArray(Vector[]::new);
+    }
+
+    public List<Field> columns() {
+        return columns;
     }
 
     public Vector field(int index) {
