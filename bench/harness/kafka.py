@@ -15,7 +15,7 @@ CLUSTER_ID = "d2Vpci1iZW5jaC1rYWZrYQ"
 
 
 @contextmanager
-def run(folder: Path) -> Iterator[Server]:
+def run(folder: Path, partitions: int) -> Iterator[Server]:
     port, controller = free_port(), free_port()
     settings = folder / "kafka.properties"
     settings.write_text(f"""\
@@ -26,7 +26,7 @@ controller.listener.names=CONTROLLER
 listeners=PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller}
 log.dirs={folder / "kafka"}
 log.flush.interval.messages=1
-num.partitions=4
+num.partitions={partitions}
 """)
     storage = java("kafka.tools.StorageTool", "format", "--cluster-id", CLUSTER_ID, "--config", settings)
     subprocess.run(storage, check=True, stdout=subprocess.DEVNULL)

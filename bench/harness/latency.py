@@ -19,9 +19,10 @@ def beside_kafka(workspace: Workspace) -> Iterator[Figure]:
         with weir.run(folder) as server:
             ours = workspace.load(server, MESSAGES, *PACED, "--subscribe")
         weir.require_complete(folder, WARM_UP + MESSAGES)
-    with workspace.folder() as folder, kafka.run(folder) as server:
-        # By default its producer would wait 5 ms for more messages.
-        theirs = workspace.load(server, MESSAGES, *PACED, "--subscribe", "--producer=linger.ms=0")
+    # Kafka at its quickest. It fsyncs each partition of each request in turn, and by default waits 5 ms to send.
+    quickest = ("--producer=linger.ms=0", "--producer=max.in.flight.requests.per.connection=1")
+    with workspace.folder() as folder, kafka.run(folder, partitions=1) as server:
+        theirs = workspace.load(server, MESSAGES, *PACED, "--subscribe", *quickest)
     for name, key, at_most in (
         ("Ack at 10,000/s, p50 ms", "ack_p50", 1),
         ("Ack at 10,000/s, p99 ms", "ack_p99", 2),

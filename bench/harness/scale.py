@@ -33,7 +33,7 @@ def volume(workspace: Workspace) -> Iterator[Figure]:
         ("Kafka", (), 1),
         ("Kafka with batches of 1 MB", ("--producer=batch.size=1000000",), None),
     ):
-        with workspace.folder() as folder, kafka.run(folder) as server:
+        with workspace.folder() as folder, kafka.run(folder, partitions=4) as server:
             theirs = workspace.load(server, LARGE // 4, f"--warm-up={SMALL}", *settings)
         name = "Messages a second until committed"
         yield Figure(name, large["per_second"], (label, theirs["per_second"]), at_least=at_least)
@@ -47,7 +47,7 @@ def topics(workspace: Workspace) -> Iterator[Figure]:
     for count in (1, 100):
         names = [f"clicks{index}" for index in range(count)]
         with workspace.folder() as folder:
-            with weir.run(folder, head + "".join(f"  {name}:\n{topic}" for name in names)) as server:
+            with weir.run(folder, head + "".join(f"  {name}:\n{topic}" for name in names), heap="2g") as server:
                 paced = (f"--rate={TOPICS_RATE}", "--burst=1000", f"--warm-up={warm_up}")
                 cores[count] = workspace.load(server, messages, *paced, "--topics=" + ",".join(names))["cores"]
             weir.require_complete(folder, warm_up + messages)

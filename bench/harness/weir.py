@@ -18,9 +18,9 @@ ENVIRONMENT = {**os.environ, "WEIR_NO_BUILD": "1", "AWS_EC2_METADATA_DISABLED": 
 
 
 @contextmanager
-def run(folder: Path, config: str = CONFIG) -> Iterator[Server]:
+def run(folder: Path, config: str = CONFIG, heap: str = "1g") -> Iterator[Server]:
     (folder / "weir.yaml").write_text(config + ANY_PORTS)
-    options = "-Xmx1g " + os.environ.get("WEIR_JAVA_OPTS", "")
+    options = f"-Xmx{heap} " + os.environ.get("WEIR_JAVA_OPTS", "")
     environment = {**ENVIRONMENT, "WEIR_JAVA_OPTS": options, "WEIR_LOG_DIR": str(folder / "logs")}
     with running([WEIR, "run"], cwd=folder, env=environment, stdout=subprocess.PIPE) as server:
         yield Server(server.pid, next_line(server).split("grpc ")[1].split(",")[0])

@@ -56,9 +56,10 @@ final class Outbox {
         }
         PendingBatch last = batches.isEmpty() ? null : batches.get(batches.size() - 1);
         if (last == null || last.isSealed() || last.bytes() + size > batchBytes || last.count() == batchMessages) {
-            boolean streaming = last != null && !last.isSealed();
+            // A batch that follows a full one is likely to fill too.
+            int expected = last == null || last.isSealed() ? size : (int) last.bytes() + size;
             sealLast();
-            last = new PendingBatch(nextSequence, streaming ? (int) last.bytes() + size : size);
+            last = new PendingBatch(nextSequence, expected);
             batches.add(last);
             wakeSender.run();
         }

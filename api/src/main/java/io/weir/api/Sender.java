@@ -174,8 +174,8 @@ final class Sender implements Runnable {
                 if (batch.isEmpty()) {
                     return;
                 }
-                call.request(1);
                 call.sendMessage(batch.get().request());
+                call.request(1);
                 inFlight++;
             }
         }

@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Sends no keys, so the server has the work of finding them. */
 final class WeirBroker implements Broker {
+    private static final int QUICK_HANDLER_WINDOW = 10_000;
+
     private final WeirClient client;
     private final List<String> topics;
     private final List<Publisher> publishers = new ArrayList<>();
@@ -47,6 +49,7 @@ final class WeirBroker implements Broker {
     public void subscribe(Consumer<byte[]> arrivals) throws IOException {
         subscriber = client.subscriber(topics.get(0))
                 .group(UUID.randomUUID().toString())
+                .window(QUICK_HANDLER_WINDOW)
                 .start(message -> arrivals.accept(message.value()));
     }
 

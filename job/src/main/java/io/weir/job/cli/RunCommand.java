@@ -25,6 +25,7 @@ final class RunCommand implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         Path log = Logging.toFile("run");
         ConfigFile file = config.read();
+        CompilerHints.give();
         CompletableFuture<String> stop = StopSignal.listen();
         try (EmbeddedJob job = EmbeddedJob.start(file)) {
             while (!stop.isDone() && !job.isReady()) {

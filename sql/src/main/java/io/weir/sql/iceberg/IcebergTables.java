@@ -10,26 +10,48 @@ import io.weir.sql.table.Changes;
 import io.weir.sql.table.LakeTable;
 import io.weir.sql.table.LakeTables;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps every table of a lake an Iceberg table too. Any number of these may work on one lake at once. */
 public final class IcebergTables implements CommitListener {
+    private static final int AT_ONCE_IN_A_BUCKET = 32;
+
     private final Store store;
+    private final Semaphore turns;
     private final Map<String, Topic> topics = new ConcurrentHashMap<>();
 
     public IcebergTables(Store store) {
         this.store = store;
+        // In a folder this work is all CPU, and many topics' at once would take the machine from acknowledgements.
+        this.turns = new Semaphore(
+                "file".equals(store.uri().getScheme())
+                        ? Math.max(2, Runtime.getRuntime().availableProcessors() / 2)
+                        : AT_ONCE_IN_A_BUCKET,
+                true);
     }
 
     @Override
     public void committed(String topic) throws IOException {
-        topics.computeIfAbsent(topic, Topic::new).catchUp();
+        try {
+            turns.acquire();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException(
+                    "interrupted before the Iceberg tables of topic " + topic + " were updated");
+        }
+        try {
+            topics.computeIfAbsent(topic, Topic::new).catchUp();
+        } finally {
+            turns.release();
+        }
     }
 
     /** What is remembered of a topic only saves reading. The lake alone decides what is written. */

@@ -16,7 +16,8 @@ import java.util.List;
 final class RawRows implements PendingRows {
     private static final List<Field> ENVELOPE = RawWriter.COLUMNS.subList(0, RawWriter.COLUMNS.size() - 1);
     private static final int FORMAT_VERSION = 1;
-    private static final int PAYLOAD_PAGE_BYTES = ColumnChunk.PAGE_BYTES / 2;
+    /** Each open segment holds one such page uncompressed. Four times the size would save under 2% of the file. */
+    private static final int PAYLOAD_PAGE_BYTES = 128 << 10;
 
     private final List<Leaf> envelopeLeaves;
     private final byte[] format;
