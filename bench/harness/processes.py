@@ -57,11 +57,15 @@ def cpu_of_threads(pid: int, name: str) -> float:
     return total
 
 
-def cpu_of_command(command: Command, folder: Path) -> float:
+def cpu_of_command(command: Command, *folders: Path) -> float:
+    """Runs it in each folder at once, and returns the mean."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, cwd=folder, check=True, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+    quiet = subprocess.DEVNULL
+    copies = [subprocess.Popen(command, cwd=folder, stdin=quiet, stdout=quiet) for folder in folders]
+    if any([copy.wait() for copy in copies]):
+        raise SystemExit(f"{command[0]} failed")
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) / len(folders)
 
 
 def peak_memory_mib(pid: int) -> float:

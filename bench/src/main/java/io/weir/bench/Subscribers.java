@@ -117,7 +117,7 @@ public final class Subscribers {
                 Publisher publisher = client.publisher("latency").open()) {
             for (int index = 0; index < nanos.length; index++) {
                 long sent = System.nanoTime();
-                publisher.publish("key", PAYLOAD);
+                var unused = publisher.publish("key", PAYLOAD);
                 nanos[index] = arrivals.take() - sent;
             }
         }
@@ -130,7 +130,7 @@ public final class Subscribers {
     private void publish(String topic, int count, int keys) throws Exception {
         try (Publisher publisher = client.publisher(topic).open()) {
             for (int index = 0; index < count; index++) {
-                publisher.publish("key-" + index % keys, PAYLOAD);
+                var unused = publisher.publish("key-" + index % keys, PAYLOAD);
             }
         }
     }

@@ -44,6 +44,8 @@ final class Partitioner {
     private final byte[] lastKey;
     private int lastLength = -1;
     private String lastFolder = "";
+    private long lastUnit;
+    private @Nullable String lastUnitFolder;
 
     /** Throws {@link IllegalArgumentException} with a message for the user. */
     Partitioner(Table table, Map<String, Column> all) {
@@ -94,6 +96,19 @@ final class Partitioner {
 
     /** Empty, or like {@code a=1/b=2}. Throws {@link Mismatch} if no folder can have that name. */
     String folder(int row) {
+        if (columns.length == 1 && columns[0].vector() instanceof LongVector numbers && !numbers.isNull(row)) {
+            // The usual table, by day or by hour, needs no key to see that the folder is the same.
+            long unit = unit(0, row);
+            if (unit != lastUnit || lastUnitFolder == null) {
+                lastUnitFolder = lookUp(row);
+                lastUnit = unit;
+            }
+            return lastUnitFolder;
+        }
+        return lookUp(row);
+    }
+
+    private String lookUp(int row) {
         key.clear();
         for (int level = 0; level < columns.length; level++) {
             Vector vector = columns[level].vector();

@@ -134,7 +134,7 @@ final class JsonScanner {
         }
     }
 
-    private int string(int quote) {
+    int string(int quote) {
         escaped = false;
         int position = quote + 1;
         while (true) {

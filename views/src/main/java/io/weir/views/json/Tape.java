@@ -120,7 +120,11 @@ public final class Tape {
                 lead.learn(bytes, position, nameStart, value, member);
                 position = value;
             }
-            position = member == null ? scanner.value(position, depth) : value(position, member, depth, nameStart);
+            if (member != null) {
+                position = value(position, member, depth, nameStart);
+            } else {
+                position = scanner.at(position) == '"' ? scanner.string(position) : scanner.value(position, depth);
+            }
         }
     }
 
