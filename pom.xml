@@ -35,6 +35,8 @@
     <hadoop.version>3.4.2</hadoop.version>
     <!-- Tests tagged "engines" need programs beyond a JDK. -Pengines runs them instead of the rest. -->
     <tests.tags>!engines</tests.tags>
+    <!-- An odd zone and a locale with its own casing rules expose reliance on either. Tests end too soon to be optimised. -->
+    <tests.jvm>-Xmx1g -XX:TieredStopAtLevel=1 -Duser.timezone=Asia/Kathmandu -Duser.language=tr -Duser.country=TR</tests.jvm>
   </properties>
 
   <dependencyManagement>
@@ -183,8 +185,7 @@
           <version>3.5.4</version>
           <configuration>
             <groups>${tests.tags}</groups>
-            <!-- An odd zone and a locale with its own casing rules expose reliance on either. -->
-            <argLine>-Xmx1g -Duser.timezone=Asia/Kathmandu -Duser.language=tr -Duser.country=TR</argLine>
+            <argLine>${tests.jvm}</argLine>
             <systemPropertyVariables>
               <weir.root>${maven.multiModuleProjectDirectory}</weir.root>
               <junit.jupiter.execution.timeout.default>5m</junit.jupiter.execution.timeout.default>
@@ -199,7 +200,9 @@
           <version>3.5.4</version>
           <configuration>
             <groups>${tests.tags}</groups>
-            <argLine>-Xmx1g -Duser.timezone=Asia/Kathmandu -Duser.language=tr -Duser.country=TR</argLine>
+            <argLine>${tests.jvm} -Dweir.fork=${surefire.forkNumber}</argLine>
+            <!-- These tests wait for commits and time-outs for much of their time. Ports has a range for each fork. -->
+            <forkCount>2</forkCount>
             <classesDirectory>${project.build.outputDirectory}</classesDirectory>
             <systemPropertyVariables>
               <weir.root>${maven.multiModuleProjectDirectory}</weir.root>
