@@ -103,6 +103,33 @@ class ParquetWritersTest {
     }
 
     @Test
+    void aFileHasNothingOfTheOneWhoseMemoryItTakesOver() throws Exception {
+        List<Field> columns =
+                List.of(field("texts", new Type.ListOf(field("element", Type.Scalar.STRING, false)), false));
+        Field table = field("t", new Type.Row(columns), true);
+        WriteMemory memory = new WriteMemory(1 << 26);
+        for (int count : new int[] {20_000, 100, 25_000}) {
+            RowVector rows = new RowVector(columns);
+            RandomRows random = new RandomRows(count, 1000);
+            List<String> expected = new ArrayList<>();
+            while (expected.size() < count) {
+                expected.add(random.add(table, rows).toString());
+            }
+            try (TableWriter writer = writer(columns, memory)) {
+                writer.add("", rows, 0, count);
+                assertThat(writer.heapBytes())
+                        .as("all three have a large vector")
+                        .isGreaterThan(1 << 20);
+                String file = staged(writer.finish(RANGE).get(0));
+
+                assertThat(query("SELECT to_json(" + RandomRows.asText(table.type(), "t") + ") FROM read_parquet("
+                                + file + ") t"))
+                        .isEqualTo(expected);
+            }
+        }
+    }
+
+    @Test
     void longStringsSpanPagesAndGetShortBoundsThatStillHold() throws Exception {
         List<Field> columns = List.of(field("s", Type.Scalar.STRING, true));
         RowVector rows = new RowVector(columns);
