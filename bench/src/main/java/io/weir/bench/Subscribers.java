@@ -10,11 +10,9 @@ import io.weir.api.WeirClient;
 import io.weir.api.v1.Delivery;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.atomic.LongAdder;
 
 /** Measures delivery against a running Weir that has bench/subscribers.yaml and an empty lake. */
@@ -31,15 +29,15 @@ public final class Subscribers {
     }
 
     public static void main(String[] arguments) throws Exception {
-        List<String> parts = arguments.length > 0 ? List.of(arguments) : List.of("members", "stalled", "latency");
+        List<String> parts = arguments.length > 0 ? List.of(arguments) : List.of("members", "stalled");
         try (WeirClient client = WeirClient.connect(System.getenv().getOrDefault("WEIR_SERVER", "127.0.0.1:16777"))) {
             Subscribers bench = new Subscribers(client);
             for (String part : parts) {
                 switch (part) {
                     case "members" -> bench.members();
                     case "stalled" -> bench.stalled();
-                    case "latency" -> bench.latency();
-                    default -> throw new IllegalArgumentException("the parts are members, stalled and latency");
+
+                    default -> throw new IllegalArgumentException("the parts are members and stalled");
                 }
             }
         }
@@ -107,24 +105,6 @@ public final class Subscribers {
             delivered.await();
             return BULK / secondsSince(started);
         }
-    }
-
-    private void latency() throws Exception {
-        SynchronousQueue<Long> arrivals = new SynchronousQueue<>();
-        long[] nanos = new long[Math.max(1, BULK / 400)];
-        Subscriber.Builder group = client.subscriber("latency").group("live");
-        try (Subscriber live = group.start(message -> arrivals.put(System.nanoTime()));
-                Publisher publisher = client.publisher("latency").open()) {
-            for (int index = 0; index < nanos.length; index++) {
-                long sent = System.nanoTime();
-                var unused = publisher.publish("key", PAYLOAD);
-                nanos[index] = arrivals.take() - sent;
-            }
-        }
-        Arrays.sort(nanos);
-        System.out.printf(
-                "publish to handler: median %.1f ms, 99th percentile %.1f ms%n",
-                nanos[nanos.length / 2] / 1e6, nanos[nanos.length * 99 / 100] / 1e6);
     }
 
     private void publish(String topic, int count, int keys) throws Exception {
