@@ -36,7 +36,7 @@
     <!-- Tests tagged "engines" need programs beyond a JDK. -Pengines runs them instead of the rest. -->
     <tests.tags>!engines</tests.tags>
     <!-- An odd zone and a locale with its own casing rules expose reliance on either. Tests end too soon to be optimised. -->
-    <tests.jvm>-Xmx1g -XX:TieredStopAtLevel=1 -Duser.timezone=Asia/Kathmandu -Duser.language=tr -Duser.country=TR</tests.jvm>
+    <tests.jvm>-XX:TieredStopAtLevel=1 -Duser.timezone=Asia/Kathmandu -Duser.language=tr -Duser.country=TR</tests.jvm>
   </properties>
 
   <dependencyManagement>
@@ -185,7 +185,7 @@
           <version>3.5.4</version>
           <configuration>
             <groups>${tests.tags}</groups>
-            <argLine>${tests.jvm}</argLine>
+            <argLine>-Xmx1g ${tests.jvm}</argLine>
             <systemPropertyVariables>
               <weir.root>${maven.multiModuleProjectDirectory}</weir.root>
               <junit.jupiter.execution.timeout.default>5m</junit.jupiter.execution.timeout.default>
@@ -200,7 +200,7 @@
           <version>3.5.4</version>
           <configuration>
             <groups>${tests.tags}</groups>
-            <argLine>${tests.jvm} -Dweir.fork=${surefire.forkNumber}</argLine>
+            <argLine>-Xmx2g ${tests.jvm} -Dweir.fork=${surefire.forkNumber}</argLine>
             <!-- These tests wait for commits and time-outs for much of their time. Ports has a range for each fork. -->
             <forkCount>2</forkCount>
             <classesDirectory>${project.build.outputDirectory}</classesDirectory>

@@ -64,7 +64,11 @@ final class PendingBatch {
         return bytes;
     }
 
+    /** Gives back spare room, which the bound on the buffer does not count. */
     void seal() {
+        if (encoded.length - size > size / 4) {
+            encoded = Arrays.copyOf(encoded, size);
+        }
         sealed = true;
     }
 
