@@ -29,14 +29,14 @@ def volume(workspace: Workspace) -> Iterator[Figure]:
     yield Figure("CPU s per million, of 20 million", per_million, ("2 million", 1e6 * small / SMALL), at_most=1.2)
     yield Figure("Peak MiB resident, after 20 million", last_peak, ("the first 2 million", first_peak), at_most=1.2)
 
-    for label, settings, at_least in (
-        ("Kafka", (), 1),
-        ("Kafka with batches of 1 MB", ("--producer=batch.size=1000000",), None),
+    for label, messages, settings in (
+        ("Kafka with its default batches", SMALL // 2, ()),
+        ("Kafka with batches of 1 MB", 3 * SMALL, ("--producer=batch.size=1000000",)),
     ):
         with workspace.folder() as folder, kafka.run(folder, partitions=4) as server:
-            theirs = workspace.load(server, LARGE // 4, f"--warm-up={SMALL}", *settings)
+            theirs = workspace.load(server, messages, f"--warm-up={messages // 2}", *settings)
         name = "Messages a second until committed"
-        yield Figure(name, large["per_second"], (label, theirs["per_second"]), at_least=at_least)
+        yield Figure(name, large["per_second"], (label, theirs["per_second"]), at_least=1)
 
 
 def topics(workspace: Workspace) -> Iterator[Figure]:
