@@ -9,9 +9,9 @@ import io.weir.lake.segment.RequiredViewException;
 import io.weir.lake.segment.StagedFile;
 import io.weir.lake.segment.Staging;
 import io.weir.lake.topic.TopicDefinition;
+import io.weir.views.extract.ViewRows;
 import io.weir.views.json.Mismatch;
 import io.weir.views.json.Tape;
-import io.weir.views.json.Wanted;
 import io.weir.views.parquet.RawWriter;
 import io.weir.views.parquet.WriteMemory;
 import io.weir.views.spec.ViewSpec;
@@ -34,24 +34,18 @@ final class SegmentFiles implements DerivedFiles {
     private final Staging staging;
     private final @Nullable RawWriter raw;
     private final View[] views;
-    private final Tape tape;
+    private final Extractor extractor;
     private final List<StagedFile> unclaimed = new ArrayList<>();
 
-    SegmentFiles(TopicDefinition definition, int partition, Staging staging, WriteMemory memory) {
+    SegmentFiles(Extractor extractor, int partition, Staging staging, WriteMemory memory) {
+        TopicDefinition definition = extractor.definition();
+        this.extractor = extractor;
         this.topic = definition.name();
         this.staging = staging;
         this.raw = definition.raw() ? new RawWriter(definition, staging, memory) : null;
-        Wanted payload = new Wanted();
-        this.views = Tables.of(definition).activeViews().stream().map(View::new).toArray(View[]::new);
-        for (View view : views) {
-            try {
-                view.writer = new ViewWriter(view.spec, payload, partition, staging, memory);
-            } catch (RuntimeException e) {
-                view.unbuilt = e;
-            }
-        }
-        // The depth was limited on publish, by the setting of that time.
-        this.tape = new Tape(payload, Integer.MAX_VALUE);
+        this.views = extractor.views().stream()
+                .map(view -> new View(view, partition, staging, memory))
+                .toArray(View[]::new);
     }
 
     @Override
@@ -67,10 +61,18 @@ final class SegmentFiles implements DerivedFiles {
             view.throwIfHolding();
             anyLive |= view.writer != null;
         }
-        for (Frames message = batch.frames(); anyLive && message.next(); ) {
-            write(message);
+        try {
+            for (Frames message = batch.frames(); anyLive && message.next(); ) {
+                write(extractor.tape(), message);
+            }
+            endBatch(batch);
+        } finally {
+            // Also when a view holds the topic: the next batch may be another segment's.
+            extractor.release();
         }
-        tape.trim();
+    }
+
+    private void endBatch(Batch batch) throws IOException, RequiredViewException {
         for (View view : views) {
             try {
                 if (view.writer != null) {
@@ -82,7 +84,7 @@ final class SegmentFiles implements DerivedFiles {
         }
     }
 
-    private void write(Frames message) throws IOException, RequiredViewException {
+    private void write(Tape tape, Frames message) throws IOException, RequiredViewException {
         Mismatch malformed = null;
         try {
             tape.read(message.bytes(), message.payloadStart(), message.payloadLength());
@@ -165,12 +167,15 @@ final class SegmentFiles implements DerivedFiles {
         private @Nullable ViewWriter writer;
 
         /** Why it could not be compiled. That becomes its failure at the first message, which gives an offset. */
-        private @Nullable RuntimeException unbuilt;
+        private final @Nullable RuntimeException unbuilt;
 
         private ViewCounts.@Nullable Failure failure;
 
-        View(ViewSpec spec) {
-            this.spec = spec;
+        View(Extractor.Compiled view, int partition, Staging staging, WriteMemory memory) {
+            this.spec = view.spec();
+            this.unbuilt = view.unbuilt();
+            ViewRows rows = view.rows();
+            this.writer = rows == null ? null : new ViewWriter(spec, rows, partition, staging, memory);
         }
 
         void throwIfHolding() throws RequiredViewException {

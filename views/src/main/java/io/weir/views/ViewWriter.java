@@ -10,7 +10,6 @@ import io.weir.lake.segment.Staging;
 import io.weir.views.extract.ViewRows;
 import io.weir.views.json.Mismatch;
 import io.weir.views.json.Tape;
-import io.weir.views.json.Wanted;
 import io.weir.views.parquet.TableWriter;
 import io.weir.views.parquet.WriteMemory;
 import io.weir.views.spec.Policy;
@@ -28,6 +27,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 
 /** Writes one view's rows and rejects for one segment, and throws {@link ViewFailure} if it passes a limit. */
@@ -56,6 +56,7 @@ final class ViewWriter implements Closeable {
     private final TableWriter table;
     private final TableWriter rejects;
     private final Runnable watchdog = this::checkTime;
+    private final Map<String, Long> nulled = new TreeMap<>();
     private long kept;
     private long filtered;
     private long rejected;
@@ -65,12 +66,12 @@ final class ViewWriter implements Closeable {
     private long startedAt;
     private int untimed;
 
-    ViewWriter(ViewSpec view, Wanted payload, int partition, Staging staging, WriteMemory memory) {
+    ViewWriter(ViewSpec view, ViewRows rows, int partition, Staging staging, WriteMemory memory) {
         this.view = view;
         this.policy = view.policy();
         this.partition = partition;
         this.staging = staging;
-        this.rows = new ViewRows(view, payload);
+        this.rows = rows;
         boolean plain = view.explode() == null
                 && view.where() == null
                 && view.columns().stream().allMatch(column -> column.expr() == null);
@@ -148,6 +149,7 @@ final class ViewWriter implements Closeable {
 
     void endBatch() throws IOException {
         handOver(true);
+        rows.nulled().forEach((column, count) -> nulled.merge(column, count, Long::sum));
     }
 
     /** What a rejected message took is not held against the view, or one message could fail it. */
@@ -203,7 +205,6 @@ final class ViewWriter implements Closeable {
     }
 
     ViewCounts counts() {
-        Map<String, Long> nulled = rows.nulled();
         return new ViewCounts(view.version(), kept, filtered, rejected, 0, nulled.isEmpty() ? null : nulled, null);
     }
 

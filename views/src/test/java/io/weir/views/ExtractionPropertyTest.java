@@ -2,7 +2,6 @@ package io.weir.views;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -12,6 +11,7 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.weir.lake.manifest.ViewCounts;
 import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.message.Frames;
+import io.weir.lake.message.LittleEndian;
 import io.weir.views.extract.ViewRows;
 import io.weir.views.json.JsonPath;
 import io.weir.views.json.Mismatch;
@@ -25,6 +25,8 @@ import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CharsetDecoder;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.OffsetDateTime;
@@ -32,7 +34,9 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -69,13 +73,15 @@ class ExtractionPropertyTest {
             Wanted wanted = new Wanted();
             List<Probe> probes = Stream.generate(() -> probe(wanted)).limit(6).toList();
             Tape tape = new Tape(wanted, 256);
-            byte[] sound = {};
+            String pattern = "";
             for (int message = 0; message < 160; message++) {
-                // The tape expects the names of the message before, so most come after one that is alike.
-                sound = message % 4 == 0 ? json.object().getBytes(UTF_8) : sound;
-                byte[] payload = message % 2 == 0 ? sound : json.damage(sound);
+                // The tape expects the outline of earlier messages, or else their names: half the rounds keep to one.
+                boolean fresh = message == 0 || (round % 2 == 0 && message % 4 == 0);
+                pattern = fresh ? json.pattern() : pattern;
+                byte[] sound = json.fill(pattern).getBytes(UTF_8);
+                byte[] payload = message < 2 || message % 2 == 0 ? sound : json.damage(sound);
                 String shown = new String(payload, UTF_8);
-                if (BEYOND_A_TREE.matcher(shown).find()) {
+                if (BEYOND_A_TREE.matcher(shown.replace("\\\\", "_")).find()) {
                     continue;
                 }
                 JsonNode tree = tree(payload);
@@ -84,6 +90,9 @@ class ExtractionPropertyTest {
                     tape.read(frames.bytes(), frames.payloadStart(), frames.payloadLength());
                 } catch (Mismatch e) {
                     assertThat(tree).as(shown).isNull();
+                    assertThat(e.reason())
+                            .as(shown)
+                            .isEqualTo(complaint(new Tape(wanted, 256), payload, payload.length));
                     malformed++;
                     continue;
                 }
@@ -101,20 +110,51 @@ class ExtractionPropertyTest {
     }
 
     @Test
-    void anExpectedNameIsNotReadPastTheEndOfItsMessage() {
-        byte[] bytes = "{\"a\":1, \"b\" : {\"a\":12345678901} }                ".getBytes(UTF_8);
-        int whole = new String(bytes, UTF_8).strip().length();
+    void expectedTextIsNotReadPastTheEndOfItsMessage() {
+        String message = "{\"a\":1, \"b\" : {\"a\":12345678901.25, \"c\":[\"é傘\",false], \"d\":\"text\"} }";
+        byte[] bytes = (message + " ".repeat(64)).getBytes(UTF_8);
+        int whole = message.getBytes(UTF_8).length;
         Wanted wanted = new Wanted();
         wanted.member("b").member("a");
         Tape tape = new Tape(wanted, 256);
         for (int length = 1; length < whole; length++) {
-            int cut = length;
-            Tape fresh = new Tape(wanted, 256);
             tape.read(bytes, 0, whole);
-            Mismatch expected = catchThrowableOfType(Mismatch.class, () -> fresh.read(bytes, 0, cut));
-            assertThat(catchThrowableOfType(Mismatch.class, () -> tape.read(bytes, 0, cut))
-                            .reason())
-                    .isEqualTo(expected.reason());
+            tape.read(bytes, 0, whole);
+            assertThat(complaint(tape, bytes, length))
+                    .isNotNull()
+                    .isEqualTo(complaint(new Tape(wanted, 256), Arrays.copyOf(bytes, length), length));
+        }
+    }
+
+    @Test
+    void takesAsTextWhatTheJdkDecodes() {
+        Tape tape = new Tape(new Wanted(), 256);
+        byte[] bytes = ("{\"a\":\"1234\"}" + " ".repeat(64)).getBytes(UTF_8);
+        CharsetDecoder decoder = UTF_8.newDecoder();
+        for (int first = 0x80; first <= 0xFF; first++) {
+            for (int second : new int[] {'x', 0x80, 0x8F, 0x90, 0x9F, 0xA0, 0xBF, 0xC0, 0xFF}) {
+                for (int rest : new int[] {0x7878, 0x7880, 0x78BF, 0x78C0, 0x8080, 0xC080}) {
+                    LittleEndian.writeInt(bytes, 6, 0x78787878);
+                    tape.read(bytes, 0, 12);
+                    tape.read(bytes, 0, 12);
+                    LittleEndian.writeInt(bytes, 6, first | second << 8 | rest << 16);
+                    boolean text = !decoder.reset()
+                            .decode(ByteBuffer.wrap(bytes), CharBuffer.allocate(bytes.length), true)
+                            .isError();
+                    assertThat(complaint(tape, bytes, 12) == null)
+                            .as(HexFormat.of().formatHex(bytes, 6, 10))
+                            .isEqualTo(text);
+                }
+            }
+        }
+    }
+
+    private static String complaint(Tape tape, byte[] bytes, int length) {
+        try {
+            tape.read(bytes, 0, length);
+            return null;
+        } catch (Mismatch e) {
+            return e.reason();
         }
     }
 
@@ -143,10 +183,11 @@ class ExtractionPropertyTest {
     }
 
     private static Frames frames(byte[] payload) {
-        // Another message follows, so that reading past the end would show.
+        // Other messages follow, so that reading past the end would show, and fast paths have the room they need.
         Frames frames = new BatchBuilder(0, 0)
                 .add(null, Map.of(), payload)
                 .add(null, Map.of(), payload)
+                .add(null, Map.of(), new byte[64])
                 .build(0, 0)
                 .frames();
         frames.next();

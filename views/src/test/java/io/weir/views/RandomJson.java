@@ -4,6 +4,8 @@ import java.io.ByteArrayOutputStream;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -27,6 +29,8 @@ final class RandomJson {
             "{",
             "]");
 
+    private static final Pattern HOLE = Pattern.compile("#");
+
     final Random random;
 
     RandomJson(long seed) {
@@ -38,7 +42,18 @@ final class RandomJson {
     }
 
     String object() {
+        return fill(pattern());
+    }
+
+    /** An object with holes in place of its scalars. */
+    String pattern() {
         return object(0);
+    }
+
+    /** Now and then a hole gets an object or an array. */
+    String fill(String pattern) {
+        return HOLE.matcher(pattern)
+                .replaceAll(hole -> Matcher.quoteReplacement(random.nextInt(16) == 0 ? fill(value(3)) : scalar()));
     }
 
     String number() {
@@ -85,13 +100,19 @@ final class RandomJson {
 
     private String value(int depth) {
         String value = switch (random.nextInt(depth > 3 ? 3 : 7)) {
-            case 0 -> number();
-            case 1 -> several(() -> pick(PIECES), "\"", "", "\"");
-            case 2 -> pick(List.of("true", "false", "null"));
+            case 0, 1, 2 -> HOLE.pattern();
             case 3, 4 -> several(() -> value(depth + 1), "[", ",", "]");
             default -> object(depth);
         };
         return blank() + value + blank();
+    }
+
+    private String scalar() {
+        return switch (random.nextInt(3)) {
+            case 0 -> number();
+            case 1 -> several(() -> pick(PIECES), "\"", "", "\"");
+            default -> pick(List.of("true", "false", "null"));
+        };
     }
 
     private String several(Supplier<String> part, String open, String separator, String close) {

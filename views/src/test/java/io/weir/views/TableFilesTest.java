@@ -15,7 +15,9 @@ import io.weir.lake.segment.DerivedFiles;
 import io.weir.lake.segment.RequiredViewException;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.views.type.PartitionFolder;
+import java.io.ByteArrayOutputStream;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -201,6 +203,73 @@ class TableFilesTest {
         lake.write(broken.withTables(Tables.evolve(broken.tables(), mended.tables())), numbers());
         assertThat(lake.query("select count(*), count(distinct n) from {views/frail}"))
                 .containsExactly("49999|49999");
+    }
+
+    @Test
+    void segmentsThatTakeTurnsKeepTheirRowsAndCountsApart() throws Exception {
+        TopicDefinition topic = TestLake.topic("""
+                views:
+                  v:
+                    required: true
+                    on_error: fail
+                    columns: [{name: n, type: int}, {name: m, type: int, on_error: set_null}]
+                """);
+        try (DerivedFiles first = lake.factory.start(topic, 0, lake.staging);
+                DerivedFiles held = lake.factory.start(topic, 1, lake.staging);
+                DerivedFiles last = lake.factory.start(topic, 2, lake.staging)) {
+            first.write(TestLake.batch(0, 0, List.of("{\"n\":1,\"m\":true}")));
+            Batch bad = TestLake.batch(1, 0, List.of("{\"n\":2,\"m\":true}", "{\"n\":true}"));
+            assertThatThrownBy(() -> held.write(bad)).isInstanceOf(RequiredViewException.class);
+            last.write(TestLake.batch(2, 0, List.of("{\"n\":3,\"m\":3}")));
+            first.write(TestLake.batch(0, 1, List.of("{\"n\":4,\"m\":true}")));
+
+            assertThat(lake.commit(first.finish(new SegmentRange(0, 0, 1))).views())
+                    .containsEntry("v", new ViewCounts(1, 2, 0, 0, 0, Map.of("m", 2L), null));
+            assertThat(lake.commit(last.finish(new SegmentRange(2, 0, 0))).views())
+                    .containsEntry("v", new ViewCounts(1, 1, 0, 0, 0, Map.of("m", 0L), null));
+        }
+        assertThat(lake.query("select _partition, _offset, n, m from {views/v} order by n"))
+                .containsExactly("0|0|1|null", "2|0|3|3", "0|1|4|null");
+    }
+
+    @Test
+    void rawFilesKeepOrderThroughLargeAndSmallBatchesOfSeveralSegments() throws Exception {
+        TopicDefinition topic = TestLake.topic("{}");
+        try (DerivedFiles even = lake.factory.start(topic, 0, lake.staging);
+                DerivedFiles odd = lake.factory.start(topic, 1, lake.staging)) {
+            List<DerivedFiles> segments = List.of(even, odd);
+            int next = 0;
+            for (int count : new int[] {3, 1000, 1, 20_000, 700, 2, 5}) {
+                for (int partition = 0; partition < 2; partition++) {
+                    String prefix = partition + "x".repeat(100);
+                    List<String> payloads = IntStream.range(next, next + count)
+                            .mapToObj(offset -> prefix + offset)
+                            .toList();
+                    segments.get(partition).write(TestLake.batch(partition, next, payloads));
+                }
+                next += count;
+            }
+            lake.commit(even.finish(new SegmentRange(0, 0, next - 1)));
+            lake.commit(odd.finish(new SegmentRange(1, 0, next - 1)));
+        }
+        assertThat(lake.query("select count(distinct (_partition, _offset)) from {raw}"
+                        + " where decode(payload) = _partition || repeat('x', 100) || _offset"))
+                .containsExactly("43422");
+    }
+
+    @Test
+    void aBatchGoesToTheDayOfEachMessageThoughTheClockWasSetBack() throws Exception {
+        long day = Duration.ofDays(1).toNanos() / 1000;
+        ByteArrayOutputStream frames = new ByteArrayOutputStream();
+        int offset = 0;
+        for (long time : new long[] {day - 1, day, day - 1, day + 1}) {
+            Batch one =
+                    new BatchBuilder(0, 0).add(null, Map.of(), new byte[70_000]).build(offset++, time);
+            frames.write(one.bytes(), one.start(), one.length());
+        }
+        lake.write(TestLake.topic("{}"), new Batch(0, 0, offset, frames.toByteArray(), 0, frames.size()));
+        assertThat(lake.query("select dt, _offset from read_parquet('" + lake.root + "/raw/*/*.parquet') order by 2"))
+                .containsExactly("1970-01-01|0", "1970-01-02|1", "1970-01-01|2", "1970-01-02|3");
     }
 
     @Test

@@ -10,7 +10,9 @@ import java.util.TreeMap;
 
 /** Reads the consecutive entries of one epoch's log, a few megabytes at a time. */
 final class ChunkReader {
-    private static final int WINDOW_BYTES = 4 << 20;
+    /** Just under the size at which the collector would give each window a region of its own. */
+    private static final int WINDOW_BYTES = (4 << 20) - 1024;
+
     private static final int WINDOW_CHUNKS = 64;
 
     private final Chunks chunks;

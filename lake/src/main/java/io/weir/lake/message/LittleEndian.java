@@ -31,4 +31,22 @@ public final class LittleEndian {
     public static void writeLong(byte[] bytes, int at, long value) {
         LONG.set(bytes, at, value);
     }
+
+    /** Up to eight bytes as a number. */
+    public static long readUpToLong(byte[] bytes, int at, int length) {
+        if (at <= bytes.length - Long.BYTES) {
+            return readLong(bytes, at) & lowBytes(length);
+        }
+        long word = 0;
+        for (int index = at + length - 1; index >= at; index--) {
+            word = word << Byte.SIZE | Byte.toUnsignedInt(bytes[index]);
+        }
+        return word;
+    }
+
+    /** A mask for the first bytes of a long, from none to all eight. */
+    public static long lowBytes(int count) {
+        int half = Byte.SIZE / 2 * count;
+        return ~(-1L << half << half);
+    }
 }

@@ -2,6 +2,7 @@ package io.weir.lake.segment;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Set;
 
@@ -9,9 +10,26 @@ import java.util.Set;
 public final class BlockCompressor {
     private static final long MAX_BUFFERED_BYTES = 32 << 20;
 
+    private static final int SMALLEST_BLOCK_BYTES = 64 << 10;
+
+    private final Set<SegmentWriter> open = new HashSet<>();
     private final Compression compression = new Compression();
     private final Set<SegmentWriter> buffering = new LinkedHashSet<>();
     private long bufferedBytes;
+
+    void opened(SegmentWriter writer) {
+        open.add(writer);
+    }
+
+    void closed(SegmentWriter writer) {
+        open.remove(writer);
+    }
+
+    /** Whether a batch is so near to what its writer could gather that it is better spared the copy. */
+    boolean isBlockOfItsOwn(int bytes) {
+        long room = Math.min(SegmentWriter.BLOCK_BYTES, MAX_BUFFERED_BYTES / open.size());
+        return bytes >= Math.max(SMALLEST_BLOCK_BYTES, room / 4);
+    }
 
     /** Writes the bytes as one zstd frame, and returns its size. */
     int compress(byte[] bytes, int start, int length, OutputStream out) throws IOException {

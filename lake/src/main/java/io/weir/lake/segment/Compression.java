@@ -2,6 +2,8 @@ package io.weir.lake.segment;
 
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdCompressCtx;
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
 
 /** Makes the zstd frames of segments and of Parquet pages, for one thread. */
 public final class Compression {
@@ -12,7 +14,18 @@ public final class Compression {
 
     private static final int MIN_MATCH = 6;
 
+    private static final Cleaner CLEANER = Cleaner.create();
+
+    private final ZstdCompressCtx context = new ZstdCompressCtx()
+            .setLevel(LEVEL)
+            .setHashLog(HASH_LOG)
+            .setMinMatch(MIN_MATCH)
+            .setContentSize(true);
     private byte[] output = new byte[0];
+
+    public Compression() {
+        CLEANER.register(this, context::close);
+    }
 
     /** Compresses into {@link #output}, and returns the size of the frame. */
     public int compress(byte[] bytes, int start, int length) {
@@ -20,9 +33,10 @@ public final class Compression {
         if (output.length < bound) {
             output = new byte[bound];
         }
-        try (ZstdCompressCtx context = new ZstdCompressCtx()) {
-            context.setLevel(LEVEL).setHashLog(HASH_LOG).setMinMatch(MIN_MATCH).setContentSize(true);
+        try {
             return context.compressByteArray(output, 0, bound, bytes, start, length);
+        } finally {
+            Reference.reachabilityFence(this);
         }
     }
 

@@ -12,10 +12,7 @@ import java.util.List;
 
 /** Writes consecutive batches of one partition as zstd blocks and an index. Closing it unfinished discards it. */
 public final class SegmentWriter implements Closeable {
-    private static final int BLOCK_BYTES = 1 << 20;
-
-    /** A batch this large compresses about as well alone, and is spared the copy. */
-    private static final int WHOLE_BLOCK_BYTES = BLOCK_BYTES / 4;
+    static final int BLOCK_BYTES = 1 << 20;
 
     private final StagedOutput out;
     private final BlockCompressor compressor;
@@ -33,6 +30,7 @@ public final class SegmentWriter implements Closeable {
         this.partition = partition;
         this.firstOffset = firstOffset;
         this.nextOffset = firstOffset;
+        compressor.opened(this);
     }
 
     public void write(Batch batch) throws IOException {
@@ -45,7 +43,7 @@ public final class SegmentWriter implements Closeable {
         if (buffered + batch.length() > BLOCK_BYTES) {
             writeBuffer();
         }
-        if (buffered == 0 && batch.length() >= WHOLE_BLOCK_BYTES) {
+        if (buffered == 0 && compressor.isBlockOfItsOwn(batch.length())) {
             writeBlock(batch.bytes(), batch.start(), batch.length());
         } else {
             buffer(batch);
@@ -105,6 +103,7 @@ public final class SegmentWriter implements Closeable {
     @Override
     public void close() throws IOException {
         dropBuffer();
+        compressor.closed(this);
         out.close();
     }
 }

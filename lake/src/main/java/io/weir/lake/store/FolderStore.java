@@ -30,6 +30,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** A store in a folder of a file system that has hard links. Opening and reading it writes nothing. */
 public final class FolderStore implements Store {
@@ -40,6 +41,8 @@ public final class FolderStore implements Store {
     private static final int TRANSFER_BYTES = 256 * 1024;
 
     private final Path root;
+    private final String scratchPrefix = UUID.randomUUID() + "-";
+    private final AtomicLong scratchFiles = new AtomicLong();
 
     public FolderStore(Path root) {
         this.root = root.toAbsolutePath().normalize();
@@ -152,7 +155,10 @@ public final class FolderStore implements Store {
     @Override
     public void prepareForJob() throws IOException {
         // Left by killed processes. A live one whose file goes gets an error, and tries again.
-        deleteAll(list(SCRATCH).stream().map(Entry::path).toList());
+        deleteAll(list(SCRATCH).stream()
+                .filter(file -> !file.name().startsWith(scratchPrefix))
+                .map(Entry::path)
+                .toList());
         Store.super.prepareForJob();
     }
 
@@ -164,7 +170,7 @@ public final class FolderStore implements Store {
     }
 
     private Path writeScratch(byte[] bytes) throws IOException {
-        Path scratch = withParents(resolve(SCRATCH + "/" + UUID.randomUUID()));
+        Path scratch = withParents(resolve(SCRATCH + "/" + scratchPrefix + scratchFiles.incrementAndGet()));
         try (FileChannel file = FileChannel.open(scratch, CREATE_NEW, WRITE)) {
             write(file, bytes, 0, bytes.length);
             file.force(false);

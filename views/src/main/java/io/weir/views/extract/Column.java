@@ -55,6 +55,11 @@ final class Column {
         return setNull;
     }
 
+    void resetCounts() {
+        nulled = 0;
+        nulledBeforeMessage = 0;
+    }
+
     long nulled() {
         return nulled;
     }

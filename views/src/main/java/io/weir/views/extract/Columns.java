@@ -14,6 +14,7 @@ import io.weir.views.type.Type;
 import io.weir.views.type.TypeText;
 import io.weir.views.vector.LongVector;
 import io.weir.views.vector.Values;
+import io.weir.views.vector.Vector;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -60,7 +61,9 @@ final class Columns implements Inputs {
         if (view.columns().stream().allMatch(ColumnSpec::helper)) {
             throw new InvalidViewException(null, "columns", "there must be at least one column in the table");
         }
-        view.addedColumns().forEach(field -> compiled.put(field.name(), new Column(field, added(field), false)));
+        view.addedColumns()
+                .forEach(field ->
+                        compiled.put(field.name(), new Column(field, Added.values()[RESERVED.indexOf(field)], false)));
     }
 
     /** The view's own in their order, and then those that Weir adds. */
@@ -126,16 +129,23 @@ final class Columns implements Inputs {
         return column;
     }
 
-    private static Source added(Field field) {
-        if (field.equals(Table.PARTITION)) {
-            return (cursor, out) -> ((LongVector) out).add(cursor.partition);
+    /** The sources of {@link #RESERVED}, in its order. One class for all keeps the call to a column's source direct. */
+    private enum Added implements Source {
+        PARTITION,
+        OFFSET,
+        INGESTED_AT,
+        INDEX;
+
+        @Override
+        public void append(Cursor cursor, Vector out) {
+            ((LongVector) out)
+                    .add(
+                            switch (this) {
+                                case PARTITION -> cursor.partition;
+                                case OFFSET -> cursor.message().offset();
+                                case INGESTED_AT -> cursor.message().ingestedAtMicros();
+                                case INDEX -> cursor.index;
+                            });
         }
-        if (field.equals(Table.OFFSET)) {
-            return (cursor, out) -> ((LongVector) out).add(cursor.message().offset());
-        }
-        if (field.equals(Table.INGESTED_AT)) {
-            return (cursor, out) -> ((LongVector) out).add(cursor.message().ingestedAtMicros());
-        }
-        return (cursor, out) -> ((LongVector) out).add(cursor.index);
     }
 }

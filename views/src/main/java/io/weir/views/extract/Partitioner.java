@@ -41,11 +41,12 @@ final class Partitioner {
     private final Column[] columns;
     private final Map<ByteBuffer, String> known = new HashMap<>();
     private final ByteBuffer key;
-    private final byte[] lastKey;
-    private int lastLength = -1;
-    private String lastFolder = "";
-    private long lastUnit;
-    private @Nullable String lastUnitFolder;
+    /** For each level, how many of its values make a unit: an hour or a day of a timestamp, else 1. */
+    private final long[] unitSizes;
+
+    private final long[] lastUnits;
+    /** The last row's folder, if all its levels were numbers. */
+    private @Nullable String lastFolder;
 
     /** Throws {@link IllegalArgumentException} with a message for the user. */
     Partitioner(Table table, Map<String, Column> all) {
@@ -62,7 +63,14 @@ final class Partitioner {
             columns[level] = column;
         }
         key = ByteBuffer.allocate(columns.length * (MAX_NAME_BYTES + 2));
-        lastKey = new byte[key.capacity()];
+        lastUnits = new long[columns.length];
+        unitSizes = new long[columns.length];
+        for (int level = 0; level < columns.length; level++) {
+            boolean hourly = levels.get(level).transform() == PartitionField.Transform.HOUR;
+            unitSizes[level] = columns[level].field().type() != Type.Scalar.TIMESTAMP
+                    ? 1
+                    : hourly ? MICROS_PER_HOUR : 24 * MICROS_PER_HOUR;
+        }
     }
 
     private static void check(PartitionField level, Type type, List<String> names, List<PartitionField> earlier) {
@@ -96,19 +104,25 @@ final class Partitioner {
 
     /** Empty, or like {@code a=1/b=2}. Throws {@link Mismatch} if no folder can have that name. */
     String folder(int row) {
-        if (columns.length == 1 && columns[0].vector() instanceof LongVector numbers && !numbers.isNull(row)) {
-            // The usual table, by day or by hour, needs no key to see that the folder is the same.
-            long unit = unit(0, row);
-            if (unit != lastUnit || lastUnitFolder == null) {
-                lastUnitFolder = lookUp(row);
-                lastUnit = unit;
+        String last = lastFolder;
+        return last != null && hasLastUnits(row) ? last : lookUp(row);
+    }
+
+    /** The usual table, by day or by hour, needs no key to see that the folder is the same. */
+    private boolean hasLastUnits(int row) {
+        for (int level = 0; level < columns.length; level++) {
+            LongVector numbers = (LongVector) columns[level].vector();
+            long beyond = numbers.get(row) - lastUnits[level] * unitSizes[level];
+            if (numbers.isNull(row) || beyond < 0 || beyond >= unitSizes[level]) {
+                return false;
             }
-            return lastUnitFolder;
         }
-        return lookUp(row);
+        return true;
     }
 
     private String lookUp(int row) {
+        lastFolder = null;
+        int numbers = 0;
         key.clear();
         for (int level = 0; level < columns.length; level++) {
             Vector vector = columns[level].vector();
@@ -120,34 +134,26 @@ final class Partitioner {
                 }
                 key.put((byte) 1).put((byte) text.length(row)).put(text.bytes(), text.start(row), text.length(row));
             } else {
-                key.put((byte) 1).putLong(unit(level, row));
+                lastUnits[level] = unit(level, row);
+                key.put((byte) 1).putLong(lastUnits[level]);
+                numbers++;
             }
         }
-        int length = key.flip().limit();
-        if (length != lastLength || !Arrays.equals(key.array(), 0, length, lastKey, 0, length)) {
-            String folder = known.get(key);
-            if (folder == null) {
-                folder = name(row);
-                if (known.size() == MAX_REMEMBERED) {
-                    known.clear();
-                }
-                known.put(ByteBuffer.wrap(Arrays.copyOf(key.array(), length)), folder);
+        String folder = known.get(key.flip());
+        if (folder == null) {
+            folder = name(row);
+            if (known.size() == MAX_REMEMBERED) {
+                known.clear();
             }
-            System.arraycopy(key.array(), 0, lastKey, 0, length);
-            lastLength = length;
-            lastFolder = folder;
+            known.put(ByteBuffer.wrap(Arrays.copyOf(key.array(), key.limit())), folder);
         }
-        return lastFolder;
+        lastFolder = numbers == columns.length ? folder : null;
+        return folder;
     }
 
     /** Of a timestamp the hour or day since 1970; of anything else the value. */
     private long unit(int level, int row) {
-        long value = ((LongVector) columns[level].vector()).get(row);
-        if (columns[level].field().type() != Type.Scalar.TIMESTAMP) {
-            return value;
-        }
-        boolean hourly = levels.get(level).transform() == PartitionField.Transform.HOUR;
-        return hourly ? Math.floorDiv(value, MICROS_PER_HOUR) : Math.floorDiv(value, 24 * MICROS_PER_HOUR);
+        return Math.floorDiv(((LongVector) columns[level].vector()).get(row), unitSizes[level]);
     }
 
     private String name(int row) {

@@ -102,15 +102,7 @@ final class Sources {
                     cursor.tape, selector.findAll(cursor.tape, relative ? cursor.element : Tape.ROOT), out);
         }
         Converter converter = blame("format", () -> Converter.of(field, conversion, selector.target()));
-        Source missing = missing(converter);
-        return (cursor, out) -> {
-            int token = selector.find(cursor.tape, relative ? cursor.element : Tape.ROOT);
-            if (token == Tape.MISSING) {
-                missing.append(cursor, out);
-            } else {
-                converter.append(cursor.tape, token, out);
-            }
-        };
+        return new PathSource(selector, relative, converter, missing(converter));
     }
 
     /** The key and headers are text, converted as a JSON string with that content would be. */
@@ -202,6 +194,20 @@ final class Sources {
     private void require(boolean holds, String key, String problem) {
         if (!holds) {
             throw new InvalidViewException(column.name(), key, key + ": " + problem);
+        }
+    }
+
+    /** A class of its own, so that the compiler can put the usual source into the loop over the columns. */
+    private record PathSource(Selector selector, boolean relative, Converter converter, Source missing)
+            implements Source {
+        @Override
+        public void append(Cursor cursor, Vector out) {
+            int token = selector.find(cursor.tape, relative ? cursor.element : Tape.ROOT);
+            if (token == Tape.MISSING) {
+                missing.append(cursor, out);
+            } else {
+                converter.append(cursor.tape, token, out);
+            }
         }
     }
 }

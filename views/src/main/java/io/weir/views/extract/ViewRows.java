@@ -187,6 +187,15 @@ public final class ViewRows {
         }
     }
 
+    /** Drops the rows, the counts of {@link #nulled} and the last message. */
+    public void reset() {
+        clear();
+        cursor = null;
+        for (Column column : forgiving) {
+            column.resetCounts();
+        }
+    }
+
     public long heapBytes() {
         long bytes = rows.heapBytes();
         for (Column helper : helpers) {

@@ -9,8 +9,6 @@ import java.util.HexFormat;
 /** The grammar of RFC 8259 over UTF-8 bytes. Each step takes a position, and returns the one after what it passed. */
 final class JsonScanner {
     private static final byte[] EMPTY = {};
-    private static final long ONES = 0x0101010101010101L;
-    private static final long HIGH_BITS = 0x8080808080808080L;
 
     private final int maxDepth;
     private byte[] bytes = EMPTY;
@@ -139,11 +137,7 @@ final class JsonScanner {
         int position = quote + 1;
         while (true) {
             while (position <= limit - Long.BYTES) {
-                // Flags quotes, backslashes, control characters and non-ASCII. The lowest flag is never a false one.
-                long word = LittleEndian.readLong(bytes, position);
-                long flags =
-                        (((word ^ (ONES * '"')) - ONES) | ((word ^ (ONES * '\\')) - ONES) | (word - ONES * ' ') | word)
-                                & HIGH_BITS;
+                long flags = PlainScalar.notText(LittleEndian.readLong(bytes, position));
                 if (flags != 0) {
                     position += Long.numberOfTrailingZeros(flags) >>> 3;
                     break;
@@ -218,9 +212,7 @@ final class JsonScanner {
         int position = from;
         int run = Long.BYTES;
         for (; run == Long.BYTES && position <= limit - Long.BYTES; position += run) {
-            // Flags all but digits. A loop over the bytes would cost a wrongly guessed branch at each number's end.
-            long word = LittleEndian.readLong(bytes, position);
-            run = Long.numberOfTrailingZeros(((word - ONES * '0') | (word + ONES * (0x7F - '9'))) & HIGH_BITS) >>> 3;
+            run = PlainScalar.leadingDigits(LittleEndian.readLong(bytes, position));
         }
         while (run == Long.BYTES && position < limit && (char) (bytes[position] - '0') <= 9) {
             position++;

@@ -12,6 +12,7 @@ public final class Selector {
     private final Tokens[] children;
     private final Tokens matches = new Tokens();
     private final Wanted target;
+    private final int slot;
 
     public Selector(JsonPath path, Wanted start) {
         steps = new int[path.steps().size()];
@@ -34,6 +35,7 @@ public final class Selector {
             wanted = wanted.children();
         }
         target = wanted;
+        slot = wanted.slot();
     }
 
     /** Where the path ends, for asking for the parts of what it finds. */
@@ -43,6 +45,10 @@ public final class Selector {
 
     /** The value at a path without wildcards, or {@link Tape#MISSING}. */
     public int find(Tape tape, int start) {
+        return slot == Wanted.NO_SLOT ? follow(tape, start) : tape.inSlot(slot);
+    }
+
+    private int follow(Tape tape, int start) {
         int token = start;
         for (int step = 0; step < steps.length; step++) {
             token = child(tape, token, step);

@@ -8,12 +8,17 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What is {@link Wanted} at one place, with the wildcards merged into the names, and a hash table to find those. */
 final class Shape {
     private final int id;
+    private final int slot;
+    private final int[] innerSlots;
     private final byte[] name;
     private final long fingerprint;
     private final @Nullable Shape[] table;
@@ -23,6 +28,8 @@ final class Shape {
 
     Shape(int id, String name, List<Wanted> wants) {
         this.id = id;
+        // Only the first can have a slot, as the others come by way of a wildcard.
+        this.slot = wants.get(0).slot();
         this.name = name.getBytes(UTF_8);
         this.fingerprint = fingerprint(this.name, 0, this.name.length);
         List<Wanted> wildcards = new ArrayList<>();
@@ -39,17 +46,31 @@ final class Shape {
         for (Map.Entry<String, List<Wanted>> entry : named.entrySet()) {
             entry.getValue().addAll(wildcards);
             Shape member = new Shape(wants.get(0).id(entry.getKey()), entry.getKey(), entry.getValue());
-            int slot = slot(member.fingerprint);
-            while (table[slot] != null) {
-                slot = (slot + 1) & (table.length - 1);
+            int at = bucket(member.fingerprint);
+            while (table[at] != null) {
+                at = (at + 1) & (table.length - 1);
             }
-            table[slot] = member;
+            table[at] = member;
         }
+        this.innerSlots = Stream.of(table)
+                .filter(Objects::nonNull)
+                .flatMapToInt(member -> IntStream.concat(IntStream.of(member.slot), IntStream.of(member.innerSlots)))
+                .filter(inner -> inner != Wanted.NO_SLOT)
+                .toArray();
     }
 
     /** The id of the name that leads here, or 0 under a wildcard. */
     int id() {
         return id;
+    }
+
+    int slot() {
+        return slot;
+    }
+
+    /** The slots of all that is wanted inside this. */
+    int[] innerSlots() {
+        return innerSlots;
     }
 
     Lead firstLead() {
@@ -69,8 +90,8 @@ final class Shape {
     Shape member(byte[] bytes, int start, int end) {
         long print = fingerprint(bytes, start, end);
         int length = end - start;
-        for (int slot = slot(print); ; slot = (slot + 1) & (table.length - 1)) {
-            Shape member = table[slot];
+        for (int at = bucket(print); ; at = (at + 1) & (table.length - 1)) {
+            Shape member = table[at];
             if (member == null) {
                 return children;
             }
@@ -82,7 +103,7 @@ final class Shape {
         }
     }
 
-    private int slot(long print) {
+    private int bucket(long print) {
         return (int) ((print * 0x9E3779B97F4A7C15L) >>> 40) & (table.length - 1);
     }
 
@@ -92,13 +113,6 @@ final class Shape {
         if (length > Long.BYTES) {
             return 31 * LittleEndian.readLong(bytes, start) + LittleEndian.readLong(bytes, end - Long.BYTES);
         }
-        if (length > 0 && start <= bytes.length - Long.BYTES) {
-            return LittleEndian.readLong(bytes, start) & (-1L >>> (Long.SIZE - Byte.SIZE * length));
-        }
-        long word = 0;
-        for (int at = end - 1; at >= start; at--) {
-            word = (word << Byte.SIZE) | (bytes[at] & 0xFF);
-        }
-        return word;
+        return LittleEndian.readUpToLong(bytes, start, length);
     }
 }

@@ -32,6 +32,11 @@ public final class Tape {
 
     private static final int KEPT_INTS = STRIDE << 12;
     private static final int FEW_MEMBERS = 16;
+    private static final int MAX_ARRAY_RECURSION = 8;
+    /** An outline is dropped when it has lately missed this much more often than it has fitted. */
+    private static final int OUTLINE_CREDIT = 16;
+
+    private static final int MISSES_PER_NEW_OUTLINE = 256;
     private static final byte[] EMPTY = {};
 
     private final Shape root;
@@ -39,16 +44,21 @@ public final class Tape {
     private final Unescaper unescaper = new Unescaper();
     private final Slice text = new Slice();
     private final int[] lastById;
+    private final int[] bySlot;
     private byte[] bytes = EMPTY;
     private int[] tape = new int[STRIDE * 16];
     private int size;
     private int limit;
+    private @Nullable Outline outline;
+    private int outlineCredit;
+    private int misses;
 
     /** What is wanted later than this is not found. */
     public Tape(Wanted wanted, int maxDepth) {
         root = new Shape(0, "", List.of(wanted));
         scanner = new JsonScanner(maxDepth);
         lastById = new int[wanted.idCount() + 1];
+        bySlot = new int[wanted.slotCount()];
     }
 
     /** Throws {@link Mismatch} unless the bytes are exactly one JSON value in UTF-8. */
@@ -56,10 +66,44 @@ public final class Tape {
         if (bytes != payload) {
             bytes = payload;
         }
-        size = 0;
         limit = start + length;
         scanner.reset(payload, start, limit);
+        if (outline != null) {
+            clear();
+            int end = outline.follow(this, payload, start, limit);
+            if (end >= 0) {
+                outlineCredit = Math.min(OUTLINE_CREDIT, outlineCredit + 1);
+                scanner.end(end);
+                return;
+            }
+            if (--outlineCredit == 0) {
+                outline = null;
+            }
+        }
+        readByGrammar(start);
+    }
+
+    private void readByGrammar(int start) {
+        clear();
         scanner.end(value(scanner.blanks(start), root, 0, 0));
+        // Not at the first, as many tapes read only one payload.
+        if ((misses++ & (MISSES_PER_NEW_OUTLINE - 1)) == 1) {
+            outline = Outline.of(this, scanner, root, start);
+            outlineCredit = OUTLINE_CREDIT;
+        }
+    }
+
+    private void clear() {
+        size = 0;
+        Arrays.fill(bySlot, MISSING);
+    }
+
+    /** Lets go of the last payload, and of the memory that one with very many values took. */
+    public void release() {
+        bytes = EMPTY;
+        text.set(EMPTY, 0, 0);
+        scanner.reset(EMPTY, 0, 0);
+        trim();
     }
 
     /** Gives back the memory that a payload with very many values took. */
@@ -70,33 +114,75 @@ public final class Tape {
         }
     }
 
+    /** Passes a value, and notes it, but not its name, if it has a shape. */
+    int anyValue(int from, @Nullable Shape shape, int depth) {
+        int start = scanner.blanks(from);
+        return shape == null ? skip(start, depth) : value(start, shape, depth, 0);
+    }
+
+    void addPlain(Shape shape, int depth, int start, int end) {
+        close(open(shape, depth, start, 0), end);
+    }
+
+    private int skip(int start, int depth) {
+        if (scanner.at(start) != '[' || depth > MAX_ARRAY_RECURSION) {
+            return scanner.value(start, depth);
+        }
+        scanner.checkDepth(depth + 1);
+        return array(start, null, depth + 1);
+    }
+
     /** Recurses only as deep as the shape, which no payload has a say in. */
     private int value(int start, Shape shape, int depth, int nameStart) {
-        int token = size;
-        if (token == tape.length) {
-            tape = Arrays.copyOf(tape, (token / STRIDE * 3 / 2) * STRIDE);
-        }
-        size += STRIDE;
-        lastById[shape.id()] = token;
-        int tag = (shape.id() << ID_SHIFT) | (depth << DEPTH_SHIFT);
+        int token = open(shape, depth, start, nameStart);
         int c = scanner.at(start);
         int end;
         if (c != '{' && c != '[') {
             end = scanner.scalar(start);
-            tag |= c == '"' && scanner.escaped() ? ESCAPED : 0;
+            tape[token + TAG] |= c == '"' && scanner.escaped() ? ESCAPED : 0;
         } else if (shape.isLeaf()) {
             end = scanner.value(start, depth);
         } else {
             scanner.checkDepth(depth + 1);
             end = c == '{' ? object(start, shape, depth + 1) : array(start, shape.element(), depth + 1);
         }
-        int[] ints = tape;
-        ints[token + TAG] = tag;
-        ints[token + START] = start;
-        ints[token + END] = end;
-        ints[token + NEXT] = size;
-        ints[token + NAME_START] = nameStart;
+        close(token, end);
         return end;
+    }
+
+    /** Begins a token. */
+    int open(Shape shape, int depth, int start, int nameStart) {
+        int token = size;
+        if (token == tape.length) {
+            grow();
+        }
+        size = token + STRIDE;
+        lastById[shape.id()] = token;
+        if (!shape.isLeaf() && bySlot[shape.slot()] != MISSING) {
+            forgetInside(shape);
+        }
+        bySlot[shape.slot()] = token;
+        int[] ints = tape;
+        ints[token + TAG] = (shape.id() << ID_SHIFT) | (depth << DEPTH_SHIFT);
+        ints[token + START] = start;
+        ints[token + NAME_START] = nameStart;
+        return token;
+    }
+
+    private void grow() {
+        tape = Arrays.copyOf(tape, (size / STRIDE * 3 / 2) * STRIDE);
+    }
+
+    /** Of members with one name the last counts, with only what it holds itself. */
+    private void forgetInside(Shape shape) {
+        for (int inner : shape.innerSlots()) {
+            bySlot[inner] = MISSING;
+        }
+    }
+
+    void close(int token, int end) {
+        tape[token + END] = end;
+        tape[token + NEXT] = size;
     }
 
     private int object(int start, Shape shape, int depth) {
@@ -115,7 +201,7 @@ public final class Tape {
                 }
                 nameStart = 1 + (position == start + 1 ? next : scanner.comma(next, '}'));
                 int nameEnd = scanner.name(nameStart - 1) - 1;
-                member = member(shape, nameStart, nameEnd);
+                member = shapeOfName(shape, nameStart, nameEnd);
                 int value = scanner.colon(nameEnd + 1);
                 lead.learn(bytes, position, nameStart, value, member);
                 position = value;
@@ -129,27 +215,37 @@ public final class Tape {
     }
 
     /** Takes the name that the scanner has just passed. */
-    private @Nullable Shape member(Shape shape, int nameStart, int nameEnd) {
+    @Nullable
+    Shape shapeOfName(Shape object, int nameStart, int nameEnd) {
         Slice name = text.set(bytes, nameStart, nameEnd);
         name = scanner.escaped() ? unescaper.decode(name) : name;
-        return shape.member(name.bytes(), name.start(), name.end());
+        return object.member(name.bytes(), name.start(), name.end());
     }
 
     private int array(int start, @Nullable Shape element, int depth) {
-        if (element == null) {
-            return scanner.value(start, depth - 1);
-        }
         int position = scanner.blanks(start + 1);
         if (scanner.at(position) == ']') {
             return position + 1;
         }
+        int last = PlainScalar.last(bytes, limit);
         while (true) {
-            position = scanner.blanks(value(position, element, depth, 0));
+            int end = PlainScalar.end(bytes, position, last);
+            if (end > limit) {
+                end = anyValue(position, element, depth);
+            } else if (element != null) {
+                addPlain(element, depth, position, end);
+            }
+            position = scanner.blanks(end);
             if (scanner.at(position) == ']') {
                 return position + 1;
             }
             position = scanner.comma(position, ']');
         }
+    }
+
+    /** The value at the place with this {@link Wanted#slot}. */
+    int inSlot(int slot) {
+        return bySlot[slot];
     }
 
     /** A missing value counts as null. */

@@ -7,29 +7,39 @@ import org.jspecify.annotations.Nullable;
 
 /** The parts of a payload that someone will read. Every reader adds its own, and one {@link Tape} then serves all. */
 public final class Wanted {
+    /** The slot of a place that a payload may have many of. */
+    static final int NO_SLOT = 0;
+
+    private final Wanted root;
     private final Map<String, Integer> ids;
+    private final int slot;
     private final Map<String, Wanted> members = new LinkedHashMap<>();
     private @Nullable Wanted children;
+    private int lastSlot;
 
     /** The whole payload, with nothing inside it wanted yet. */
     public Wanted() {
-        this(new HashMap<>());
+        root = this;
+        ids = new HashMap<>();
+        slot = ++lastSlot;
     }
 
-    private Wanted(Map<String, Integer> ids) {
-        this.ids = ids;
+    private Wanted(Wanted root, boolean single) {
+        this.root = root;
+        this.ids = root.ids;
+        this.slot = single ? ++root.lastSlot : NO_SLOT;
     }
 
     /** Asks for a member of this object. */
     public Wanted member(String name) {
         id(name);
-        return members.computeIfAbsent(name, unused -> new Wanted(ids));
+        return members.computeIfAbsent(name, unused -> new Wanted(root, slot != NO_SLOT));
     }
 
     /** Asks for every element of this array, or every member of this object. */
     public Wanted children() {
         if (children == null) {
-            children = new Wanted(ids);
+            children = new Wanted(root, false);
         }
         return children;
     }
@@ -37,6 +47,15 @@ public final class Wanted {
     /** What {@link Tape#member} knows a name by. Ids start at 1. */
     public int id(String name) {
         return ids.computeIfAbsent(name, unused -> ids.size() + 1);
+    }
+
+    /** Each place that names alone lead to has a number, under which the tape keeps its value. */
+    int slot() {
+        return slot;
+    }
+
+    int slotCount() {
+        return root.lastSlot + 1;
     }
 
     int idCount() {

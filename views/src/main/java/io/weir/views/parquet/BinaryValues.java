@@ -38,7 +38,7 @@ final class BinaryValues implements Values {
             int length = end(rows[index]) - start;
             // A short value, with its length, is its own key. A hash has the sign bit set.
             long key = length < Long.BYTES
-                    ? word(start, length) | (long) length << 56
+                    ? LittleEndian.readUpToLong(bytes, start, length) | (long) length << 56
                     : hash(start, length, seed) | Long.MIN_VALUE;
             keys[index - from] = key;
             signs |= key;
@@ -55,27 +55,33 @@ final class BinaryValues implements Values {
         return Values.mix(hash ^ LittleEndian.readLong(bytes, last));
     }
 
-    /** Up to seven bytes, the first of them lowest. */
-    private long word(int start, int length) {
-        if (start <= bytes.length - Long.BYTES) {
-            return LittleEndian.readLong(bytes, start) & ((1L << (Byte.SIZE * length)) - 1);
-        }
-        long word = 0;
-        for (int at = start + length - 1; at >= start; at--) {
-            word = word << Byte.SIZE | Byte.toUnsignedInt(bytes[at]);
-        }
-        return word;
-    }
-
     /** A number that orders values as their first seven bytes do. */
     private long rank(int row) {
-        long rank = Long.reverseBytes(word(vector.start(row), Math.min(Long.BYTES - 1, vector.length(row))));
+        long rank = Long.reverseBytes(
+                LittleEndian.readUpToLong(bytes, vector.start(row), Math.min(Long.BYTES - 1, vector.length(row))));
         return decimalBytes > 0 ? rank : rank ^ Long.MIN_VALUE;
     }
 
     @Override
     public boolean equal(int row, int other) {
-        return Arrays.equals(bytes, vector.start(row), end(row), bytes, vector.start(other), end(other));
+        int start = vector.start(row);
+        int otherStart = vector.start(other);
+        int last = end(row) - start - Long.BYTES;
+        if (last != end(other) - otherStart - Long.BYTES) {
+            return false;
+        }
+        if (last < 0 || last > 2 * Long.BYTES) {
+            return Arrays.equals(bytes, start, end(row), bytes, otherStart, end(other));
+        }
+        // Three words that overlap cover it, with no branch on its length.
+        return (difference(start, otherStart)
+                        | difference(start + last / 2, otherStart + last / 2)
+                        | difference(start + last, otherStart + last))
+                == 0;
+    }
+
+    private long difference(int at, int other) {
+        return LittleEndian.readLong(bytes, at) ^ LittleEndian.readLong(bytes, other);
     }
 
     @Override

@@ -14,6 +14,8 @@ final class ColumnEncoder {
     private final Buffer page = new Buffer();
     /** The rows of the leaf's vector that are not NULL. */
     private int[] present = new int[0];
+    /** How many of those, from the first, are their own index. */
+    private int unbroken;
 
     Compression compression() {
         return compression;
@@ -64,7 +66,15 @@ final class ColumnEncoder {
     private int findPresent(Vector vector) {
         if (present.length < vector.size()) {
             present = new int[vector.size()];
+            unbroken = 0;
         }
+        if (!vector.mayHaveNulls()) {
+            for (; unbroken < vector.size(); unbroken++) {
+                present[unbroken] = unbroken;
+            }
+            return vector.size();
+        }
+        unbroken = 0;
         int count = 0;
         for (int row = 0; row < vector.size(); row++) {
             if (!vector.isNull(row)) {

@@ -1,6 +1,7 @@
 package io.weir.views.parquet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.segment.StagedFile;
@@ -28,9 +29,10 @@ final class ParquetFile implements Closeable {
 
     private final ParquetSchema schema;
     private final StagedOutput output;
-    /** Each row group as a footer of its own, which takes a tenth of the heap that its objects would. */
+    /** Each row group but the last as a footer of its own, which takes a tenth of the heap that its objects would. */
     private final List<byte[]> rowGroups = new ArrayList<>();
 
+    private @Nullable RowGroup lastGroup;
     private long rows;
 
     ParquetFile(ParquetSchema schema, StagedOutput output) {
@@ -57,9 +59,12 @@ final class ParquetFile implements Closeable {
         }
         out.flush();
         group.setTotal_byte_size(uncompressedBytes).setTotal_compressed_size(position - start);
-        Buffer encoded = new Buffer();
-        Util.writeFileMetaData(new FileMetaData(1, List.of(), groupRows, List.of(group)), encoded);
-        rowGroups.add(encoded.copy());
+        if (lastGroup != null) {
+            Buffer encoded = new Buffer();
+            Util.writeFileMetaData(new FileMetaData(1, List.of(), 0, List.of(lastGroup)), encoded);
+            rowGroups.add(encoded.copy());
+        }
+        lastGroup = group;
         rows += groupRows;
     }
 
@@ -69,6 +74,7 @@ final class ParquetFile implements Closeable {
         for (byte[] group : rowGroups) {
             groups.addAll(Util.readFileMetaData(new ByteArrayInputStream(group)).getRow_groups());
         }
+        groups.add(requireNonNull(lastGroup));
         Buffer footer = new Buffer();
         Util.writeFileMetaData(
                 new FileMetaData(1, schema.elements(), rows, groups)

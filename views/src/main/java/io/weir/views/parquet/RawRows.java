@@ -1,5 +1,6 @@
 package io.weir.views.parquet;
 
+import io.weir.lake.message.Batch;
 import io.weir.lake.message.Frames;
 import io.weir.views.type.Field;
 import io.weir.views.vector.BytesVector;
@@ -16,8 +17,10 @@ import java.util.List;
 final class RawRows implements PendingRows {
     private static final List<Field> ENVELOPE = RawWriter.COLUMNS.subList(0, RawWriter.COLUMNS.size() - 1);
     private static final int FORMAT_VERSION = 1;
-    /** Each open segment holds one such page uncompressed. Four times the size would save under 2% of the file. */
-    private static final int PAYLOAD_PAGE_BYTES = 128 << 10;
+    /** Small batches wait uncompressed until they fill a page. Four times the size would save under 2% of the file. */
+    private static final int GATHERED_PAGE_BYTES = 128 << 10;
+    /** A batch this large makes pages of its own, so that nothing of it waits. */
+    private static final int WHOLE_PAGE_BYTES = 64 << 10;
 
     private final List<Leaf> envelopeLeaves;
     private final byte[] format;
@@ -30,13 +33,17 @@ final class RawRows implements PendingRows {
     private final BytesVector formats;
     private final LongVector formatVersions;
     private final ColumnChunk payloads;
-    private final Buffer page = new Buffer();
+    private final Buffer ownPage = new Buffer();
+    private final Buffer sharedPage;
+    private Buffer page = ownPage;
+    private int pageBytes;
     private int pageRows;
 
     RawRows(ParquetSchema schema, byte[] format, WriteMemory memory) {
         int last = schema.leaves().size() - 1;
         this.envelopeLeaves = schema.leaves().subList(0, last);
         this.format = format;
+        this.sharedPage = memory.sharedPage();
         this.payloads =
                 new ColumnChunk(schema.leaves().get(last), memory.encoder().compression());
         this.envelopes = memory.vector(ENVELOPE);
@@ -49,7 +56,29 @@ final class RawRows implements PendingRows {
         this.formatVersions = (LongVector) envelopes.field(6);
     }
 
-    void add(int partition, Frames message) throws IOException {
+    /** Adds the message that the cursor is at, and those after it of its day. Returns whether there are more. */
+    boolean addDay(Batch batch, Frames message) throws IOException {
+        boolean whole = batch.length() >= WHOLE_PAGE_BYTES;
+        if (whole) {
+            endPage();
+            page = sharedPage;
+            page.clear();
+        }
+        pageBytes = whole ? ColumnChunk.PAGE_BYTES : GATHERED_PAGE_BYTES;
+        long day = RawWriter.dayOf(message);
+        boolean more;
+        do {
+            add(batch.partition(), message);
+            more = message.next();
+        } while (more && RawWriter.dayOf(message) == day);
+        if (whole) {
+            endPage();
+            page = ownPage;
+        }
+        return more;
+    }
+
+    private void add(int partition, Frames message) throws IOException {
         partitions.add(partition);
         offsets.add(message.offset());
         times.add(message.ingestedAtMicros());
@@ -67,7 +96,7 @@ final class RawRows implements PendingRows {
         envelopes.endRow();
 
         int length = message.payloadLength();
-        if (page.size() + Integer.BYTES + length > PAYLOAD_PAGE_BYTES) {
+        if (page.size() + Integer.BYTES + length > pageBytes) {
             endPage();
         }
         page.writeInt(length);
@@ -87,7 +116,7 @@ final class RawRows implements PendingRows {
 
     @Override
     public long heapBytes() {
-        return envelopes.heapBytes() + payloads.bytes() + page.bytes().length;
+        return envelopes.heapBytes() + payloads.bytes() + ownPage.bytes().length;
     }
 
     @Override

@@ -58,11 +58,7 @@ public final class RawWriter implements Closeable {
         while (more) {
             long day = dayOf(frames);
             OpenFile<RawRows> file = files.in(DAY + "=" + LocalDate.ofEpochDay(day));
-            RawRows rows = file.rows();
-            do {
-                rows.add(batch.partition(), frames);
-                more = frames.next();
-            } while (more && dayOf(frames) == day);
+            more = file.rows().addDay(batch, frames);
             file.added();
         }
     }
@@ -78,7 +74,7 @@ public final class RawWriter implements Closeable {
         files.close();
     }
 
-    private static long dayOf(Frames message) {
+    static long dayOf(Frames message) {
         return Math.floorDiv(message.ingestedAtMicros(), MICROS_PER_DAY);
     }
 }

@@ -6,8 +6,10 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -15,14 +17,14 @@ import java.util.Set;
  * as row groups. The encoder that they share takes a few MiB more.
  */
 public final class WriteMemory {
-    private static final long WORTH_KEEPING_BYTES = 1 << 20;
-    private static final int MAX_SPARES = 16;
+    private static final long WORTH_KEEPING_BYTES = 32 << 10;
 
     private final long limitBytes;
     private final Set<OpenFile<?>> files = new LinkedHashSet<>();
     private final ColumnEncoder encoder = new ColumnEncoder();
-    /** Large vectors that were emptied. To grow new ones costs more than to fill them. They count as used. */
-    private final Deque<RowVector> spares = new ArrayDeque<>();
+    private final Buffer page = new Buffer();
+    /** Emptied vectors, least lately used first. To grow one costs more than to fill it. They count as used. */
+    private final Map<List<Field>, Deque<RowVector>> spares = new LinkedHashMap<>(16, 0.75f, true);
 
     private long usedBytes;
 
@@ -37,31 +39,33 @@ public final class WriteMemory {
         return encoder;
     }
 
+    /** For a page that is filled and compressed within one call of a writer. */
+    Buffer sharedPage() {
+        return page;
+    }
+
     /** An empty vector, whose heap the caller is to {@link #add}. */
     RowVector vector(List<Field> columns) {
-        for (RowVector spare : spares) {
-            if (spare.columns().equals(columns)) {
-                drop(spare);
-                return spare;
-            }
-        }
-        return new RowVector(columns);
+        Deque<RowVector> alike = spares.get(columns);
+        return alike == null ? new RowVector(columns) : take(alike);
     }
 
     void giveBack(RowVector vector) {
         if (vector.heapBytes() >= WORTH_KEEPING_BYTES) {
             vector.truncate(0);
-            spares.addFirst(vector);
+            spares.computeIfAbsent(vector.columns(), columns -> new ArrayDeque<>())
+                    .add(vector);
             usedBytes += vector.heapBytes();
-        }
-        if (spares.size() > MAX_SPARES) {
-            drop(spares.getLast());
         }
     }
 
-    private void drop(RowVector spare) {
-        spares.remove(spare);
+    private RowVector take(Deque<RowVector> alike) {
+        RowVector spare = alike.remove();
+        if (alike.isEmpty()) {
+            spares.remove(spare.columns());
+        }
         usedBytes -= spare.heapBytes();
+        return spare;
     }
 
     void register(OpenFile<?> file) {
@@ -79,7 +83,7 @@ public final class WriteMemory {
     /** Frees an eighth more than it must, so that one sort serves for many rows. */
     void enforce() {
         while (usedBytes > limitBytes && !spares.isEmpty()) {
-            drop(spares.getLast());
+            take(spares.values().iterator().next());
         }
         if (usedBytes <= limitBytes) {
             return;

@@ -9,6 +9,9 @@ public abstract sealed class Vector permits LongVector, DoubleVector, BytesVecto
     static final int INITIAL_CAPACITY = 8;
 
     private boolean[] nulls = new boolean[INITIAL_CAPACITY];
+    /** If not, all of {@link #nulls} is false. Past the size it always is. */
+    private boolean mayHaveNulls;
+
     private int size;
 
     /**
@@ -42,6 +45,11 @@ public abstract sealed class Vector permits LongVector, DoubleVector, BytesVecto
         return nulls[row];
     }
 
+    /** False only if no row is NULL. */
+    public final boolean mayHaveNulls() {
+        return mayHaveNulls;
+    }
+
     public abstract void addNull();
 
     /** Adds a copy of one row of a vector of the same type. */
@@ -52,6 +60,10 @@ public abstract sealed class Vector permits LongVector, DoubleVector, BytesVecto
 
     /** Drops the rows from {@code newSize} on, and whatever was added to its children for a row not yet ended. */
     public void truncate(int newSize) {
+        if (mayHaveNulls) {
+            Arrays.fill(nulls, newSize, size, false);
+            mayHaveNulls = newSize > 0;
+        }
         size = newSize;
     }
 
@@ -62,12 +74,21 @@ public abstract sealed class Vector permits LongVector, DoubleVector, BytesVecto
 
     /** Counts one more row and returns its index. */
     final int addRow(boolean isNull) {
-        if (size == nulls.length) {
-            nulls = Arrays.copyOf(nulls, size * 2);
-            grow(size * 2);
+        int row = size;
+        if (row == nulls.length) {
+            reserve(row * 2);
         }
-        nulls[size] = isNull;
-        return size++;
+        if (isNull) {
+            nulls[row] = true;
+            mayHaveNulls = true;
+        }
+        size = row + 1;
+        return row;
+    }
+
+    private void reserve(int rows) {
+        nulls = Arrays.copyOf(nulls, rows);
+        grow(rows);
     }
 
     /** Counts a range of another vector's rows, and returns the index of the first. */
@@ -75,10 +96,12 @@ public abstract sealed class Vector permits LongVector, DoubleVector, BytesVecto
         int first = size;
         size += to - from;
         if (size > nulls.length) {
-            nulls = Arrays.copyOf(nulls, Math.max(size, nulls.length * 2));
-            grow(nulls.length);
+            reserve(Math.max(size, nulls.length * 2));
         }
-        System.arraycopy(source.nulls, from, nulls, first, to - from);
+        if (source.mayHaveNulls) {
+            System.arraycopy(source.nulls, from, nulls, first, to - from);
+            mayHaveNulls = true;
+        }
         return first;
     }
 
