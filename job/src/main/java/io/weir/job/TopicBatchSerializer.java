@@ -4,15 +4,25 @@ import io.weir.lake.commit.TopicBatch;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.message.Batch;
 import java.io.IOException;
+import java.util.Objects;
+import java.util.OptionalLong;
 import org.apache.flink.api.common.typeutils.SimpleTypeSerializerSnapshot;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
-import org.apache.flink.api.common.typeutils.base.TypeSerializerSingleton;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
+import org.jspecify.annotations.Nullable;
 
 /** Moves a batch between tasks as a short header and one copy of its bytes. No batch is ever in a checkpoint. */
-public final class TopicBatchSerializer extends TypeSerializerSingleton<TopicBatch> {
+public final class TopicBatchSerializer extends TypeSerializer<TopicBatch> {
     private static final long serialVersionUID = 1L;
+
+    private final @Nullable String embeddedRun;
+
+    /** @param embeddedRun names the run if all its tasks are in one process, so that it may use the {@link Cloakroom} */
+    TopicBatchSerializer(@Nullable String embeddedRun) {
+        this.embeddedRun = embeddedRun;
+    }
 
     @Override
     public void serialize(TopicBatch value, DataOutputView out) throws IOException {
@@ -26,6 +36,13 @@ public final class TopicBatchSerializer extends TypeSerializerSingleton<TopicBat
         out.writeInt(value.receipts().length);
         out.write(value.receipts());
         Batch batch = value.batch();
+        OptionalLong ticket =
+                embeddedRun == null ? OptionalLong.empty() : Cloakroom.OF_THIS_PROCESS.leave(embeddedRun, batch);
+        out.writeBoolean(ticket.isPresent());
+        if (ticket.isPresent()) {
+            out.writeLong(ticket.getAsLong());
+            return;
+        }
         out.writeInt(batch.partition());
         out.writeLong(batch.firstOffset());
         out.writeInt(batch.count());
@@ -40,17 +57,16 @@ public final class TopicBatchSerializer extends TypeSerializerSingleton<TopicBat
         int definition = in.readInt();
         LogMark mark = new LogMark(in.readLong(), in.readLong(), in.readLong(), in.readLong());
         byte[] receipts = readSized(in);
+        Batch batch = in.readBoolean() ? Cloakroom.OF_THIS_PROCESS.collect(in.readLong()) : readBatch(in);
+        return new TopicBatch(topic, epoch, definition, mark, receipts, batch);
+    }
+
+    private static Batch readBatch(DataInputView in) throws IOException {
         int partition = in.readInt();
         long firstOffset = in.readLong();
         int count = in.readInt();
         byte[] frames = readSized(in);
-        return new TopicBatch(
-                topic,
-                epoch,
-                definition,
-                mark,
-                receipts,
-                new Batch(partition, firstOffset, count, frames, 0, frames.length));
+        return new Batch(partition, firstOffset, count, frames, 0, frames.length);
     }
 
     private static byte[] readSized(DataInputView in) throws IOException {
@@ -90,6 +106,21 @@ public final class TopicBatchSerializer extends TypeSerializerSingleton<TopicBat
     }
 
     @Override
+    public TypeSerializer<TopicBatch> duplicate() {
+        return this;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof TopicBatchSerializer alike && Objects.equals(embeddedRun, alike.embeddedRun);
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hashCode(embeddedRun);
+    }
+
+    @Override
     public int getLength() {
         return -1;
     }
@@ -102,7 +133,7 @@ public final class TopicBatchSerializer extends TypeSerializerSingleton<TopicBat
     /** Flink asks every serializer for one. */
     public static final class Snapshot extends SimpleTypeSerializerSnapshot<TopicBatch> {
         public Snapshot() {
-            super(TopicBatchSerializer::new);
+            super(() -> new TopicBatchSerializer(null));
         }
     }
 }

@@ -8,13 +8,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells Flink to move batches with their own serializer. */
 final class TopicBatchType extends TypeInformation<TopicBatch> {
-    static final TopicBatchType INSTANCE = new TopicBatchType();
+    static final TopicBatchType ANYWHERE = new TopicBatchType(new TopicBatchSerializer(null));
 
     private static final long serialVersionUID = 1L;
 
+    private final TopicBatchSerializer serializer;
+
+    TopicBatchType(TopicBatchSerializer serializer) {
+        this.serializer = serializer;
+    }
+
     @Override
     public TypeSerializer<TopicBatch> createSerializer(SerializerConfig config) {
-        return new TopicBatchSerializer();
+        return serializer;
     }
 
     @Override
@@ -54,7 +60,7 @@ final class TopicBatchType extends TypeInformation<TopicBatch> {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof TopicBatchType;
+        return other instanceof TopicBatchType type && serializer.equals(type.serializer);
     }
 
     @Override

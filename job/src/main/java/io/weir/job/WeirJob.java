@@ -37,8 +37,10 @@ import org.jspecify.annotations.Nullable;
 
 /** One submission of the job, and its graph. */
 public final class WeirJob {
-    private static final OutputTag<TopicBatch> DELIVERY = new OutputTag<>("delivery", TopicBatchType.INSTANCE);
+    private static final OutputTag<TopicBatch> DELIVERY = new OutputTag<>("delivery", TopicBatchType.ANYWHERE);
 
+    private final String id = UUID.randomUUID().toString();
+    private final Role role;
     private final Config config;
     private final Runs.Run run;
     private final Shared<Lake> lake;
@@ -47,7 +49,7 @@ public final class WeirJob {
     /** Checks the configuration against the lake, and writes nothing: a job that is refused disturbs no running one. */
     public WeirJob(ConfigFile file, Role role) throws IOException {
         this.config = file.config();
-        String id = UUID.randomUUID().toString();
+        this.role = role;
         this.lake = Node.sharedLake(id, config);
         this.node = Node.shared(id, lake, config, role);
         try (Shared.Lease<Lake> open = lake.acquire()) {
@@ -75,10 +77,12 @@ public final class WeirJob {
         int write = config.writeParallelism();
 
         SingleOutputStreamOperator<TopicBatch> routed = flink.fromSource(
-                        source, WatermarkStrategy.noWatermarks(), "topics", TopicBatchType.INSTANCE)
+                        source, WatermarkStrategy.noWatermarks(), "topics", TopicBatchType.ANYWHERE)
                 .uid("topics")
                 .setParallelism(ingest)
-                .process(new Route(node), TopicBatchType.INSTANCE)
+                .process(
+                        new Route(node, id),
+                        new TopicBatchType(new TopicBatchSerializer(role == Role.EMBEDDED ? id : null)))
                 .name("route")
                 .uid("route")
                 .setParallelism(ingest);
@@ -126,15 +130,19 @@ public final class WeirJob {
         private static final long serialVersionUID = 1L;
 
         private final Shared<Node> node;
+        private final String run;
         private transient Shared.@Nullable Lease<Node> lease;
         private transient @Nullable PolledGauges gauges;
 
-        Route(Shared<Node> node) {
+        Route(Shared<Node> node, String run) {
             this.node = node;
+            this.run = run;
         }
 
         @Override
         public void open(OpenContext context) throws IOException {
+            Cloakroom.OF_THIS_PROCESS.begin(
+                    run, getRuntimeContext().getTaskInfo().getAttemptNumber());
             if (getRuntimeContext().getTaskInfo().getIndexOfThisSubtask() == 0) {
                 lease = node.acquire();
                 gauges = PolledGauges.register(

@@ -29,13 +29,9 @@ final class TailCache {
         private final NavigableMap<Long, Batch> batches = new TreeMap<>();
 
         void add(Batch batch) {
-            // A small slice would keep a whole log entry in memory, uncounted.
-            Batch kept = batch.length() < batch.bytes().length / 2 ? batch.copy() : batch;
-            Cached cached = new Cached(this, kept.firstOffset(), ENTRY_BYTES + (long) kept.bytes().length);
             synchronized (TailCache.this) {
-                if (batches.putIfAbsent(cached.firstOffset(), kept) == null) {
-                    oldestFirst.add(cached);
-                    bytes += cached.bytes();
+                if (batches.putIfAbsent(batch.firstOffset(), batch) == null) {
+                    count(this, batch);
                 }
                 while (bytes > limitBytes) {
                     Cached oldest = oldestFirst.remove();
@@ -54,5 +50,19 @@ final class TailCache {
         }
     }
 
-    private record Cached(Tail tail, long firstOffset, long bytes) {}
+    /** Batches that follow each other mostly share an array. It counts for the last of them, which keeps it longest. */
+    @SuppressWarnings("ReferenceEquality")
+    private void count(Tail tail, Batch batch) {
+        Cached newest = oldestFirst.peekLast();
+        if (newest != null && newest.array() == batch.bytes()) {
+            oldestFirst.removeLast();
+            oldestFirst.add(new Cached(newest.tail(), newest.firstOffset(), newest.array(), ENTRY_BYTES));
+            bytes -= newest.array().length;
+        }
+        oldestFirst.add(
+                new Cached(tail, batch.firstOffset(), batch.bytes(), ENTRY_BYTES + (long) batch.bytes().length));
+        bytes += oldestFirst.getLast().bytes();
+    }
+
+    private record Cached(Tail tail, long firstOffset, byte[] array, long bytes) {}
 }

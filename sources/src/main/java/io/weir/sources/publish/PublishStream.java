@@ -87,7 +87,7 @@ final class PublishStream extends ServerCall.Listener<RawPublishRequest> {
 
     private CompletableFuture<PublishResponse> publish(RawPublishRequest request, Opened stream)
             throws RefusedException {
-        int size = request.bytes().length;
+        int size = request.size();
         if (size > publishing.limits().requestBytes()) {
             throw publishing.requestTooLarge();
         }
@@ -102,6 +102,7 @@ final class PublishStream extends ServerCall.Listener<RawPublishRequest> {
             charge.raiseTo(size + size / 4L);
             Intake intake = new Intake(gate, publishing.limits(), definition.partitions(), size);
             long firstSequence = request.readBatch(intake);
+            request.release();
             charge.raiseTo(intake.framedBytes());
             return intake.append(stream.owner(), stream.producer(), firstSequence)
                     .whenComplete((ack, failure) -> charge.close())

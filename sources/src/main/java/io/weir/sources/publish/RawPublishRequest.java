@@ -16,24 +16,32 @@ import io.weir.lake.owner.RefusedException;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /** A {@link PublishRequest} as its bytes. The generated parser would make three objects and a copy of each message. */
-public record RawPublishRequest(byte[] bytes) {
+public record RawPublishRequest(byte[] bytes, int size) {
+    /** Holds a full batch of Weir's own client. */
+    private static final int SPARE_BYTES = 9 << 17;
+    /** An array that is still in the processor's cache is filled several times faster than a new one. */
+    private static final AtomicReference<byte @Nullable []> SPARE = new AtomicReference<>();
+
     static final MethodDescriptor.Marshaller<RawPublishRequest> MARSHALLER = new MethodDescriptor.Marshaller<>() {
         @Override
         public InputStream stream(RawPublishRequest request) {
-            return new ByteArrayInputStream(request.bytes());
+            return new ByteArrayInputStream(request.bytes(), 0, request.size());
         }
 
         @Override
         public RawPublishRequest parse(InputStream in) {
             try {
                 if (!(in instanceof KnownLength)) {
-                    return new RawPublishRequest(in.readAllBytes());
+                    byte[] all = in.readAllBytes();
+                    return new RawPublishRequest(all, all.length);
                 }
-                byte[] bytes = new byte[in.available()];
-                in.readNBytes(bytes, 0, bytes.length);
-                return new RawPublishRequest(bytes);
+                int size = in.available();
+                byte[] bytes = arrayFor(size);
+                return new RawPublishRequest(bytes, in.readNBytes(bytes, 0, size));
             } catch (IOException e) {
                 throw Status.INTERNAL.withCause(e).asRuntimeException();
             }
@@ -47,6 +55,21 @@ public record RawPublishRequest(byte[] bytes) {
     private static final int PAYLOAD = delimited(Message.PAYLOAD_FIELD_NUMBER);
     private static final int HEADER = delimited(Message.HEADERS_FIELD_NUMBER);
 
+    private static byte[] arrayFor(int size) {
+        if (size < SPARE_BYTES / 8 || size > SPARE_BYTES) {
+            return new byte[size];
+        }
+        byte[] spare = SPARE.getAndSet(null);
+        return spare == null ? new byte[SPARE_BYTES] : spare;
+    }
+
+    /** Call it at most once, when nothing will read this request again. */
+    void release() {
+        if (bytes.length == SPARE_BYTES) {
+            SPARE.set(bytes);
+        }
+    }
+
     private static int delimited(int field) {
         return field << 3 | WireFormat.WIRETYPE_LENGTH_DELIMITED;
     }
@@ -54,7 +77,7 @@ public record RawPublishRequest(byte[] bytes) {
     /** The stream's first request. */
     public OpenPublish open() throws RefusedException {
         try {
-            PublishRequest request = PublishRequest.parseFrom(bytes);
+            PublishRequest request = PublishRequest.parser().parseFrom(bytes, 0, size);
             if (!request.hasOpen()) {
                 throw invalid("the first request of a Publish stream must be `open`");
             }
@@ -66,7 +89,7 @@ public record RawPublishRequest(byte[] bytes) {
 
     /** Gives each message of a later request to the intake, and returns the first one's sequence number. */
     long readBatch(Intake intake) throws RefusedException {
-        CodedInputStream in = CodedInputStream.newInstance(bytes);
+        CodedInputStream in = CodedInputStream.newInstance(bytes, 0, size);
         long firstSequence = 0;
         try {
             for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {

@@ -1,0 +1,63 @@
+package io.weir.job;
+
+import io.weir.lake.message.Batch;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.OptionalLong;
+
+/**
+ * Keeps large batches while only their tickets cross Flink's exchange, which would copy each four times. It serves a
+ * job whose tasks are all in this process. When it is full, batches travel whole, and so fill Flink's buffers and hold
+ * the source back as usual.
+ */
+final class Cloakroom {
+    static final Cloakroom OF_THIS_PROCESS = new Cloakroom(32 << 20);
+
+    private static final int SMALLEST_BYTES = 8 << 10;
+
+    private final long limitBytes;
+    private final Map<Long, Kept> kept = new HashMap<>();
+    private final Map<String, Integer> attempts = new HashMap<>();
+    private long bytes;
+    private long lastTicket;
+
+    Cloakroom(long limitBytes) {
+        this.limitBytes = limitBytes;
+    }
+
+    /** Gives no ticket if the batch is to travel whole. */
+    synchronized OptionalLong leave(String run, Batch batch) {
+        if (batch.length() < SMALLEST_BYTES || bytes + batch.length() > limitBytes) {
+            return OptionalLong.empty();
+        }
+        bytes += batch.length();
+        kept.put(++lastTicket, new Kept(run, batch));
+        return OptionalLong.of(lastTicket);
+    }
+
+    synchronized Batch collect(long ticket) throws IOException {
+        Kept found = kept.remove(ticket);
+        if (found == null) {
+            throw new IOException("a batch was dropped by a restart of the job, which replays it from the log");
+        }
+        bytes -= found.batch().length();
+        return found.batch();
+    }
+
+    /**
+     * Drops what a run's failed attempt left. Not as its tasks close, or a writer that misses a batch could fail first,
+     * and hide the true cause.
+     */
+    synchronized void begin(String run, int attempt) {
+        Integer before = attempts.put(run, attempt);
+        if (before != null && before != attempt) {
+            kept.values().removeIf(left -> left.run().equals(run));
+            bytes = kept.values().stream()
+                    .mapToLong(left -> left.batch().length())
+                    .sum();
+        }
+    }
+
+    private record Kept(String run, Batch batch) {}
+}
