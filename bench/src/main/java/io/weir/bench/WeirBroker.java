@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** Sends no keys, so the server has the work of finding them. */
 final class WeirBroker implements Broker {
     private static final int QUICK_HANDLER_WINDOW = 10_000;
+    private static final long ALL_BUFFERS_BYTES = 256 << 20;
 
     private final WeirClient client;
     private final List<String> topics;
@@ -33,7 +34,9 @@ final class WeirBroker implements Broker {
             }
         };
         for (String topic : topics) {
-            publishers.add(client.publisher(topic).open());
+            publishers.add(client.publisher(topic)
+                    .bufferBytes(Math.min(32 << 20, ALL_BUFFERS_BYTES / topics.size()))
+                    .open());
         }
     }
 

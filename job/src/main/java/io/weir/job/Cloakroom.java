@@ -3,6 +3,7 @@ package io.weir.job;
 import io.weir.lake.message.Batch;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.OptionalLong;
 
@@ -18,6 +19,9 @@ final class Cloakroom {
 
     private final long limitBytes;
     private final Map<Long, Kept> kept = new HashMap<>();
+    /** How many batches lie in each array. One is enough to keep all of it in memory. */
+    private final IdentityHashMap<byte[], Integer> slices = new IdentityHashMap<>();
+
     private final Map<String, Integer> attempts = new HashMap<>();
     private long bytes;
     private long lastTicket;
@@ -28,10 +32,12 @@ final class Cloakroom {
 
     /** Gives no ticket if the batch is to travel whole. */
     synchronized OptionalLong leave(String run, Batch batch) {
-        if (batch.length() < SMALLEST_BYTES || bytes + batch.length() > limitBytes) {
+        long more = slices.containsKey(batch.bytes()) ? 0 : batch.bytes().length;
+        if (batch.length() < SMALLEST_BYTES || bytes + more > limitBytes) {
             return OptionalLong.empty();
         }
-        bytes += batch.length();
+        bytes += more;
+        slices.merge(batch.bytes(), 1, Integer::sum);
         kept.put(++lastTicket, new Kept(run, batch));
         return OptionalLong.of(lastTicket);
     }
@@ -41,7 +47,10 @@ final class Cloakroom {
         if (found == null) {
             throw new IOException("a batch was dropped by a restart of the job, which replays it from the log");
         }
-        bytes -= found.batch().length();
+        byte[] array = found.batch().bytes();
+        if (slices.computeIfPresent(array, (same, count) -> count == 1 ? null : count - 1) == null) {
+            bytes -= array.length;
+        }
         return found.batch();
     }
 
@@ -49,13 +58,14 @@ final class Cloakroom {
      * Drops what a run's failed attempt left. Not as its tasks close, or a writer that misses a batch could fail first,
      * and hide the true cause.
      */
-    synchronized void begin(String run, int attempt) {
+    synchronized void begin(String run, int attempt) throws IOException {
         Integer before = attempts.put(run, attempt);
         if (before != null && before != attempt) {
-            kept.values().removeIf(left -> left.run().equals(run));
-            bytes = kept.values().stream()
-                    .mapToLong(left -> left.batch().length())
-                    .sum();
+            for (Map.Entry<Long, Kept> left : Map.copyOf(kept).entrySet()) {
+                if (left.getValue().run().equals(run)) {
+                    collect(left.getKey());
+                }
+            }
         }
     }
 

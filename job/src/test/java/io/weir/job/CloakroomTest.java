@@ -34,6 +34,17 @@ class CloakroomTest {
     }
 
     @Test
+    void anArrayCountsWholeAndOnceUntilItsLastBatchIsCollected() throws IOException {
+        Batch slice = new Batch(0, 0, 1, new byte[45_000], 0, 10_000);
+        long first = room.leave("run", slice).orElseThrow();
+        long second = room.leave("run", slice).orElseThrow();
+        room.collect(first);
+        assertThat(room.leave("run", batch(10_000))).isEmpty();
+        room.collect(second);
+        assertThat(room.leave("run", batch(10_000))).isPresent();
+    }
+
+    @Test
     void aNewAttemptFreesWhatTheLastLeftAndNothingElse() throws IOException {
         room.begin("run", 0);
         long stale = room.leave("run", batch(30_000)).orElseThrow();

@@ -84,6 +84,13 @@ public final class Gate {
         }
     }
 
+    /** Lets go of the last message, which may lie in a large request. */
+    public void release() {
+        if (tape != null) {
+            tape.release();
+        }
+    }
+
     @SuppressWarnings("ReferenceEquality")
     private static void setKey(Tape tape, int token, MessageSlices message) {
         Kind kind = tape.kind(token);

@@ -5,14 +5,14 @@ import io.weir.lake.segment.Staging;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.views.parquet.WriteMemory;
 import java.lang.ref.Reference;
-import java.lang.ref.WeakReference;
+import java.lang.ref.SoftReference;
 import java.util.HashMap;
 import java.util.Map;
 
 /** Makes each segment's raw Parquet, views and rejects. One thread uses it. */
 public final class TableFiles implements DerivedFiles.Factory {
     private final WriteMemory memory;
-    /** By topic. Only open segments keep one for certain, so an idle topic costs no memory. */
+    /** By topic. Only open segments keep one for certain, so an idle topic gives its memory back. */
     private final Map<String, Reference<Extractor>> extractors = new HashMap<>();
 
     /** All the segments that are open at once share {@code memoryBytes} for rows that are not yet written. */
@@ -26,7 +26,7 @@ public final class TableFiles implements DerivedFiles.Factory {
         Extractor extractor = known == null ? null : known.get();
         if (extractor == null || !extractor.definition().equals(definition)) {
             extractor = Extractor.of(definition);
-            extractors.put(definition.name(), new WeakReference<>(extractor));
+            extractors.put(definition.name(), new SoftReference<>(extractor));
         }
         return new SegmentFiles(extractor, partition, staging, memory);
     }

@@ -16,6 +16,7 @@ import io.weir.lake.segment.RequiredViewException;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.views.type.PartitionFolder;
 import java.io.ByteArrayOutputStream;
+import java.lang.ref.WeakReference;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -230,6 +231,36 @@ class TableFilesTest {
         }
         assertThat(lake.query("select _partition, _offset, n, m from {views/v} order by n"))
                 .containsExactly("0|0|1|null", "2|0|3|3", "0|1|4|null");
+    }
+
+    @Test
+    void anOpenSegmentKeepsNoBatchInMemory() throws Exception {
+        TopicDefinition topic = TestLake.topic("""
+                views:
+                  v:
+                    columns:
+                      - {name: t, type: timestamp}
+                      - {name: u, type: "list<row<t timestamp, n decimal(30,2), s string, j json>>"}
+                      - {name: k, type: timestamp, key: true}
+                      - {name: h, type: date, header: h}
+                      - {name: e, type: string, expr: string(t)}
+                """);
+        String time = "2026-03-01T10:00:00+01:00";
+        String payload = "{'t':'T','u':[{'t':'T','n':1e3,'s':'a','j':{}}]}".replace("'T'", "'" + time + "'");
+        try (DerivedFiles files = lake.factory.start(topic, 0, lake.staging)) {
+            Batch batch = new BatchBuilder(0, 0)
+                    .add(
+                            time.getBytes(UTF_8),
+                            Map.of("h", "2026-03-01"),
+                            payload.replace('\'', '"').getBytes(UTF_8))
+                    .build(0, 0);
+            WeakReference<byte[]> array = new WeakReference<>(batch.bytes());
+            files.write(batch);
+            batch = null;
+            System.gc();
+            assertThat(array.refersTo(null)).isTrue();
+            assertThat(files.finish(new SegmentRange(0, 0, 0)).views()).containsEntry("v", counts(1, 0, 0));
+        }
     }
 
     @Test

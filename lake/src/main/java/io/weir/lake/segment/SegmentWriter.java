@@ -43,10 +43,14 @@ public final class SegmentWriter implements Closeable {
         if (buffered + batch.length() > BLOCK_BYTES) {
             writeBuffer();
         }
-        if (buffered == 0 && compressor.isBlockOfItsOwn(batch.length())) {
+        boolean endsBlock = compressor.isBlockOfItsOwn(batch.length());
+        if (buffered == 0 && endsBlock) {
             writeBlock(batch.bytes(), batch.start(), batch.length());
         } else {
             buffer(batch);
+            if (endsBlock) {
+                releaseBuffer();
+            }
         }
     }
 

@@ -128,6 +128,7 @@ final class Intake {
     /** Without a producer, a resend is stored again. */
     CompletableFuture<PublishAck> append(TopicOwner owner, @Nullable String producer, long firstSequence)
             throws RefusedException {
+        gate.release();
         Receipt receipt =
                 producer == null ? null : new Receipt(producer, firstSequence, count, fingerprint.value(), rejected, 0);
         return owner.append(builders, receipt).thenApply(appended -> verdicts(appended, firstSequence));

@@ -49,7 +49,11 @@ final class Draft {
             TableProperties.COMMIT_NUM_RETRIES,
             "0");
 
-    /** The library's own pool ends in a shutdown hook, which may be before a job's last commit. */
+    static {
+        LibraryHooks.remove();
+    }
+
+    /** The threads of the library's own pool would outlive the job. */
     private final ExecutorService thisThread = MoreExecutors.newDirectExecutorService();
 
     private final Store store;

@@ -12,7 +12,9 @@ final class IsoTime {
 
     private static final long MICROS_PER_DAY = 86_400_000_000L;
 
-    private byte[] bytes = {};
+    /** Not its array, which would stay in memory after its batch. */
+    private Slice source = new Slice();
+
     private int at;
     private int end;
     private boolean valid;
@@ -66,9 +68,7 @@ final class IsoTime {
     }
 
     private void start(Slice text) {
-        if (bytes != text.bytes()) {
-            bytes = text.bytes();
-        }
+        source = text;
         at = text.start();
         end = text.end();
         valid = true;
@@ -100,7 +100,7 @@ final class IsoTime {
             if (take('.') || take(',')) {
                 valid &= isDigit();
                 for (int worth = 100_000; isDigit(); worth /= 10) {
-                    micros += (long) worth * (bytes[at++] - '0');
+                    micros += (long) worth * (source.bytes()[at++] - '0');
                 }
             }
         }
@@ -122,10 +122,10 @@ final class IsoTime {
             offsetSeconds = west ? -seconds : seconds;
         }
         // A zone's name after the offset, as in RFC 9557, does not change the instant.
-        if (take('[') && at < end && bytes[end - 1] == ']') {
+        if (take('[') && at < end && source.bytes()[end - 1] == ']') {
             at = end;
         } else {
-            valid &= bytes[at - 1] != '[';
+            valid &= source.bytes()[at - 1] != '[';
         }
     }
 
@@ -136,25 +136,25 @@ final class IsoTime {
                 valid = false;
                 return 0;
             }
-            value = value * 10 + bytes[at++] - '0';
+            value = value * 10 + source.bytes()[at++] - '0';
         }
         valid &= value <= most;
         return value;
     }
 
     private boolean isDigit() {
-        return at < end && (char) (bytes[at] - '0') <= 9;
+        return at < end && (char) (source.bytes()[at] - '0') <= 9;
     }
 
     private boolean take(char wanted) {
-        boolean found = at < end && bytes[at] == wanted;
+        boolean found = at < end && source.bytes()[at] == wanted;
         at += found ? 1 : 0;
         return found;
     }
 
     private boolean take(String word) {
         for (int index = 0; index < word.length(); index++) {
-            if (at + index >= end || bytes[at + index] != word.charAt(index)) {
+            if (at + index >= end || source.bytes()[at + index] != word.charAt(index)) {
                 return false;
             }
         }

@@ -117,14 +117,18 @@ final class Sources {
         Source missing = missing(converter);
         Slice text = new Slice();
         return (cursor, out) -> {
-            if (!(name == null ? findKey(cursor.message(), text) : findHeader(cursor.message(), name, text))) {
-                missing.append(cursor, out);
-            } else if (field.type() == Type.Scalar.BYTES) {
-                ((BytesVector) out).add(text.bytes(), text.start(), text.length());
-            } else if (text.isUtf8()) {
-                converter.append(Kind.STRING, text, out);
-            } else {
-                throw new Mismatch("is not UTF-8; the type bytes takes it as it is");
+            try {
+                if (!(name == null ? findKey(cursor.message(), text) : findHeader(cursor.message(), name, text))) {
+                    missing.append(cursor, out);
+                } else if (field.type() == Type.Scalar.BYTES) {
+                    ((BytesVector) out).add(text.bytes(), text.start(), text.length());
+                } else if (text.isUtf8()) {
+                    converter.append(Kind.STRING, text, out);
+                } else {
+                    throw new Mismatch("is not UTF-8; the type bytes takes it as it is");
+                }
+            } finally {
+                text.release();
             }
         };
     }

@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Bytes that lie elsewhere. One is reused for many values. */
 public final class Slice {
-    private byte[] bytes = {};
+    private static final byte[] EMPTY = {};
+
+    private byte[] bytes = EMPTY;
     private int start;
     private int end;
 
@@ -21,6 +23,11 @@ public final class Slice {
     public Slice set(String text) {
         byte[] encoded = text.getBytes(UTF_8);
         return set(encoded, 0, encoded.length);
+    }
+
+    /** Lets go of the array, which may hold a whole batch. */
+    public void release() {
+        set(EMPTY, 0, 0);
     }
 
     public byte[] bytes() {

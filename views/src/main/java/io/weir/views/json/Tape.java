@@ -101,7 +101,7 @@ public final class Tape {
     /** Lets go of the last payload, and of the memory that one with very many values took. */
     public void release() {
         bytes = EMPTY;
-        text.set(EMPTY, 0, 0);
+        text.release();
         scanner.reset(EMPTY, 0, 0);
         trim();
     }
