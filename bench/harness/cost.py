@@ -36,20 +36,13 @@ def cpu(workspace: Workspace) -> Iterator[Figure]:
     millions = workspace.messages / 1e6
     rounds: list[float] = []
     offline: list[float] = []
-    paired: list[float] = []
-
-    def offline_in(*folders: Path) -> float:
-        return sum(cpu_of_command(command, *folders) for _, command, _ in OFFLINE.values()) / millions
-
-    with workspace.folder() as folder, workspace.folder() as beside:
+    with workspace.folder() as folder:
         with weir.run(folder) as server:
             for turn in range(WARM_UPS + ROUNDS):
                 before = cpu_seconds(server.pid)
                 weir.command(folder, "publish", "clicks", "clicks.ndjson", "--wait", "--server", server.address)
                 if turn >= WARM_UPS:
-                    offline.append(offline_in(folder))
-                    if turn % 2 == 0:
-                        paired.append(offline_in(folder, beside))
+                    offline.append(sum(cpu_of_command(made, folder) for _, made, _ in OFFLINE.values()) / millions)
                 # Read last, so that what follows a commit, such as Iceberg's metadata, is counted.
                 rounds.append((cpu_seconds(server.pid) - before) / millions)
         print("Weir:", *(f"{r:.2f}" for r in rounds), "offline:", *(f"{r:.2f}" for r in offline), file=sys.stderr)
@@ -63,7 +56,6 @@ def cpu(workspace: Workspace) -> Iterator[Figure]:
     warm = median(rounds[WARM_UPS:])
     name = "CPU s per million, all outputs"
     yield Figure(name, warm, ("DuckDB and `zstd`", median(offline)), at_most=1)
-    yield Figure(name, warm, ("the same, two copies at once", median(paired)))
     yield Figure(name, warm, ("Flink SQL, the view alone", flink_sql(workspace) / millions), at_most=0.5)
     yield Figure("The same in the first round, while Java compiles", rounds[0], ("DuckDB and `zstd`", median(offline)))
 

@@ -57,15 +57,11 @@ def cpu_of_threads(pid: int, name: str) -> float:
     return total
 
 
-def cpu_of_command(command: Command, *folders: Path) -> float:
-    """Runs it in each folder at once, and returns the mean."""
+def cpu_of_command(command: Command, folder: Path) -> float:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    quiet = subprocess.DEVNULL
-    copies = [subprocess.Popen(command, cwd=folder, stdin=quiet, stdout=quiet) for folder in folders]
-    if any([copy.wait() for copy in copies]):
-        raise SystemExit(f"{command[0]} failed")
+    subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, check=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) / len(folders)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def peak_memory_mib(pid: int) -> float:

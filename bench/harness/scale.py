@@ -42,7 +42,8 @@ def volume(workspace: Workspace) -> Iterator[Figure]:
 def topics(workspace: Workspace) -> Iterator[Figure]:
     """The same bursts at the same times, to one topic or to each of a hundred in turn."""
     head, _, topic = weir.CONFIG.partition("  clicks:\n")
-    warm_up, messages = 60 * TOPICS_RATE, 40 * TOPICS_RATE
+    # What runs once for each commit takes a dozen commits to be compiled.
+    warm_up, messages = 120 * TOPICS_RATE, 40 * TOPICS_RATE
     cores = {}
     for count in (1, 100):
         names = [f"clicks{index}" for index in range(count)]

@@ -50,12 +50,12 @@ class CloakroomTest {
         long stale = room.leave("run", batch(30_000)).orElseThrow();
         long other = room.leave("other", batch(10_000)).orElseThrow();
         room.begin("run", 1);
-        long fresh = room.leave("run", batch(40_000)).orElseThrow();
+        long fresh = room.leave("run", batch(35_000)).orElseThrow();
         room.begin("run", 1);
 
         assertThatThrownBy(() -> room.collect(stale)).hasMessageContaining("restart");
         assertThat(room.collect(other).length()).isEqualTo(10_000);
-        assertThat(room.collect(fresh).length()).isEqualTo(40_000);
+        assertThat(room.collect(fresh).length()).isEqualTo(35_000);
     }
 
     @ParameterizedTest

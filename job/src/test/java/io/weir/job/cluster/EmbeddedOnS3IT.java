@@ -83,6 +83,29 @@ class EmbeddedOnS3IT {
         }
     }
 
+    @Test
+    void segmentsExpireAndRawMessagesBackfillAndATopicIsDropped(@TempDir Path folder) throws Exception {
+        try (Minio minio = Minio.start(folder);
+                Store store = minio.location("upkeep").open()) {
+            String lake = Minio.yaml("http://127.0.0.1:" + minio.port(), "upkeep");
+            try (WeirProcess weir = WeirProcess.run(folder.resolve("first"), lake)) {
+                assertThat(weir.post("t", "{\"n\":1}\n{\"n\":2}").statusCode()).isEqualTo(200);
+                assertThat(weir.terminate()).isZero();
+            }
+            assertThat(store.list("topics/t/segments")).isNotEmpty();
+            String later = "topics: {t: {retention: {segments: 1s}, views: {a: {columns: [{name: n, type: long}]}}}}\n";
+            try (WeirProcess weir = WeirProcess.run(folder.resolve("second"), lake + later)) {
+                Wait.until(
+                        "the segment is gone",
+                        () -> store.list("topics/t/segments").isEmpty());
+                assertThat(weir.cli("", "backfill", "t", "a").success()).contains(": 2 messages");
+                new Committed(store, "t").assertFilesAreExactlyThoseListed();
+                assertThat(weir.cli("", "drop", "topic", "t").success()).contains(": 2 files");
+                new Committed(store, "t").assertFilesAreExactlyThoseListed();
+            }
+        }
+    }
+
     /** The log is trimmed and Iceberg's metadata written after the manifest. */
     private static Map<String, Integer> countUntilQuiet(S3Proxy s3) throws Exception {
         Map<String, Integer> all = new TreeMap<>();
