@@ -12,8 +12,8 @@ import javax.management.ObjectName;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps HotSpot's optimising compiler off the libraries that run once for a batch or a commit. Its quick compiler is
- * good enough for them, and on a small machine they would keep the loops over messages waiting for minutes.
+ * Keeps HotSpot's optimising compiler off code that runs once for a batch or a commit. Its quick compiler is
+ * good enough for that, which on a small machine would keep the loops over messages waiting for minutes.
  */
 final class CompilerHints {
     private CompilerHints() {}
