@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs Weir and its baselines in turn, checks that every output is complete, and prints a table of ratios.
 
-It needs Linux, a JDK, Maven, micromamba and 15 GB of disk, and should have the machine to itself for 25 minutes.
+It needs Linux, a JDK, Maven, micromamba and 15 GB of disk, and should have the machine to itself for 35 minutes.
 docs/performance.md gives the method. It exits 1 if an output is incomplete, and 0 whether or not a target is met.
 """
 
