@@ -18,11 +18,11 @@ import java.util.concurrent.CompletableFuture;
  */
 public final class Publisher implements AutoCloseable {
     private final Builder settings;
-    private final Sender sender;
+    private final BatchSender sender;
     private final Thread thread;
     private final PublishOpened terms;
 
-    private Publisher(Builder settings, Sender sender, Thread thread, PublishOpened terms) {
+    private Publisher(Builder settings, BatchSender sender, Thread thread, PublishOpened terms) {
         this.settings = settings;
         this.sender = sender;
         this.thread = thread;
@@ -79,7 +79,7 @@ public final class Publisher implements AutoCloseable {
         } else if (message.getSerializedSize() > roomInRequest()) {
             listener.decided(tag, tooLarge(roomInRequest(), "what fits in limits.request"));
         } else {
-            sender.outbox().add(message, tag, listener, !onOwnThread());
+            sender.buffer().add(message, tag, listener, !onOwnThread());
         }
     }
 
@@ -98,13 +98,13 @@ public final class Publisher implements AutoCloseable {
 
     /** The largest payload that can be sent with no key and no headers. */
     public int maxPayloadBytes() {
-        return (int) Math.min(terms.getMaxMessageBytes(), roomInRequest() - Outbox.MESSAGE_FRAMING);
+        return (int) Math.min(terms.getMaxMessageBytes(), roomInRequest() - PublishBuffer.MESSAGE_FRAMING);
     }
 
     /** Returns when every message published before the call has its verdict. */
     public void flush() throws WeirException {
         checkMayWait();
-        sender.outbox().flush();
+        sender.buffer().flush();
     }
 
     /** Flushes, then waits as {@link WeirClient#awaitCommit} does. */
@@ -119,7 +119,7 @@ public final class Publisher implements AutoCloseable {
     @Override
     public void close() throws WeirException {
         checkMayWait();
-        if (sender.outbox().close()) {
+        if (sender.buffer().close()) {
             try {
                 flush();
             } finally {
@@ -149,7 +149,7 @@ public final class Publisher implements AutoCloseable {
     }
 
     private long roomInRequest() {
-        return terms.getMaxRequestBytes() - Outbox.REQUEST_FRAMING - Outbox.MESSAGE_FRAMING;
+        return terms.getMaxRequestBytes() - PublishBuffer.REQUEST_FRAMING - PublishBuffer.MESSAGE_FRAMING;
     }
 
     /** Leaves out the few bytes that the server adds for each header, so the server has the last word. */
@@ -226,7 +226,7 @@ public final class Publisher implements AutoCloseable {
                             .setProducerId(UUID.randomUUID().toString())
                             .build()
                     : open;
-            Sender sender = new Sender(
+            BatchSender sender = new BatchSender(
                     client, request, new Retries(client, connectTimeout, giveUpAfter, listener), bufferBytes);
             Thread thread = new Thread(sender, "weir-publisher-" + open.getTopic());
             thread.setDaemon(true);

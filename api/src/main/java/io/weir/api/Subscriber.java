@@ -31,7 +31,7 @@ public final class Subscriber implements AutoCloseable {
     private final Handler<byte[]> handler;
     private final BiConsumer<Delivery, Throwable> onFailure;
     private final IntFunction<Duration> retryDelay;
-    private final KeyedWork work;
+    private final KeyOrderedQueue work;
     private final List<Thread> workers = new ArrayList<>();
     private final Thread receiver;
     private volatile @Nullable WeirException failure;
@@ -42,7 +42,7 @@ public final class Subscriber implements AutoCloseable {
         this.handler = handler;
         this.onFailure = settings.onFailure;
         this.retryDelay = settings.retryDelay;
-        this.work = new KeyedWork(subscription::wake);
+        this.work = new KeyOrderedQueue(subscription::wake);
         this.receiver = new Thread(this::receive, name);
         receiver.setDaemon(false);
         for (int number = 1; number <= settings.concurrency; number++) {
@@ -77,7 +77,7 @@ public final class Subscriber implements AutoCloseable {
     private void exchange(Duration timeout) throws WeirException {
         work.add(subscription.poll(timeout));
         List<Delivery> finished = new ArrayList<>();
-        for (KeyedWork.Answer answer : work.takeAnswers()) {
+        for (KeyOrderedQueue.Answer answer : work.takeAnswers()) {
             String reason = answer.failure();
             if (reason == null) {
                 finished.add(answer.delivery());
@@ -96,7 +96,7 @@ public final class Subscriber implements AutoCloseable {
                 if (delivery == null) {
                     return;
                 }
-                work.finish(new KeyedWork.Answer(delivery, handle(delivery)));
+                work.finish(new KeyOrderedQueue.Answer(delivery, handle(delivery)));
             } catch (InterruptedException e) {
                 // Either the work is stopped, which the next take shows, or a handler left its thread interrupted.
             }

@@ -47,7 +47,7 @@ public final class Subscription implements AutoCloseable {
     private Consumer<LongPredicate> onRecall = ids -> {};
     private SubscribeOpened terms = SubscribeOpened.getDefaultInstance();
     private @Nullable ClientCall<SubscribeRequest, SubscribeResponse> call;
-    private @Nullable Bookmark bookmark;
+    private @Nullable ResumeOffsets resumeOffsets;
     private @Nullable WeirException failure;
     private boolean opened;
 
@@ -97,8 +97,8 @@ public final class Subscription implements AutoCloseable {
     public void ack(List<Delivery> finished) {
         SubscribeAck.Builder ack = SubscribeAck.newBuilder();
         for (Delivery delivery : finished) {
-            if (bookmark != null) {
-                bookmark.finish(delivery);
+            if (resumeOffsets != null) {
+                resumeOffsets.finish(delivery);
             }
             if (delivery.getId() > idsBeforeStream) {
                 ack.addIds(delivery.getId() - idsBeforeStream);
@@ -190,25 +190,27 @@ public final class Subscription implements AutoCloseable {
         call.request(1);
         send(SubscribeRequest.newBuilder()
                 .setOpen(
-                        bookmark == null
+                        resumeOffsets == null
                                 ? open
-                                : open.toBuilder().setStart(bookmark.start()).build()));
+                                : open.toBuilder()
+                                        .setStart(resumeOffsets.start())
+                                        .build()));
     }
 
     private List<Delivery> received(SubscribeResponse response) {
         if (response.hasOpened()) {
             terms = response.getOpened();
             opened = true;
-            if (bookmark == null && open.getGroup().isEmpty()) {
-                bookmark = new Bookmark(terms.getPositionsList());
+            if (resumeOffsets == null && open.getGroup().isEmpty()) {
+                resumeOffsets = new ResumeOffsets(terms.getPositionsList());
             }
             retries.succeeded();
         } else if (response.hasRecalled()) {
             Set<Long> ids = Set.copyOf(response.getRecalled().getIdsList());
             onRecall.accept(id -> ids.contains(id - idsBeforeStream));
         } else if (response.hasLost()) {
-            if (bookmark != null) {
-                bookmark.skip(response.getLost());
+            if (resumeOffsets != null) {
+                resumeOffsets.skip(response.getLost());
             }
             onLoss.accept(response.getLost());
         }
@@ -222,7 +224,7 @@ public final class Subscription implements AutoCloseable {
             lastId = idsBeforeStream + sent.getId();
             Delivery delivery =
                     idsBeforeStream == 0 ? sent : sent.toBuilder().setId(lastId).build();
-            (bookmark == null || bookmark.receive(delivery) ? unfinished : repeated).add(delivery);
+            (resumeOffsets == null || resumeOffsets.receive(delivery) ? unfinished : repeated).add(delivery);
         }
         ack(repeated);
         return unfinished;
@@ -259,7 +261,7 @@ public final class Subscription implements AutoCloseable {
     @Override
     public void close() throws WeirException {
         try {
-            if (call != null && opened && bookmark == null) {
+            if (call != null && opened && resumeOffsets == null) {
                 call.halfClose();
                 call.request(Integer.MAX_VALUE);
                 Status status = awaitEnd();

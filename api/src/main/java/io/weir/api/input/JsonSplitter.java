@@ -38,15 +38,15 @@ final class JsonSplitter extends Splitter {
     private boolean oversized;
     private boolean released;
 
-    JsonSplitter(Window window, int maxMessageBytes) {
-        super(window, maxMessageBytes);
+    JsonSplitter(InputBuffer input, int maxMessageBytes) {
+        super(input, maxMessageBytes);
     }
 
     @Override
     boolean next() throws IOException {
         while (true) {
             int b = skipSpace();
-            if (b == Window.END) {
+            if (b == InputBuffer.END) {
                 return finish();
             }
             if (!layoutKnown) {
@@ -72,16 +72,16 @@ final class JsonSplitter extends Splitter {
     /** Lines of other text before the first value, such as a comment, do not change how that value is taken. */
     private void judgeLayout(int b) throws IOException {
         if (!started && !opens(b)) {
-            Opening.refuseOtherFormats(window, position);
+            InputSniffer.refuseOtherFormats(input, position);
         }
         started = true;
         boolean afterMessage = foundLength > 0;
         layoutKnown = afterMessage || opens(b);
-        splitArrays = !afterMessage && b == '[' && !Opening.isArrayPerLine(window, position, maxMessageBytes);
+        splitArrays = !afterMessage && b == '[' && !InputSniffer.isArrayPerLine(input, position, maxMessageBytes);
     }
 
     private boolean finish() throws IOException {
-        String damage = window.takeDamage();
+        String damage = input.takeDamage();
         if (!started && damage == null) {
             throw UnsupportedInputException.insteadOfJson("empty input");
         }
@@ -97,8 +97,8 @@ final class JsonSplitter extends Splitter {
     /** Also passes the marks that begin each part of joined files, and each record of a JSON text sequence. */
     private int skipSpace() throws IOException {
         while (true) {
-            window.release(position);
-            int b = window.at(position);
+            input.release(position);
+            int b = input.at(position);
             if (b == '\n') {
                 line++;
                 lineStart = ++position;
@@ -124,12 +124,12 @@ final class JsonSplitter extends Splitter {
             return rejectBroken(stop, opener);
         }
         long after = scanEnd;
-        while (isBlank(window.at(after)) && window.at(after) != '\r' && after - scanEnd < Window.LOOK_AHEAD_BYTES) {
+        while (isBlank(input.at(after)) && input.at(after) != '\r' && after - scanEnd < InputBuffer.LOOK_AHEAD_BYTES) {
             after++;
         }
-        int follower = window.at(after);
+        int follower = input.at(after);
         boolean clean = follower == '\n'
-                || follower == Window.END
+                || follower == InputBuffer.END
                 || isBlank(follower)
                 || (inArray && (follower == ',' || follower == ']'))
                 || (opens(opener) && (opens(follower) || follower == RECORD_SEPARATOR || isByteOrderMark(after)));
@@ -158,10 +158,10 @@ final class JsonSplitter extends Splitter {
         listsObjects = false;
         oversized = false;
         released = false;
-        while (window.at(scanEnd) != Window.END) {
-            long to = oversized ? window.end() : Math.min(window.end(), start + maxMessageBytes + 1);
-            int from = window.index(scanEnd);
-            scanEnd += scanner.scan(window.bytes(), from, window.index(to)) - from;
+        while (input.at(scanEnd) != InputBuffer.END) {
+            long to = oversized ? input.end() : Math.min(input.end(), start + maxMessageBytes + 1);
+            int from = input.index(scanEnd);
+            scanEnd += scanner.scan(input.bytes(), from, input.index(to)) - from;
             oversized = scanEnd - start > maxMessageBytes;
             Stop stop = scanner.stop();
             if (stop == Stop.COMPLETE || stop == Stop.INVALID) {
@@ -176,10 +176,10 @@ final class JsonSplitter extends Splitter {
             }
             if (oversized) {
                 released = true;
-                window.release(scanEnd - 1);
+                input.release(scanEnd - 1);
             }
         }
-        return scanner.isNumber() && !inArray && !window.damaged() ? Stop.COMPLETE : Stop.HUNGRY;
+        return scanner.isNumber() && !inArray && !input.damaged() ? Stop.COMPLETE : Stop.HUNGRY;
     }
 
     private void noteLineFeed(long earliest) throws IOException {
@@ -188,14 +188,14 @@ final class JsonSplitter extends Splitter {
             return;
         }
         long last = scanEnd - 2;
-        while (last > earliest && isBlank(window.at(last))) {
+        while (last > earliest && isBlank(input.at(last))) {
             last--;
         }
         if (lineFeeds == 1) {
             firstLineEnd = scanEnd - 1;
-            firstLineLast = window.at(last);
+            firstLineLast = input.at(last);
         } else if (last > earliest) {
-            listsObjects = firstLineLast == '[' && window.at(last) == ',' && window.at(last - 1) == '}';
+            listsObjects = firstLineLast == '[' && input.at(last) == ',' && input.at(last - 1) == '}';
         }
     }
 
@@ -206,16 +206,16 @@ final class JsonSplitter extends Splitter {
     }
 
     private boolean rejectBroken(Stop stop, int opener) throws IOException {
-        int b = stop == Stop.INVALID ? window.at(scanEnd) : Window.END;
-        if (stop == Stop.HUNGRY && window.damaged() && lineFeeds == 0) {
+        int b = stop == Stop.INVALID ? input.at(scanEnd) : InputBuffer.END;
+        if (stop == Stop.HUNGRY && input.damaged() && lineFeeds == 0) {
             position = scanEnd;
             inArray = false;
-            return reject(line, requireNonNull(window.takeDamage()));
+            return reject(line, requireNonNull(input.takeDamage()));
         }
         if (oversized && (lineFeeds != 1 || firstLineEnd - position > maxMessageBytes)) {
             return skipBroken(opener, tooLarge());
         }
-        boolean endsEarly = b == Window.END || b == '\n' || (b == '\r' && window.at(scanEnd + 1) == '\n');
+        boolean endsEarly = b == InputBuffer.END || b == '\n' || (b == '\r' && input.at(scanEnd + 1) == '\n');
         return skipBroken(opener, endsEarly ? null : scanner.explain(b) + place(scanEnd, line));
     }
 
@@ -226,7 +226,7 @@ final class JsonSplitter extends Splitter {
         long margin = indent;
         if (released && lineFeeds > 1) {
             moveToScanEnd();
-            boolean nextValue = position == lineStart && opens(window.at(position));
+            boolean nextValue = position == lineStart && opens(input.at(position));
             long lastLine = nextValue ? line - 1 : skipBelow(opener, margin, skipRestOfLine(0), Below.INDENTED);
             return reject(firstLine, tooLarge() + range(firstLine, lastLine));
         }
@@ -259,12 +259,12 @@ final class JsonSplitter extends Splitter {
         StringBuilder closers = new StringBuilder();
         boolean inString = false;
         for (long at = position; at - position <= maxMessageBytes; at++) {
-            int b = window.at(at);
-            if (b == '\n' || b == Window.END) {
+            int b = input.at(at);
+            if (b == '\n' || b == InputBuffer.END) {
                 return false;
             } else if (inString) {
                 inString = b != '"';
-                at += b == '\\' && window.at(at + 1) != '\n' ? 1 : 0;
+                at += b == '\\' && input.at(at + 1) != '\n' ? 1 : 0;
             } else if (closers.isEmpty() && (b == ',' || b == ']')) {
                 position = at;
                 return true;
@@ -300,7 +300,7 @@ final class JsonSplitter extends Splitter {
         long lastLine = lastLineSoFar;
         int last = lastByte;
         long depth = 1;
-        for (int b = skipSpace(); b != Window.END; b = skipSpace()) {
+        for (int b = skipSpace(); b != InputBuffer.END; b = skipSpace()) {
             boolean ends;
             if (layout == Below.FLAT) {
                 ends = closes(b) ? --depth == 0 : opens(b) && !continuesBelow(last);
@@ -317,7 +317,7 @@ final class JsonSplitter extends Splitter {
                     break;
                 }
                 position++;
-                if (!inArray && !opens(window.at(position))) {
+                if (!inArray && !opens(input.at(position))) {
                     skipRestOfLine(b);
                 }
                 return line;
@@ -342,7 +342,7 @@ final class JsonSplitter extends Splitter {
     }
 
     private boolean isByteOrderMark(long at) throws IOException {
-        return window.at(at) == 0xef && window.at(at + 1) == 0xbb && window.at(at + 2) == 0xbf;
+        return input.at(at) == 0xef && input.at(at + 1) == 0xbb && input.at(at + 2) == 0xbf;
     }
 
     /** Whether a line that ends in this byte asks for another. */

@@ -8,24 +8,24 @@ import java.io.IOException;
 final class LineSplitter extends Splitter {
     private boolean anyLine;
 
-    LineSplitter(Window window, int maxMessageBytes) {
-        super(window, maxMessageBytes);
+    LineSplitter(InputBuffer input, int maxMessageBytes) {
+        super(input, maxMessageBytes);
     }
 
     @Override
     boolean next() throws IOException {
         while (true) {
             long start = position;
-            window.release(start);
-            int b = window.at(position);
-            while (b != '\n' && b != Window.END && position - start <= maxMessageBytes) {
-                b = window.at(++position);
+            input.release(start);
+            int b = input.at(position);
+            while (b != '\n' && b != InputBuffer.END && position - start <= maxMessageBytes) {
+                b = input.at(++position);
             }
-            if (b == Window.END && window.damaged()) {
+            if (b == InputBuffer.END && input.damaged()) {
                 anyLine = true;
-                return reject(line, requireNonNull(window.takeDamage()));
+                return reject(line, requireNonNull(input.takeDamage()));
             }
-            long end = b == '\n' && position > start && window.at(position - 1) == '\r' ? position - 1 : position;
+            long end = b == '\n' && position > start && input.at(position - 1) == '\r' ? position - 1 : position;
             anyLine |= end > start;
             if (end - start > maxMessageBytes) {
                 skipRestOfLine(b);
@@ -34,7 +34,7 @@ final class LineSplitter extends Splitter {
             if (end > start) {
                 return found(start, end, line);
             }
-            if (b == Window.END) {
+            if (b == InputBuffer.END) {
                 if (!anyLine) {
                     throw new UnsupportedInputException("found empty input; expected a message on each line");
                 }

@@ -27,7 +27,7 @@ public final class MessageReader implements Closeable {
      * @param maxTotalBytes counted after decompression
      */
     public MessageReader(InputStream in, int maxMessageBytes, long maxTotalBytes) {
-        this(new JsonSplitter(new Window(in, maxTotalBytes, true), maxMessageBytes));
+        this(new JsonSplitter(new InputBuffer(in, maxTotalBytes, true), maxMessageBytes));
     }
 
     private MessageReader(Splitter splitter) {
@@ -36,12 +36,12 @@ public final class MessageReader implements Closeable {
 
     /** Reads each line that is not empty as a message, whatever it holds, without its LF or CRLF. */
     public static MessageReader ofLines(InputStream in, int maxMessageBytes, long maxTotalBytes) {
-        return new MessageReader(new LineSplitter(new Window(in, maxTotalBytes, false), maxMessageBytes));
+        return new MessageReader(new LineSplitter(new InputBuffer(in, maxTotalBytes, false), maxMessageBytes));
     }
 
     /** The whole input as one message: gzip or zstd is undone, and no other byte is changed. */
     public static byte[] decompress(InputStream in, long maxTotalBytes) throws IOException {
-        try (InputStream plain = Decoding.decompress(in, maxTotalBytes)) {
+        try (InputStream plain = InputDecoder.decompress(in, maxTotalBytes)) {
             return plain.readAllBytes();
         }
     }
@@ -68,11 +68,11 @@ public final class MessageReader implements Closeable {
 
     /** The array that holds the message until the next call of {@link #next}. */
     public byte[] bytes() {
-        return splitter.window.bytes();
+        return splitter.input.bytes();
     }
 
     public int start() {
-        return splitter.window.index(splitter.foundStart);
+        return splitter.input.index(splitter.foundStart);
     }
 
     public int length() {
@@ -82,6 +82,6 @@ public final class MessageReader implements Closeable {
     /** Frees the decompressor, and closes the stream. */
     @Override
     public void close() throws IOException {
-        splitter.window.close();
+        splitter.input.close();
     }
 }

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Walks the input, and holds the message or the problem at which it stands. */
 abstract class Splitter {
-    final Window window;
+    final InputBuffer input;
     final int maxMessageBytes;
 
     /** The first byte that is not dealt with, and the number of its line. */
@@ -20,8 +20,8 @@ abstract class Splitter {
     @Nullable
     String problem;
 
-    Splitter(Window window, int maxMessageBytes) {
-        this.window = window;
+    Splitter(InputBuffer input, int maxMessageBytes) {
+        this.input = input;
         this.maxMessageBytes = maxMessageBytes;
     }
 
@@ -49,9 +49,9 @@ abstract class Splitter {
     /** Moves to the line feed or the end of the input. Returns the last byte before it that is not blank. */
     final int skipRestOfLine(int lastSoFar) throws IOException {
         int last = lastSoFar;
-        for (int b = window.at(position); b != '\n' && b != Window.END; b = window.at(position)) {
+        for (int b = input.at(position); b != '\n' && b != InputBuffer.END; b = input.at(position)) {
             last = isBlank(b) ? last : b;
-            window.release(++position);
+            input.release(++position);
         }
         return last;
     }

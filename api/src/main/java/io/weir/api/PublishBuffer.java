@@ -8,7 +8,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The bounded buffer between publishing threads and the sender: every batch that has no ack, in order. */
-final class Outbox {
+final class PublishBuffer {
     /** The most that protobuf puts around the messages of a request, and around each of them. */
     static final int REQUEST_FRAMING = 17;
 
@@ -31,7 +31,7 @@ final class Outbox {
     private boolean closed;
     private @Nullable WeirException failure;
 
-    Outbox(long capacityBytes, Runnable wakeSender) {
+    PublishBuffer(long capacityBytes, Runnable wakeSender) {
         this.capacityBytes = capacityBytes;
         this.wakeSender = wakeSender;
     }

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 
 /** Judges an input by its first two lines, without consuming them. */
-final class Opening {
+final class InputSniffer {
     private static final Map<String, String> SIGNATURES = Map.of(
             "PAR1", "a Parquet file",
             "PK\3\4", "a zip archive or an Excel workbook",
@@ -18,11 +18,11 @@ final class Opening {
     private static final Pattern JSON_MEMBER = Pattern.compile("[^\"]\" ?:");
     private static final int TAR_MAGIC_OFFSET = 257;
 
-    private Opening() {}
+    private InputSniffer() {}
 
     /** Throws if the input is in another format. A first line that is only broken passes. */
-    static void refuseOtherFormats(Window window, long start) throws IOException {
-        String first = line(window, start);
+    static void refuseOtherFormats(InputBuffer input, long start) throws IOException {
+        String first = line(input, start);
         String found = null;
         for (Map.Entry<String, String> signature : SIGNATURES.entrySet()) {
             found = first.startsWith(signature.getKey()) ? signature.getValue() : found;
@@ -34,7 +34,7 @@ final class Opening {
         if (found == null && !delimited) {
             return;
         }
-        String second = line(window, nextToken(window, start + first.length()));
+        String second = line(input, nextToken(input, start + first.length()));
         if (second.startsWith("{") || second.startsWith("[")) {
             return;
         }
@@ -47,11 +47,11 @@ final class Opening {
     }
 
     /** Whether the array that starts the input is the first of several lines that each hold a value. */
-    static boolean isArrayPerLine(Window window, long start, int maxMessageBytes) throws IOException {
+    static boolean isArrayPerLine(InputBuffer input, long start, int maxMessageBytes) throws IOException {
         long end = start;
         int last = '[';
-        for (int b = last; b != '\n'; b = window.at(++end)) {
-            if (b == Window.END || end - start > maxMessageBytes + 1L) {
+        for (int b = last; b != '\n'; b = input.at(++end)) {
+            if (b == InputBuffer.END || end - start > maxMessageBytes + 1L) {
                 return false;
             }
             last = Splitter.isBlank(b) ? last : b;
@@ -60,9 +60,9 @@ final class Opening {
             return false;
         }
         JsonScanner scanner = new JsonScanner();
-        scanner.scan(window.bytes(), window.index(start), window.index(end));
-        int next = window.at(nextToken(window, end));
-        return scanner.stop() == JsonScanner.Stop.COMPLETE ? next != Window.END : next == '[' || next == '{';
+        scanner.scan(input.bytes(), input.index(start), input.index(end));
+        int next = input.at(nextToken(input, end));
+        return scanner.stop() == JsonScanner.Stop.COMPLETE ? next != InputBuffer.END : next == '[' || next == '{';
     }
 
     private static boolean isDelimited(String line) {
@@ -76,19 +76,21 @@ final class Opening {
         return scanner.scan(bytes, 0, bytes.length) == bytes.length;
     }
 
-    private static long nextToken(Window window, long from) throws IOException {
+    private static long nextToken(InputBuffer input, long from) throws IOException {
         long at = from;
-        while (at - from < Window.LOOK_AHEAD_BYTES && (window.at(at) == '\n' || Splitter.isBlank(window.at(at)))) {
+        while (at - from < InputBuffer.LOOK_AHEAD_BYTES && (input.at(at) == '\n' || Splitter.isBlank(input.at(at)))) {
             at++;
         }
         return at;
     }
 
-    private static String line(Window window, long start) throws IOException {
+    private static String line(InputBuffer input, long start) throws IOException {
         long end = start;
-        while (end - start < Window.LOOK_AHEAD_BYTES && window.at(end) != '\n' && window.at(end) != Window.END) {
+        while (end - start < InputBuffer.LOOK_AHEAD_BYTES
+                && input.at(end) != '\n'
+                && input.at(end) != InputBuffer.END) {
             end++;
         }
-        return new String(window.bytes(), window.index(start), (int) (end - start), ISO_8859_1);
+        return new String(input.bytes(), input.index(start), (int) (end - start), ISO_8859_1);
     }
 }

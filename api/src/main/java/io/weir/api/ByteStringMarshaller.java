@@ -11,7 +11,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 
 /** Hands gRPC requests that are protobuf already. */
-final class EncodedRequests implements MethodDescriptor.Marshaller<ByteString> {
+final class ByteStringMarshaller implements MethodDescriptor.Marshaller<ByteString> {
     @Override
     public InputStream stream(ByteString request) {
         return new Request(request);

@@ -6,7 +6,7 @@ import java.io.InputStream;
 import org.jspecify.annotations.Nullable;
 
 /** The part of the decoded input that is in memory, addressed by position from the start of the input. */
-final class Window implements Closeable {
+final class InputBuffer implements Closeable {
     static final int END = -1;
 
     /** How far past a message the reader may look, to see what follows it. */
@@ -23,7 +23,7 @@ final class Window implements Closeable {
     private boolean ended;
     private @Nullable String damage;
 
-    Window(InputStream raw, long maxTotalBytes, boolean json) {
+    InputBuffer(InputStream raw, long maxTotalBytes, boolean json) {
         this.raw = raw;
         this.maxTotalBytes = maxTotalBytes;
         this.json = json;
@@ -79,7 +79,7 @@ final class Window implements Closeable {
         }
         try {
             if (decoded == null) {
-                decoded = Decoding.open(raw, maxTotalBytes, json);
+                decoded = InputDecoder.open(raw, maxTotalBytes, json);
             }
             int count = decoded.read(bytes, size, bytes.length - size);
             ended = count < 0;

@@ -16,7 +16,7 @@ import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** The deliveries that a subscriber holds. Workers take the oldest whose key is free, and leave their answers here. */
-final class KeyedWork {
+final class KeyOrderedQueue {
     private final Runnable onAnswers;
     private final Map<Object, Lane> lanes = new HashMap<>();
     private final Queue<Lane> ready = new PriorityQueue<>(
@@ -26,7 +26,7 @@ final class KeyedWork {
     private boolean stopped;
 
     /** {@code onAnswers} is told when {@link #takeAnswers} has something, and must not block. */
-    KeyedWork(Runnable onAnswers) {
+    KeyOrderedQueue(Runnable onAnswers) {
         this.onAnswers = onAnswers;
     }
 

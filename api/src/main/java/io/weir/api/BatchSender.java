@@ -23,10 +23,10 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** A publisher's one thread. It keeps a stream open while there is work, and starts each from the oldest batch. */
-final class Sender implements Runnable {
+final class BatchSender implements Runnable {
     private static final MethodDescriptor<ByteString, PublishResponse> PUBLISH =
             PublisherServiceGrpc.getPublishMethod().toBuilder(
-                            new EncodedRequests(),
+                            new ByteStringMarshaller(),
                             PublisherServiceGrpc.getPublishMethod().getResponseMarshaller())
                     .build();
 
@@ -36,22 +36,22 @@ final class Sender implements Runnable {
     private final WeirClient client;
     private final OpenPublish open;
     private final Retries retries;
-    private final Outbox outbox;
+    private final PublishBuffer buffer;
     private final CompletableFuture<PublishOpened> firstTerms = new CompletableFuture<>();
     private final Semaphore wakeUps = new Semaphore(0);
 
     private volatile boolean stopping;
     private @Nullable Connection connection;
 
-    Sender(WeirClient client, OpenPublish open, Retries retries, long bufferBytes) {
+    BatchSender(WeirClient client, OpenPublish open, Retries retries, long bufferBytes) {
         this.client = client;
         this.open = open;
         this.retries = retries;
-        this.outbox = new Outbox(bufferBytes, wakeUps::release);
+        this.buffer = new PublishBuffer(bufferBytes, wakeUps::release);
     }
 
-    Outbox outbox() {
-        return outbox;
+    PublishBuffer buffer() {
+        return buffer;
     }
 
     PublishOpened awaitOpened() throws WeirException {
@@ -92,7 +92,7 @@ final class Sender implements Runnable {
     }
 
     private boolean hasWork() {
-        return !firstTerms.isDone() || !outbox.isEmpty();
+        return !firstTerms.isDone() || !buffer.isEmpty();
     }
 
     private void step() throws WeirException, InterruptedException {
@@ -123,7 +123,7 @@ final class Sender implements Runnable {
         if (connection != null) {
             connection.call.cancel("the publisher gave up", null);
         }
-        outbox.fail(cause).forEach(batch -> batch.fail(cause));
+        buffer.fail(cause).forEach(batch -> batch.fail(cause));
         firstTerms.completeExceptionally(cause);
     }
 
@@ -170,7 +170,7 @@ final class Sender implements Runnable {
 
         void send() {
             while (inFlight < window) {
-                Optional<PendingBatch> batch = outbox.next(inFlight);
+                Optional<PendingBatch> batch = buffer.next(inFlight);
                 if (batch.isEmpty()) {
                     return;
                 }
@@ -190,9 +190,9 @@ final class Sender implements Runnable {
                 if (response.hasOpened() && window == 0) {
                     opened(response.getOpened());
                 } else if (response.hasAck() && inFlight > 0) {
-                    outbox.oldest().report(response.getAck());
+                    buffer.oldest().report(response.getAck());
                     retries.succeeded();
-                    outbox.removeOldest();
+                    buffer.removeOldest();
                     inFlight--;
                 } else {
                     throw new WeirException(Status.Code.INTERNAL, "the server answered out of turn", null);
@@ -209,7 +209,7 @@ final class Sender implements Runnable {
             // Only an ack ends an outage: a server that is out of space opens streams and refuses their batches.
             if (!firstTerms.isDone()) {
                 retries.succeeded();
-                outbox.start(terms);
+                buffer.start(terms);
                 firstTerms.complete(terms);
             }
         }

@@ -6,11 +6,11 @@ import java.io.PushbackInputStream;
 import java.nio.ByteOrder;
 
 /** Undoes compression and UTF-16, going by the first bytes. It reads no byte that the choice does not need. */
-final class Decoding {
+final class InputDecoder {
     private static final int ANY = -1;
     private static final int LONGEST_MARK = 4;
 
-    private Decoding() {}
+    private InputDecoder() {}
 
     /** @param json whether the text is JSON, in which a NUL can only be half of a UTF-16 character */
     static InputStream open(InputStream in, long maxTotalBytes, boolean json) throws IOException {

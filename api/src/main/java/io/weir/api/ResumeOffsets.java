@@ -10,13 +10,13 @@ import java.util.Map;
 import java.util.Set;
 
 /** What a subscriber with no group has finished. The server keeps nothing for it, so this is where it goes on from. */
-final class Bookmark {
+final class ResumeOffsets {
     private final long[] next;
 
     /** For each partition, the offsets below {@code next} that are not finished, in order. */
     private final List<Set<Long>> open;
 
-    Bookmark(List<Long> positions) {
+    ResumeOffsets(List<Long> positions) {
         next = positions.stream().mapToLong(Long::longValue).toArray();
         open = positions.stream()
                 .<Set<Long>>map(position -> new LinkedHashSet<>())
