@@ -45,19 +45,19 @@ record ClickHouseDialect(StoreLocation lake) implements Dialect {
     }
 
     @Override
-    public String attach(Attachment attachment) {
+    public String attach(ExternalTable external) {
         String glob =
-                attachment.table().partitioning().stream().map(level -> "/*").collect(Collectors.joining())
+                external.table().partitioning().stream().map(level -> "/*").collect(Collectors.joining())
                         + "/*.parquet";
         String endpoint =
                 lake instanceof StoreLocation.Bucket bucket ? bucket.settings().endpoint() : null;
         String folder = endpoint == null
-                ? attachment.path()
-                : endpoint.replaceFirst("/$", "") + attachment.path().substring("s3:/".length());
-        return "CREATE OR REPLACE VIEW " + name(attachment) + " AS\nSELECT * FROM "
-                + (attachment.isLocal() ? "file" : "s3")
+                ? external.path()
+                : endpoint.replaceFirst("/$", "") + external.path().substring("s3:/".length());
+        return "CREATE OR REPLACE VIEW " + name(external) + " AS\nSELECT * FROM "
+                + (external.isLocal() ? "file" : "s3")
                 + "(" + Dialect.escaped(folder + glob, "'") + ", 'Parquet',\n  "
-                + Dialect.escaped(fields(attachment.table().columns(), ", "), "'")
+                + Dialect.escaped(fields(external.table().columns(), ", "), "'")
                 + ")\nSETTINGS use_hive_partitioning = 0;\n";
     }
 }

@@ -11,14 +11,14 @@ interface Dialect {
 
     String type(Type type);
 
-    String attach(Attachment attachment);
+    String attach(ExternalTable external);
 
     default String createDatabase(String database) {
         return "CREATE SCHEMA IF NOT EXISTS " + name(database) + ";\n";
     }
 
-    default String name(Attachment attachment) {
-        return name(attachment.table().database()) + "." + name(attachment.name());
+    default String name(ExternalTable external) {
+        return name(external.table().database()) + "." + name(external.name());
     }
 
     /** Each field's name and type. */

@@ -34,18 +34,18 @@ final class DuckDbDialect implements Dialect {
     }
 
     @Override
-    public String attach(Attachment attachment) {
+    public String attach(ExternalTable external) {
         // A branch with no rows declares the columns, also those that no file has yet.
-        String view = "CREATE OR REPLACE VIEW " + name(attachment) + " AS\nSELECT\n"
-                + attachment.table().columns().stream()
+        String view = "CREATE OR REPLACE VIEW " + name(external) + " AS\nSELECT\n"
+                + external.table().columns().stream()
                         .map(column -> "  NULL::" + type(column.type()) + " AS " + name(column.name()))
                         .collect(Collectors.joining(",\n"))
                 + "\nWHERE false";
-        if (attachment.empty()) {
-            return "-- " + attachment.name() + " has no files yet, and DuckDB refuses a glob that matches none.\n"
+        if (external.empty()) {
+            return "-- " + external.name() + " has no files yet, and DuckDB refuses a glob that matches none.\n"
                     + "-- The view stays empty until these statements are made and run again.\n" + view + ";\n";
         }
-        String glob = attachment.path().replaceAll("[*?\\[]", "[$0]") + "/**/*.parquet";
+        String glob = external.path().replaceAll("[*?\\[]", "[$0]") + "/**/*.parquet";
         return view + "\nUNION ALL BY NAME\nSELECT * FROM read_parquet(" + Dialect.doubled(glob, "'")
                 + ", union_by_name = true, hive_partitioning = false);\n";
     }

@@ -2,9 +2,9 @@ package io.weir.sql.ddl;
 
 import io.weir.lake.store.Store;
 import io.weir.lake.store.StoreLocation;
+import io.weir.sql.table.AbsoluteLocations;
 import io.weir.sql.table.LakeTable;
 import io.weir.sql.table.LakeTables;
-import io.weir.sql.table.Locations;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -44,7 +44,7 @@ public enum Engine {
                     for (String name : table.names()) {
                         script.append('\n')
                                 .append(dialect.attach(
-                                        new Attachment(table, name, Locations.of(store, folder), empty)));
+                                        new ExternalTable(table, name, AbsoluteLocations.of(store, folder), empty)));
                     }
                 }
             }

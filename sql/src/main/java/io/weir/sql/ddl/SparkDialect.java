@@ -34,14 +34,14 @@ final class SparkDialect implements Dialect {
     }
 
     @Override
-    public String attach(Attachment attachment) {
-        if (attachment.empty()) {
-            return "-- " + attachment.name() + " has no files yet, and Spark refuses a folder that does not exist.\n";
+    public String attach(ExternalTable external) {
+        if (external.empty()) {
+            return "-- " + external.name() + " has no files yet, and Spark refuses a folder that does not exist.\n";
         }
         // The files hold the true values, while Spark's metastore refuses a folder for the empty string.
-        return "DROP TABLE IF EXISTS " + name(attachment) + ";\nCREATE TABLE " + name(attachment) + " (\n  "
-                + fields(attachment.table().columns(), ",\n  ")
+        return "DROP TABLE IF EXISTS " + name(external) + ";\nCREATE TABLE " + name(external) + " (\n  "
+                + fields(external.table().columns(), ",\n  ")
                 + "\n) USING parquet\nOPTIONS (recursiveFileLookup 'true')\nLOCATION "
-                + Dialect.escaped(attachment.location().replaceFirst("^s3:", "s3a:"), "'") + ";\n";
+                + Dialect.escaped(external.location().replaceFirst("^s3:", "s3a:"), "'") + ";\n";
     }
 }

@@ -42,16 +42,15 @@ final class TrinoDialect implements Dialect {
     }
 
     @Override
-    public String attach(Attachment attachment) {
-        if (attachment.empty()) {
-            return "-- " + attachment.name() + " has no files yet, and Trino refuses a folder that does not exist.\n";
+    public String attach(ExternalTable external) {
+        if (external.empty()) {
+            return "-- " + external.name() + " has no files yet, and Trino refuses a folder that does not exist.\n";
         }
-        List<Field> folders = attachment.folderColumns();
-        String statements =
-                "DROP TABLE IF EXISTS " + name(attachment) + ";\nCREATE TABLE " + name(attachment) + " (\n  "
-                        + fields(attachment.hiveColumns(), ",\n  ")
-                        + "\n) WITH (\n  format = 'PARQUET',\n  external_location = "
-                        + text(attachment.location());
+        List<Field> folders = external.folderColumns();
+        String statements = "DROP TABLE IF EXISTS " + name(external) + ";\nCREATE TABLE " + name(external) + " (\n  "
+                + fields(external.hiveColumns(), ",\n  ")
+                + "\n) WITH (\n  format = 'PARQUET',\n  external_location = "
+                + text(external.location());
         if (folders.isEmpty()) {
             return statements + "\n);\n";
         }
@@ -60,8 +59,8 @@ final class TrinoDialect implements Dialect {
                         .map(folder -> text(folder.name().toLowerCase(Locale.ROOT)))
                         .collect(Collectors.joining(", "))
                 + "]\n);\nCALL system.sync_partition_metadata("
-                + text(attachment.table().database()) + ", "
-                + text(attachment.name()) + ", 'FULL', false);\n";
+                + text(external.table().database()) + ", "
+                + text(external.name()) + ", 'FULL', false);\n";
     }
 
     private static String text(String text) {

@@ -4,7 +4,7 @@ import io.weir.lake.Chain;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
 import io.weir.sql.iceberg.Partitioning;
-import io.weir.sql.table.Changes;
+import io.weir.sql.table.TableChanges;
 import io.weir.sql.table.TableFile;
 import java.io.IOException;
 import java.time.Duration;
@@ -19,14 +19,14 @@ import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.jspecify.annotations.Nullable;
 
 /** Hands out files, oldest first, one for each request. */
-final class FileEnumerator implements SplitEnumerator<FileSplit, Backlog> {
+final class FileEnumerator implements SplitEnumerator<FileSplit, PendingSplits> {
     /** With so many files waiting, newer commits are left in the lake. */
     private static final int MAX_WAITING_FILES = 10_000;
 
     private static final int MAX_COMMITS_PER_POLL = 100;
 
     private final SplitEnumeratorContext<FileSplit> context;
-    private final Scan scan;
+    private final ScanSpec scan;
     private final Store store;
     private final Deque<FileSplit> waiting;
     private final Set<Integer> idleReaders = new LinkedHashSet<>();
@@ -36,12 +36,12 @@ final class FileEnumerator implements SplitEnumerator<FileSplit, Backlog> {
 
     private volatile boolean full;
 
-    FileEnumerator(SplitEnumeratorContext<FileSplit> context, Scan scan, Backlog backlog) throws IOException {
+    FileEnumerator(SplitEnumeratorContext<FileSplit> context, ScanSpec scan, PendingSplits pending) throws IOException {
         this.context = context;
         this.scan = scan;
         this.store = scan.lake().open();
-        this.waiting = new ArrayDeque<>(backlog.splits());
-        this.commit = backlog.commit();
+        this.waiting = new ArrayDeque<>(pending.splits());
+        this.commit = pending.commit();
         this.polledCommit = commit;
     }
 
@@ -73,8 +73,8 @@ final class FileEnumerator implements SplitEnumerator<FileSplit, Backlog> {
     public void addReader(int reader) {}
 
     @Override
-    public Backlog snapshotState(long checkpoint) {
-        return new Backlog(commit, List.copyOf(waiting));
+    public PendingSplits snapshotState(long checkpoint) {
+        return new PendingSplits(commit, List.copyOf(waiting));
     }
 
     @Override
@@ -82,19 +82,19 @@ final class FileEnumerator implements SplitEnumerator<FileSplit, Backlog> {
         store.close();
     }
 
-    private Backlog poll(Predicate<TableFile> wanted) throws IOException {
+    private PendingSplits poll(Predicate<TableFile> wanted) throws IOException {
         Chain<Manifest> manifests = Manifest.chain(store, scan.table().topic());
-        Changes changes = new Changes(scan.table());
+        TableChanges changes = new TableChanges(scan.table());
         long reached = polledCommit;
         while (!full && reached - polledCommit < MAX_COMMITS_PER_POLL && manifests.has(reached + 1)) {
             changes.include(manifests.read(++reached));
         }
         polledCommit = reached;
-        return new Backlog(
+        return new PendingSplits(
                 reached, FileSplit.all(changes.added().stream().filter(wanted).toList()));
     }
 
-    private void take(Backlog polled, @Nullable Throwable failure) {
+    private void take(PendingSplits polled, @Nullable Throwable failure) {
         if (failure != null) {
             throw new IllegalStateException(
                     "cannot follow topic " + scan.table().topic(), failure);

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads one file after another, and asks for the next when it has none. */
 final class FileReader implements SourceReader<RowData, FileSplit> {
     private final SourceReaderContext context;
-    private final Scan scan;
+    private final ScanSpec scan;
     private final Store store;
     private final Deque<FileSplit> splits = new ArrayDeque<>();
     private CompletableFuture<Void> available = new CompletableFuture<>();
@@ -33,7 +33,7 @@ final class FileReader implements SourceReader<RowData, FileSplit> {
     private long rowsRead;
     private long rowsGiven;
 
-    FileReader(SourceReaderContext context, Scan scan) throws IOException {
+    FileReader(SourceReaderContext context, ScanSpec scan) throws IOException {
         this.context = context;
         this.scan = scan;
         this.store = scan.lake().open();

@@ -69,7 +69,7 @@ record LakeTableFactory(StoreLocation lake, LakeTables tables, Consumer<String> 
                 .map(table::column)
                 .toList();
         return new LakeTableSource(
-                Scan.of(lake, table, columns, follow ? options.get(POLL_INTERVAL) : null),
+                ScanSpec.of(lake, table, columns, follow ? options.get(POLL_INTERVAL) : null),
                 zone.equals(TableConfigOptions.LOCAL_TIME_ZONE.defaultValue())
                         ? ZoneId.systemDefault()
                         : ZoneId.of(zone),

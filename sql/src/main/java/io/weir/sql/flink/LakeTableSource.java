@@ -1,7 +1,7 @@
 package io.weir.sql.flink;
 
 import io.weir.lake.store.Store;
-import io.weir.sql.iceberg.Listing;
+import io.weir.sql.iceberg.TableFileListing;
 import io.weir.sql.table.LakeTable;
 import java.io.IOException;
 import java.time.ZoneId;
@@ -27,9 +27,9 @@ final class LakeTableSource
         implements ScanTableSource, SupportsProjectionPushDown, SupportsFilterPushDown, SupportsLimitPushDown {
     private final ZoneId sessionZone;
     private final Consumer<String> warnings;
-    private Scan scan;
+    private ScanSpec scan;
 
-    LakeTableSource(Scan scan, ZoneId sessionZone, Consumer<String> warnings) {
+    LakeTableSource(ScanSpec scan, ZoneId sessionZone, Consumer<String> warnings) {
         this.scan = scan;
         this.sessionZone = sessionZone;
         this.warnings = warnings;
@@ -100,7 +100,7 @@ final class LakeTableSource
     private TableFilesSource plan() throws IOException {
         LakeTable table = scan.table();
         try (Store store = scan.lake().open()) {
-            Listing listing = Listing.of(store, table, scan.filter());
+            TableFileListing listing = TableFileListing.of(store, table, scan.filter());
             if (listing.missingMessages() > 0) {
                 warnings.accept(
                         asSummaryString() + " has gaps: it lacks " + listing.missingMessages() + " of the topic's "
@@ -110,7 +110,7 @@ final class LakeTableSource
                                         : "; weir backfill " + table.topic() + " " + table.view()
                                                 + " fills those that are still kept"));
             }
-            return new TableFilesSource(scan, new Backlog(listing.commit(), FileSplit.all(listing.files())));
+            return new TableFilesSource(scan, new PendingSplits(listing.commit(), FileSplit.all(listing.files())));
         }
     }
 }

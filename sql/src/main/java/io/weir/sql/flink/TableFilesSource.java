@@ -11,13 +11,13 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.table.data.RowData;
 
 /** Reads the files that were listed when the query was planned, and then, if it follows, those of later commits. */
-final class TableFilesSource implements Source<RowData, FileSplit, Backlog> {
+final class TableFilesSource implements Source<RowData, FileSplit, PendingSplits> {
     private static final long serialVersionUID = 1;
 
-    private final Scan scan;
-    private final Backlog planned;
+    private final ScanSpec scan;
+    private final PendingSplits planned;
 
-    TableFilesSource(Scan scan, Backlog planned) {
+    TableFilesSource(ScanSpec scan, PendingSplits planned) {
         this.scan = scan;
         this.planned = planned;
     }
@@ -28,15 +28,15 @@ final class TableFilesSource implements Source<RowData, FileSplit, Backlog> {
     }
 
     @Override
-    public SplitEnumerator<FileSplit, Backlog> createEnumerator(SplitEnumeratorContext<FileSplit> context)
+    public SplitEnumerator<FileSplit, PendingSplits> createEnumerator(SplitEnumeratorContext<FileSplit> context)
             throws IOException {
         return restoreEnumerator(context, planned);
     }
 
     @Override
-    public SplitEnumerator<FileSplit, Backlog> restoreEnumerator(
-            SplitEnumeratorContext<FileSplit> context, Backlog backlog) throws IOException {
-        return new FileEnumerator(context, scan, backlog);
+    public SplitEnumerator<FileSplit, PendingSplits> restoreEnumerator(
+            SplitEnumeratorContext<FileSplit> context, PendingSplits pending) throws IOException {
+        return new FileEnumerator(context, scan, pending);
     }
 
     @Override
@@ -50,7 +50,7 @@ final class TableFilesSource implements Source<RowData, FileSplit, Backlog> {
     }
 
     @Override
-    public SimpleVersionedSerializer<Backlog> getEnumeratorCheckpointSerializer() {
-        return new StateSerializer<>(Backlog::write, Backlog::read);
+    public SimpleVersionedSerializer<PendingSplits> getEnumeratorCheckpointSerializer() {
+        return new StateSerializer<>(PendingSplits::write, PendingSplits::read);
     }
 }

@@ -7,10 +7,10 @@ import io.weir.lake.audit.Fault;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.TopicDefinition;
-import io.weir.sql.table.Changes;
+import io.weir.sql.table.AbsoluteLocations;
 import io.weir.sql.table.LakeTable;
 import io.weir.sql.table.LakeTables;
-import io.weir.sql.table.Locations;
+import io.weir.sql.table.TableChanges;
 import io.weir.sql.table.TableFile;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -54,14 +54,14 @@ public final class IcebergAudit {
     }
 
     private static Optional<Mirror> read(Store store, LakeTable table, Consumer<Fault> faults) throws IOException {
-        Versions versions = new Versions(store, table);
+        MetadataFiles versions = new MetadataFiles(store, table);
         while (true) {
-            Optional<Long> version = versions.latest().map(Versions.Version::number);
+            Optional<Long> version = versions.latest().map(MetadataFiles.Version::number);
             try {
                 return version.isEmpty() ? Optional.empty() : Optional.of(read(store, table, versions.folder()));
             } catch (RuntimeException e) {
                 // A later version may have expired the files that were being read.
-                if (versions.latest().map(Versions.Version::number).equals(version)) {
+                if (versions.latest().map(MetadataFiles.Version::number).equals(version)) {
                     faults.accept(
                             new Fault(versions.folder(), "cannot be read as an Iceberg table: " + Notices.describe(e)));
                     return Optional.empty();
@@ -71,8 +71,8 @@ public final class IcebergAudit {
     }
 
     private static Mirror read(Store store, LakeTable table, String folder) throws IOException {
-        Draft stored = new Draft(store, table, new Partitioning(table));
-        String topicFolder = Locations.of(store, table.lakePath(""));
+        PendingTableMetadata stored = new PendingTableMetadata(store, table, new Partitioning(table));
+        String topicFolder = AbsoluteLocations.of(store, table.lakePath(""));
         List<TableFile> files = new ArrayList<>();
         try (CloseableIterable<FileScanTask> tasks = stored.scan().planFiles()) {
             for (FileScanTask task : tasks) {
@@ -82,10 +82,10 @@ public final class IcebergAudit {
                 files.add(new TableFile(path, file.recordCount(), file.fileSizeInBytes()));
             }
         }
-        return new Mirror(folder, stored.commit(), files, new Changes(table));
+        return new Mirror(folder, stored.commit(), files, new TableChanges(table));
     }
 
-    private record Mirror(String folder, long commit, List<TableFile> files, Changes expected) {
+    private record Mirror(String folder, long commit, List<TableFile> files, TableChanges expected) {
         void compare(Consumer<Fault> faults) {
             Set<TableFile> unmatched = new LinkedHashSet<>(expected.added());
             for (TableFile file : files) {

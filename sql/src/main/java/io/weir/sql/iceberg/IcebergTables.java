@@ -6,9 +6,9 @@ import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.Topics;
-import io.weir.sql.table.Changes;
 import io.weir.sql.table.LakeTable;
 import io.weir.sql.table.LakeTables;
+import io.weir.sql.table.TableChanges;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.HashMap;
@@ -86,7 +86,9 @@ public final class IcebergTables implements CommitListener {
                 try {
                     if (covered == null
                             || last - covered >= TableMirror.STEP_COMMITS
-                            || new Changes(table).include(manifests.read(last)).touchFiles()) {
+                            || new TableChanges(table)
+                                    .include(manifests.read(last))
+                                    .touchFiles()) {
                         covered = new TableMirror(store, table, manifests).catchUp(last);
                     }
                     coveredByTable.put(table.name(), covered);

@@ -92,7 +92,7 @@ public final class RestCatalog {
     private ArrayNode identifiers(List<LakeTable> listed) throws IOException {
         ArrayNode identifiers = JSON.arrayNode();
         for (LakeTable table : listed) {
-            if (new Versions(store, table).exist()) {
+            if (new MetadataFiles(store, table).exist()) {
                 table.names()
                         .forEach(name -> identifiers
                                 .addObject()
@@ -106,8 +106,8 @@ public final class RestCatalog {
 
     private Response load(String namespace, String name, List<LakeTable> candidates) throws IOException {
         for (LakeTable table : candidates) {
-            Optional<Versions.Version> version =
-                    table.names().contains(name) ? new Versions(store, table).latest() : Optional.empty();
+            Optional<MetadataFiles.Version> version =
+                    table.names().contains(name) ? new MetadataFiles(store, table).latest() : Optional.empty();
             if (version.isPresent()) {
                 ObjectNode body =
                         JSON.objectNode().put("metadata-location", version.get().location());

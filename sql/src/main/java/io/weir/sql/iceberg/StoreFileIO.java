@@ -1,7 +1,7 @@
 package io.weir.sql.iceberg;
 
 import io.weir.lake.store.Store;
-import io.weir.sql.table.Locations;
+import io.weir.sql.table.AbsoluteLocations;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -28,7 +28,7 @@ final class StoreFileIO implements FileIO {
 
     StoreFileIO(Store store, String icebergFolder) {
         this.store = store;
-        this.root = Locations.of(store, "");
+        this.root = AbsoluteLocations.of(store, "");
         this.ownFolder = root + icebergFolder + "/";
     }
 

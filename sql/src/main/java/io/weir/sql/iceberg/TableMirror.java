@@ -3,9 +3,9 @@ package io.weir.sql.iceberg;
 import io.weir.lake.CorruptLakeException;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
-import io.weir.sql.table.Changes;
+import io.weir.sql.table.AbsoluteLocations;
 import io.weir.sql.table.LakeTable;
-import io.weir.sql.table.Locations;
+import io.weir.sql.table.TableChanges;
 import io.weir.sql.table.TableFile;
 import io.weir.views.parquet.Footer;
 import java.io.EOFException;
@@ -42,31 +42,31 @@ final class TableMirror {
     /** Returns the commit that the stored metadata covers. Any after it, up to {@code last}, leave the files alone. */
     long catchUp(long last) throws IOException {
         while (true) {
-            Draft draft = new Draft(store, table, partitioning);
-            long from = draft.commit();
+            PendingTableMetadata pending = new PendingTableMetadata(store, table, partitioning);
+            long from = pending.commit();
             long to = Math.max(from, Math.min(last, from + STEP_COMMITS));
             try {
-                draft.widenTo(partitioning.spec().schema());
-                apply(draft, to, last);
+                pending.widenTo(partitioning.spec().schema());
+                apply(pending, to, last);
             } catch (IOException | RuntimeException e) {
-                draft.discard();
+                pending.discard();
                 throw e;
             }
-            if (!draft.changed() && to - from < STEP_COMMITS) {
+            if (!pending.changed() && to - from < STEP_COMMITS) {
                 return from;
             }
-            if (draft.publish() && to >= last) {
+            if (pending.publish() && to >= last) {
                 return to;
             }
         }
     }
 
-    private void apply(Draft draft, long to, long last) throws IOException {
-        Changes changes = new Changes(table);
-        for (long commit = draft.commit() + 1; commit <= to; commit++) {
+    private void apply(PendingTableMetadata pending, long to, long last) throws IOException {
+        TableChanges changes = new TableChanges(table);
+        for (long commit = pending.commit() + 1; commit <= to; commit++) {
             changes.include(manifests.read(commit));
             // Commits so far behind that their snapshots would expire at once share one.
-            if (commit == to || commit > last - Draft.KEPT_SNAPSHOTS) {
+            if (commit == to || commit > last - PendingTableMetadata.KEPT_SNAPSHOTS) {
                 if (changes.touchFiles()) {
                     List<DataFile> added = new ArrayList<>();
                     for (TableFile file : changes.added()) {
@@ -75,10 +75,10 @@ final class TableMirror {
                     List<DataFile> removed = changes.removed().stream()
                             .map(path -> describe(new TableFile(path, 0, 0)).build())
                             .toList();
-                    draft.addSnapshot(commit, added, removed);
+                    pending.addSnapshot(commit, added, removed);
                 }
-                draft.advanceTo(commit, changes.accountedMessages());
-                changes = new Changes(table);
+                pending.advanceTo(commit, changes.accountedMessages());
+                changes = new TableChanges(table);
             }
         }
     }
@@ -100,7 +100,7 @@ final class TableMirror {
 
     private DataFiles.Builder describe(TableFile file) {
         DataFiles.Builder builder = DataFiles.builder(partitioning.spec())
-                .withPath(Locations.of(store, table.lakePath(file.path())))
+                .withPath(AbsoluteLocations.of(store, table.lakePath(file.path())))
                 .withFormat(FileFormat.PARQUET)
                 .withRecordCount(file.rows())
                 .withFileSizeInBytes(file.bytes());

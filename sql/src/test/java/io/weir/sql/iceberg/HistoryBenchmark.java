@@ -47,8 +47,8 @@ public final class HistoryBenchmark {
         LakeTable table = lake.table("days");
         Set<String> opened = new HashSet<>();
         Store watched = Watcher.watch(lake.store, (method, path) -> opened.add(path));
-        double planMillis = cpuMillis(REPEATS, () -> Listing.of(watched, table, Expressions.equal("d", 5)));
-        Draft stored = new Draft(lake.store, table, new Partitioning(table));
+        double planMillis = cpuMillis(REPEATS, () -> TableFileListing.of(watched, table, Expressions.equal("d", 5)));
+        PendingTableMetadata stored = new PendingTableMetadata(lake.store, table, new Partitioning(table));
         return String.format(
                 Locale.ROOT,
                 "%7d | %.1f, %.1f, %.1f | %d, %d | %d",
@@ -61,7 +61,7 @@ public final class HistoryBenchmark {
                         .snapshot()
                         .allManifests(stored.scan().table().io())
                         .size(),
-                lake.store.list(new Versions(lake.store, table).folder()).stream()
+                lake.store.list(new MetadataFiles(lake.store, table).folder()).stream()
                                 .mapToLong(Store.Entry::bytes)
                                 .sum()
                         >> 10);

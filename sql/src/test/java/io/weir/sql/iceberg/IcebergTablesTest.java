@@ -6,8 +6,8 @@ import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
 import io.weir.sql.EveryType;
 import io.weir.sql.TestLake;
+import io.weir.sql.table.AbsoluteLocations;
 import io.weir.sql.table.LakeTable;
-import io.weir.sql.table.Locations;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
@@ -137,7 +137,7 @@ class IcebergTablesTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {1, Versions.KEPT + 3})
+    @ValueSource(ints = {1, MetadataFiles.KEPT + 3})
     void aWriterThatPausedBeforeItsCommitHarmsNothing(int commitsMeanwhile) throws Exception {
         TestLake lake = new TestLake(folder, BY_DAY);
         IcebergTables other = new IcebergTables(lake.store);
@@ -159,7 +159,7 @@ class IcebergTablesTest {
         assertThat(paused).isTrue();
         assertMirrors(lake, "days", 2 + commitsMeanwhile);
         assertThat(folder.resolve("topics/My-Shop/iceberg/days_v1/metadata/version-hint.text"))
-                .hasContent(Long.toString(new Versions(lake.store, lake.table("days"))
+                .hasContent(Long.toString(new MetadataFiles(lake.store, lake.table("days"))
                         .latest()
                         .orElseThrow()
                         .number()));
@@ -182,7 +182,8 @@ class IcebergTablesTest {
         lake.commit(day(5), day(6));
 
         Table table = load(lake, "days");
-        assertThat(table.snapshots()).hasSizeBetween(Draft.KEPT_SNAPSHOTS, Draft.MAX_SNAPSHOTS);
+        assertThat(table.snapshots())
+                .hasSizeBetween(PendingTableMetadata.KEPT_SNAPSHOTS, PendingTableMetadata.MAX_SNAPSHOTS);
         assertThat(table.currentSnapshot().allManifests(table.io())).hasSizeLessThan(20);
         Set<String> reachable = new HashSet<>();
         for (Snapshot snapshot : table.snapshots()) {
@@ -190,16 +191,16 @@ class IcebergTablesTest {
             snapshot.allManifests(table.io()).stream().map(ManifestFile::path).forEach(reachable::add);
         }
         assertThat(lake.store.list("topics/My-Shop/iceberg/days_v1/manifests"))
-                .map(file -> Locations.of(lake.store, file.path()))
+                .map(file -> AbsoluteLocations.of(lake.store, file.path()))
                 .containsExactlyInAnyOrderElementsOf(reachable);
-        assertThat(lake.store.list("topics/My-Shop/iceberg/days_v1/metadata")).hasSize(Versions.KEPT + 2);
+        assertThat(lake.store.list("topics/My-Shop/iceberg/days_v1/metadata")).hasSize(MetadataFiles.KEPT + 2);
 
         Set<String> read = new HashSet<>();
         Store counted = Watcher.watch(
                 lake.store,
                 (method, path) ->
                         read.addAll(method.startsWith("read") ? List.of(path.split("[\\[\\], ]")) : List.of()));
-        Listing listing = Listing.of(counted, lake.table("days"), Expressions.equal("d", 5));
+        TableFileListing listing = TableFileListing.of(counted, lake.table("days"), Expressions.equal("d", 5));
         assertThat(listing.files()).hasSize(10).allMatch(file -> file.path().contains("=1970-01-06/"));
         assertThat(listing.missingMessages()).isEqualTo(1);
         assertThat(read).filteredOn(path -> path.contains("/commits/")).hasSize(2);
@@ -231,12 +232,12 @@ class IcebergTablesTest {
                 .hasSize(files)
                 .map(DataFile::location)
                 .containsExactlyInAnyOrderElementsOf(lake.store.list(table.lakePath(table.folder())).stream()
-                        .map(file -> Locations.of(lake.store, file.path()))
+                        .map(file -> AbsoluteLocations.of(lake.store, file.path()))
                         .toList());
     }
 
     private static Table load(TestLake lake, String name) throws IOException {
-        Versions versions = new Versions(lake.store, lake.table(name));
+        MetadataFiles versions = new MetadataFiles(lake.store, lake.table(name));
         return new BaseTable(
                 new StaticTableOperations(
                         versions.latest().orElseThrow().location(), new StoreFileIO(lake.store, versions.folder())),

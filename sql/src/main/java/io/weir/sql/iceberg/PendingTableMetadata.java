@@ -1,8 +1,8 @@
 package io.weir.sql.iceberg;
 
 import io.weir.lake.store.Store;
+import io.weir.sql.table.AbsoluteLocations;
 import io.weir.sql.table.LakeTable;
-import io.weir.sql.table.Locations;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,7 +30,7 @@ import org.apache.iceberg.relocated.com.google.common.util.concurrent.MoreExecut
  * A table's metadata, held in memory. Iceberg's library commits to it and not to the lake, so it never meets a conflict
  * and never repeats an append on top of another writer's.
  */
-final class Draft {
+final class PendingTableMetadata {
     static final int KEPT_SNAPSHOTS = 50;
     static final int MAX_SNAPSHOTS = 60;
 
@@ -45,7 +45,7 @@ final class Draft {
             TableProperties.MANIFEST_MERGE_ENABLED,
             "false",
             TableProperties.METADATA_PREVIOUS_VERSIONS_MAX,
-            Integer.toString(Versions.KEPT),
+            Integer.toString(MetadataFiles.KEPT),
             TableProperties.COMMIT_NUM_RETRIES,
             "0");
 
@@ -57,7 +57,7 @@ final class Draft {
     private final ExecutorService thisThread = MoreExecutors.newDirectExecutorService();
 
     private final Store store;
-    private final Versions versions;
+    private final MetadataFiles versions;
     private final StoreFileIO files;
     private final long baseNumber;
     private final List<String> expiredFiles = new ArrayList<>();
@@ -66,16 +66,16 @@ final class Draft {
     private boolean changed;
 
     /** Starts from the latest version, or from nothing if there is none that fits the lake as it is. */
-    Draft(Store store, LakeTable source, Partitioning partitioning) throws IOException {
+    PendingTableMetadata(Store store, LakeTable source, Partitioning partitioning) throws IOException {
         this.store = store;
-        this.versions = new Versions(store, source);
+        this.versions = new MetadataFiles(store, source);
         this.files = new StoreFileIO(store, versions.folder());
-        Optional<Versions.Version> latest = versions.latest();
-        this.baseNumber = latest.map(Versions.Version::number).orElse(0L);
-        String location = Locations.of(store, versions.folder());
+        Optional<MetadataFiles.Version> latest = versions.latest();
+        this.baseNumber = latest.map(MetadataFiles.Version::number).orElse(0L);
+        String location = AbsoluteLocations.of(store, versions.folder());
         Schema schema = partitioning.spec().schema();
         // Iceberg's paths are absolute, so a lake that was moved or copied needs its metadata anew.
-        Optional<TableMetadata> fitting = latest.map(Versions.Version::parse)
+        Optional<TableMetadata> fitting = latest.map(MetadataFiles.Version::parse)
                 .filter(stored ->
                         stored.location().equals(location) && stored.spec().compatibleWith(partitioning.spec()));
         this.changed = fitting.isEmpty();
@@ -162,7 +162,7 @@ final class Draft {
                 .build();
     }
 
-    /** Returns false if another writer got ahead. A draft is of no use afterwards. */
+    /** Returns false if another writer got ahead. This is of no use afterwards. */
     boolean publish() throws IOException {
         List<Snapshot> snapshots = metadata.snapshots();
         if (snapshots.size() > MAX_SNAPSHOTS) {
@@ -174,16 +174,16 @@ final class Draft {
                     .deleteWith(expiredFiles::add)
                     .commit();
         }
-        Versions.Outcome outcome = versions.create(baseNumber + 1, metadata);
-        if (outcome == Versions.Outcome.TAKEN) {
+        MetadataFiles.Outcome outcome = versions.create(baseNumber + 1, metadata);
+        if (outcome == MetadataFiles.Outcome.TAKEN) {
             files.deleteWritten();
         } else {
             expiredFiles.forEach(files::deleteFile);
         }
-        return outcome == Versions.Outcome.LATEST;
+        return outcome == MetadataFiles.Outcome.LATEST;
     }
 
-    /** For a draft that will not be published. */
+    /** For metadata that will not be published. */
     void discard() {
         files.deleteWritten();
     }
@@ -211,7 +211,7 @@ final class Draft {
 
         @Override
         public String metadataFileLocation(String name) {
-            return Locations.of(store, versions.folder() + "/manifests/" + name);
+            return AbsoluteLocations.of(store, versions.folder() + "/manifests/" + name);
         }
 
         @Override

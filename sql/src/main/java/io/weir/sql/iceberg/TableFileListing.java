@@ -4,9 +4,9 @@ import io.weir.lake.Chain;
 import io.weir.lake.Records;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
-import io.weir.sql.table.Changes;
+import io.weir.sql.table.AbsoluteLocations;
 import io.weir.sql.table.LakeTable;
-import io.weir.sql.table.Locations;
+import io.weir.sql.table.TableChanges;
 import io.weir.sql.table.TableFile;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -26,21 +26,21 @@ import org.apache.iceberg.io.CloseableIterable;
  * @param messages how many the topic has had
  * @param missingMessages how many of those the table never dealt with: its gaps
  */
-public record Listing(long commit, List<TableFile> files, long messages, long missingMessages) {
+public record TableFileListing(long commit, List<TableFile> files, long messages, long missingMessages) {
     /** So many manifests are read sooner than Iceberg's readers are loaded. */
     private static final int FEW_COMMITS = 200;
 
     private static final int MANIFESTS_AT_ONCE = 32;
 
     /** Lists the latest commit. In a long history, Iceberg's metadata stands in for the manifests that it covers. */
-    public static Listing of(Store store, LakeTable table, Expression filter) throws IOException {
+    public static TableFileListing of(Store store, LakeTable table, Expression filter) throws IOException {
         Chain<Manifest> manifests = Manifest.chain(store, table.topic());
         long last = manifests.lastNumber();
         Partitioning partitioning = new Partitioning(table);
         Start start = last > FEW_COMMITS ? Start.fromIceberg(store, table, partitioning, filter) : Start.EMPTY;
         last = Math.max(last, start.commit());
 
-        Changes changes = new Changes(table);
+        TableChanges changes = new TableChanges(table);
         for (long first = start.commit() + 1; first <= last; first += MANIFESTS_AT_ONCE) {
             List<String> paths = LongStream.rangeClosed(first, Math.min(last, first + MANIFESTS_AT_ONCE - 1))
                     .mapToObj(manifests::path)
@@ -59,7 +59,8 @@ public record Listing(long commit, List<TableFile> files, long messages, long mi
                 : manifests.read(last).nextOffsets().stream()
                         .mapToLong(Long::longValue)
                         .sum();
-        return new Listing(last, files, messages, messages - start.accountedMessages() - changes.accountedMessages());
+        return new TableFileListing(
+                last, files, messages, messages - start.accountedMessages() - changes.accountedMessages());
     }
 
     private record Start(long commit, List<TableFile> files, long accountedMessages) {
@@ -67,7 +68,7 @@ public record Listing(long commit, List<TableFile> files, long messages, long mi
 
         static Start fromIceberg(Store store, LakeTable table, Partitioning partitioning, Expression filter)
                 throws IOException {
-            Draft stored = new Draft(store, table, partitioning);
+            PendingTableMetadata stored = new PendingTableMetadata(store, table, partitioning);
             List<DataFile> found = new ArrayList<>();
             try (CloseableIterable<FileScanTask> tasks =
                     stored.scan().filter(filter).planFiles()) {
@@ -78,7 +79,7 @@ public record Listing(long commit, List<TableFile> files, long messages, long mi
             found.sort(Comparator.comparing(DataFile::dataSequenceNumber)
                     .thenComparing(
                             file -> file.location().substring(file.location().lastIndexOf('/'))));
-            int topicFolder = Locations.of(store, table.lakePath("")).length();
+            int topicFolder = AbsoluteLocations.of(store, table.lakePath("")).length();
             return new Start(
                     stored.commit(),
                     found.stream()

@@ -10,18 +10,18 @@ import java.util.Map;
 import java.util.Set;
 
 /** What a run of commits did to one table, in sum. */
-public final class Changes {
+public final class TableChanges {
     private final LakeTable table;
     private final Map<String, TableFile> added = new LinkedHashMap<>();
     private final Set<String> removed = new LinkedHashSet<>();
     private long accountedMessages;
 
-    public Changes(LakeTable table) {
+    public TableChanges(LakeTable table) {
         this.table = table;
     }
 
     /** Takes the commits in order. */
-    public Changes include(Manifest manifest) {
+    public TableChanges include(Manifest manifest) {
         manifest.segments().forEach(this::include);
         manifest.backfilled().forEach(this::include);
         for (String path : manifest.removed()) {

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
  * @param location its folder, with a scheme
  * @param empty whether the folder holds nothing yet
  */
-record Attachment(LakeTable table, String name, String location, boolean empty) {
+record ExternalTable(LakeTable table, String name, String location, boolean empty) {
     private static final String LOCAL = "file://";
 
     boolean isLocal() {

@@ -3,8 +3,8 @@ package io.weir.sql.iceberg;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weir.lake.store.Store;
+import io.weir.sql.table.AbsoluteLocations;
 import io.weir.sql.table.LakeTable;
-import io.weir.sql.table.Locations;
 import java.io.IOException;
 import java.util.NavigableSet;
 import java.util.Optional;
@@ -21,7 +21,7 @@ import org.apache.iceberg.TableMetadataParser;
  * <p>Old ones are deleted, so a writer that was paused for long can create a low number again. That harms nobody, since
  * readers list the folder, and the writer finds out because it lists it too.
  */
-final class Versions {
+final class MetadataFiles {
     static final int KEPT = 5;
 
     private static final Pattern NAME = Pattern.compile("v(\\d{1,18})\\.metadata\\.json");
@@ -29,7 +29,7 @@ final class Versions {
     private final Store store;
     private final String folder;
 
-    Versions(Store store, LakeTable table) {
+    MetadataFiles(Store store, LakeTable table) {
         this.store = store;
         this.folder = table.lakePath("iceberg/" + table.name());
     }
@@ -53,7 +53,7 @@ final class Versions {
             Optional<byte[]> json = store.read(path);
             if (json.isPresent()) {
                 return Optional.of(
-                        new Version(numbers.last(), Locations.of(store, path), new String(json.get(), UTF_8)));
+                        new Version(numbers.last(), AbsoluteLocations.of(store, path), new String(json.get(), UTF_8)));
             }
         }
     }

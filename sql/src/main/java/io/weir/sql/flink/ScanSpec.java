@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param limit how many rows are enough from any one reader
  * @param pollInterval how often to look for new commits, or absent to end after the ones there are
  */
-record Scan(
+record ScanSpec(
         StoreLocation lake,
         LakeTable table,
         List<Field> columns,
@@ -25,19 +25,19 @@ record Scan(
         long limit,
         @Nullable Duration pollInterval)
         implements Serializable {
-    static Scan of(StoreLocation lake, LakeTable table, List<Field> columns, @Nullable Duration pollInterval) {
-        return new Scan(lake, table, columns, Expressions.alwaysTrue(), Long.MAX_VALUE, pollInterval);
+    static ScanSpec of(StoreLocation lake, LakeTable table, List<Field> columns, @Nullable Duration pollInterval) {
+        return new ScanSpec(lake, table, columns, Expressions.alwaysTrue(), Long.MAX_VALUE, pollInterval);
     }
 
-    Scan withColumns(List<Field> wanted) {
-        return new Scan(lake, table, wanted, filter, limit, pollInterval);
+    ScanSpec withColumns(List<Field> wanted) {
+        return new ScanSpec(lake, table, wanted, filter, limit, pollInterval);
     }
 
-    Scan and(Expression condition) {
-        return new Scan(lake, table, columns, Expressions.and(filter, condition), limit, pollInterval);
+    ScanSpec and(Expression condition) {
+        return new ScanSpec(lake, table, columns, Expressions.and(filter, condition), limit, pollInterval);
     }
 
-    Scan withLimit(long rows) {
-        return new Scan(lake, table, columns, filter, rows, pollInterval);
+    ScanSpec withLimit(long rows) {
+        return new ScanSpec(lake, table, columns, filter, rows, pollInterval);
     }
 }

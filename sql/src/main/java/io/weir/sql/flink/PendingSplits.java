@@ -8,13 +8,13 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The files that no reader has been given, out of all the commits up to one. */
-record Backlog(long commit, List<FileSplit> splits) implements Serializable {
-    static Backlog read(DataInput in) throws IOException {
-        Backlog backlog = new Backlog(in.readLong(), new ArrayList<>());
+record PendingSplits(long commit, List<FileSplit> splits) implements Serializable {
+    static PendingSplits read(DataInput in) throws IOException {
+        PendingSplits pending = new PendingSplits(in.readLong(), new ArrayList<>());
         for (int left = in.readInt(); left > 0; left--) {
-            backlog.splits.add(FileSplit.read(in));
+            pending.splits.add(FileSplit.read(in));
         }
-        return backlog;
+        return pending;
     }
 
     void write(DataOutput out) throws IOException {
