@@ -1,7 +1,7 @@
 package io.weir.job;
 
 import io.weir.job.config.ConfigFile;
-import io.weir.lake.Notices;
+import io.weir.lake.FailureText;
 import io.weir.sources.door.Role;
 import io.weir.views.yaml.ConfigException;
 import java.io.IOException;
@@ -20,7 +20,7 @@ public final class ClusterJob {
             job = new WeirJob(ConfigFile.read(configPath(arguments), System.getenv()), Role.CLUSTER);
         } catch (ConfigException | IOException e) {
             // Flink prints this kind as one line, and buries any other in stack traces.
-            throw new ProgramParametrizationException(Notices.describe(e));
+            throw new ProgramParametrizationException(FailureText.of(e));
         }
         StreamExecutionEnvironment flink = StreamExecutionEnvironment.getExecutionEnvironment();
         job.addTo(flink);

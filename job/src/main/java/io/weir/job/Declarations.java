@@ -1,9 +1,9 @@
 package io.weir.job;
 
 import io.weir.job.config.ConfigFile;
+import io.weir.lake.FailureText;
 import io.weir.lake.FatalLakeException;
 import io.weir.lake.Lake;
-import io.weir.lake.Notices;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.Topics;
 import io.weir.sources.flink.SourceSettings;
@@ -19,7 +19,7 @@ public record Declarations(List<TopicDefinition> topics) implements SourceSettin
             try {
                 lake.topics().plan(declared.name(), change(declared));
             } catch (IllegalArgumentException e) {
-                throw file.error(declared.name(), Notices.describe(e));
+                throw file.error(declared.name(), FailureText.of(e));
             }
         }
     }

@@ -1,6 +1,7 @@
 package io.weir.job;
 
 import io.weir.job.config.ConfigFile;
+import io.weir.lake.FailureText;
 import io.weir.lake.Notices;
 import io.weir.lake.Shared;
 import io.weir.lake.commit.Decisions;
@@ -83,7 +84,7 @@ public final class EmbeddedJob implements Closeable {
                     Math.max(file.config().ingestParallelism(), file.config().writeParallelism()));
         } catch (Exception e) {
             node.close();
-            throw new IOException("cannot start Flink: " + Notices.describe(e), e);
+            throw new IOException("cannot start Flink: " + FailureText.of(e), e);
         }
     }
 
@@ -114,7 +115,7 @@ public final class EmbeddedJob implements Closeable {
         while (cause.getCause() != null) {
             cause = cause.getCause();
         }
-        return Notices.describe(cause);
+        return FailureText.of(cause);
     }
 
     public Node node() {
@@ -195,7 +196,7 @@ public final class EmbeddedJob implements Closeable {
             try {
                 iceberg.committed(topic);
             } catch (IOException e) {
-                Notices.warn(Notices.describe(e) + "; the next start tries again");
+                Notices.warn(FailureText.of(e) + "; the next start tries again");
             }
         }
     }

@@ -1,26 +1,25 @@
 package io.weir.job;
 
-import io.weir.job.config.Config;
 import io.weir.job.status.Monitor;
+import io.weir.job.status.StatusSettings;
 import io.weir.job.upkeep.Caretaker;
+import io.weir.job.upkeep.UpkeepService;
 import io.weir.lake.Lake;
 import io.weir.lake.Shared;
-import io.weir.lake.store.StoreLocation;
 import io.weir.sinks.delivery.Deliveries;
 import io.weir.sources.door.Access;
 import io.weir.sources.door.DoorSettings;
 import io.weir.sources.door.FrontDoor;
 import io.weir.sources.door.Right;
-import io.weir.sources.door.Role;
 import io.weir.sources.http.Reply;
 import io.weir.sources.seaweed.SeaweedAgent;
+import io.weir.sql.iceberg.IcebergTables;
 import io.weir.sql.iceberg.RestCatalog;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 
 /** One JVM's front door, with every service and page behind it. */
 public final class Node implements Closeable {
@@ -35,39 +34,15 @@ public final class Node implements Closeable {
         this.door = door;
         this.monitor = monitor;
         this.deliveries = new Deliveries(lake.value(), door.directory(), door.asJob());
-        this.caretaker = new Caretaker(lake.value(), WeirJob.afterCommit(lake.value()), InstantSource.system());
+        this.caretaker = new Caretaker(lake.value(), new IcebergTables(lake.value().store()), InstantSource.system());
     }
 
-    static Shared<Lake> sharedLake(String job, Config config) {
-        StoreLocation location = config.lake();
-        return new PerJvm<>("lake of " + job, () -> new Lake(location.open()));
-    }
-
-    static Shared<Node> shared(String job, Shared<Lake> lake, Config config, Role role) {
-        DoorSettings settings = new DoorSettings(
-                role,
-                config.grpc(),
-                config.http(),
-                config.auth(),
-                config.tls(),
-                config.createTopics(),
-                config.limits(),
-                UUID.randomUUID().toString());
-        return new PerJvm<>("node of " + job, () -> open(lake, config, settings));
-    }
-
-    /** A front door outside the job. */
-    public static Shared.Lease<Node> agent(Config config) throws IOException {
-        String id = UUID.randomUUID().toString();
-        return shared(id, sharedLake(id, config), config, Role.AGENT).acquire();
-    }
-
-    private static Node open(Shared<Lake> sharedLake, Config config, DoorSettings settings) throws IOException {
+    public static Node open(Shared<Lake> sharedLake, DoorSettings settings, StatusSettings status) throws IOException {
         Shared.Lease<Lake> lake = sharedLake.acquire();
         Node node = null;
         try {
             FrontDoor door = new FrontDoor(lake.value(), settings);
-            node = new Node(lake, door, new Monitor(lake.value(), config, door, settings.role()));
+            node = new Node(lake, door, new Monitor(lake.value(), status, door, settings.role()));
             node.serve();
             return node;
         } catch (IOException | RuntimeException e) {
@@ -85,7 +60,7 @@ public final class Node implements Closeable {
         door.open(
                 List.of(
                         deliveries.service().bindService(),
-                        caretaker.service(door.directory(), deliveries).bindService(),
+                        new UpkeepService(lake(), door.directory(), caretaker, deliveries).bindService(),
                         monitor.pulseService()),
                 List.of(seaweed.bindService(), monitor.statusService()),
                 monitor.pagesWith(Map.of("/iceberg", this::iceberg)));

@@ -50,8 +50,8 @@ public final class WeirJob {
     public WeirJob(ConfigFile file, Role role) throws IOException {
         this.config = file.config();
         this.role = role;
-        this.lake = Node.sharedLake(id, config);
-        this.node = Node.shared(id, lake, config, role);
+        this.lake = NodeResources.lake(id, config);
+        this.node = NodeResources.node(id, lake, config, role);
         try (Shared.Lease<Lake> open = lake.acquire()) {
             Declarations.check(file, open.value());
             this.run = open.value().runs().next(id, Instant.now());
@@ -101,7 +101,7 @@ public final class WeirJob {
                 .setParallelism(write);
     }
 
-    static CommitListener afterCommit(Lake lake) {
+    private static CommitListener afterCommit(Lake lake) {
         return new IcebergTables(lake.store());
     }
 

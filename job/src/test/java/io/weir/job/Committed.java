@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weir.job.upkeep.LakeAudit;
 import io.weir.lake.Chain;
-import io.weir.lake.Lake;
 import io.weir.lake.Layout;
 import io.weir.lake.Sha256;
 import io.weir.lake.manifest.Artifact;
@@ -16,6 +15,7 @@ import io.weir.lake.segment.SegmentReader;
 import io.weir.lake.segment.Staging;
 import io.weir.lake.store.FolderStore;
 import io.weir.lake.store.Store;
+import io.weir.sql.iceberg.IcebergAudit;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -86,7 +86,7 @@ public final class Committed {
     public void forEach(Consumer<Stored> visitor) throws IOException {
         Map<Integer, Long> next = new HashMap<>();
         for (Manifest.Segment segment : segments()) {
-            SegmentReader reader = new SegmentReader(store, Lake.segmentPath(topic, segment));
+            SegmentReader reader = new SegmentReader(store, segment.path(topic));
             for (int block = 0; block < reader.blockCount(); block++) {
                 Batch batch = reader.read(block);
                 assertThat(batch.firstOffset()).isEqualTo(next.getOrDefault(batch.partition(), 0L));
@@ -129,6 +129,6 @@ public final class Committed {
             assertThat((long) bytes.length).isEqualTo(artifact.bytes());
         }
         assertThat(store.list(Staging.folder(topic))).isEmpty();
-        assertThat(LakeAudit.faults(store)).isEmpty();
+        assertThat(new LakeAudit(store, IcebergAudit::run).faults()).isEmpty();
     }
 }

@@ -2,16 +2,12 @@ package io.weir.lake;
 
 import io.weir.lake.commit.Decisions;
 import io.weir.lake.log.Log;
-import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
-import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.metrics.Meters;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.Topics;
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -55,25 +51,6 @@ public final class Lake implements Closeable {
 
     public Log log(String topic) {
         return new Log(store, topic);
-    }
-
-    /** Where a committed segment is: among its artifacts if it is a public output, else in the private folder. */
-    public static String segmentPath(String topic, Manifest.Segment segment) {
-        boolean listed = segment.artifacts().stream().anyMatch(artifact -> artifact.kind() == Artifact.Kind.SEGMENT);
-        return (listed ? Layout.topic(topic) : Layout.privateTopic(topic)) + "/"
-                + segment.range().segmentPath();
-    }
-
-    /** Where the files that a commit retires may be. A segment has one name, whether it is public or private. */
-    public static List<String> removedPaths(Manifest manifest) {
-        List<String> paths = new ArrayList<>();
-        for (String path : manifest.removed()) {
-            paths.add(Layout.topic(manifest.topic()) + "/" + path);
-            if (SegmentRange.isSegment(path)) {
-                paths.add(Layout.privateTopic(manifest.topic()) + "/" + path);
-            }
-        }
-        return paths;
     }
 
     @Override

@@ -1,9 +1,11 @@
 package io.weir.lake;
 
 import io.weir.lake.topic.TopicName;
+import java.util.List;
 
 /** Where things are in a lake. docs/formats.md draws the tree. */
 public final class Layout {
+    public static final String TOPICS = "topics";
     public static final String PRIVATE = "_weir";
     public static final String PRIVATE_TOPICS = PRIVATE + "/topics";
 
@@ -11,7 +13,7 @@ public final class Layout {
 
     /** The public folder of a topic, from which its manifests' paths start. */
     public static String topic(String topic) {
-        return "topics/" + TopicName.check(topic);
+        return TOPICS + "/" + TopicName.check(topic);
     }
 
     public static String privateTopic(String topic) {
@@ -24,6 +26,17 @@ public final class Layout {
 
     public static String rejectsFolder(String view, int version) {
         return "rejects/" + view + "/v" + version;
+    }
+
+    /** The folder of all of a topic's Iceberg tables. */
+    public static String iceberg(String topic) {
+        return topic(topic) + "/iceberg";
+    }
+
+    /** The Iceberg tables of one version of a view: that of its rows, and that of its rejects. */
+    public static List<String> icebergTables(String topic, String view, int version) {
+        String rows = iceberg(topic) + "/" + TopicName.inSql(view) + "_v" + version;
+        return List.of(rows, rows + "_rejects");
     }
 
     /** Twenty digits, so that names sort as their numbers do. */

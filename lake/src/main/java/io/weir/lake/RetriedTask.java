@@ -59,7 +59,7 @@ public final class RetriedTask implements AutoCloseable {
     private synchronized void failed(Throwable failure) {
         worker = null;
         if (failures++ == 0 && !closed) {
-            Notices.warn("cannot " + purpose + ": " + Notices.describe(failure) + "; will keep trying");
+            Notices.warn("cannot " + purpose + ": " + FailureText.of(failure) + "; will keep trying");
             LOG.warn("Cannot {}", purpose, failure);
         }
         requested = true;

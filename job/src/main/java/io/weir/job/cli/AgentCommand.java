@@ -1,6 +1,7 @@
 package io.weir.job.cli;
 
 import io.weir.job.Node;
+import io.weir.job.NodeResources;
 import io.weir.job.config.Config;
 import io.weir.lake.Shared;
 import java.io.IOException;
@@ -25,7 +26,7 @@ final class AgentCommand implements Callable<Integer> {
         Path log = Logging.toFile("agent");
         Config loaded = config.load();
         CompletableFuture<String> stop = StopSignal.listen();
-        try (Shared.Lease<Node> node = Node.agent(loaded)) {
+        try (Shared.Lease<Node> node = NodeResources.agent(loaded)) {
             weir.out().println(RunCommand.readyLine(node.value(), loaded, log));
             stop.join();
         }

@@ -1,7 +1,7 @@
 package io.weir.job.cli;
 
 import io.grpc.StatusRuntimeException;
-import io.weir.lake.Notices;
+import io.weir.lake.FailureText;
 import io.weir.views.yaml.ConfigException;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -51,7 +51,7 @@ final class Failures {
             return "out of memory (" + failure.getMessage() + "); give Java more, as in WEIR_JAVA_OPTS=-Xmx4g";
         }
         if (failure instanceof CommandFailure || failure instanceof IOException) {
-            return Notices.describe(failure);
+            return FailureText.of(failure);
         }
         return "unexpected error: " + failure.toString().lines().findFirst().orElse("")
                 + Logging.file().map(log -> "; see " + log).orElse("; set WEIR_DEBUG=1 to see where");

@@ -87,7 +87,7 @@ final class StatusCommand implements Callable<Integer> {
                 weir.err().println("weir: " + e.getMessage() + "; reading the lake");
             }
         }
-        return Observer.fromLake(loaded);
+        return Observer.fromLake(loaded.status());
     }
 
     private static Report ask(WeirClient client) throws IOException {

@@ -6,6 +6,7 @@ import io.weir.lake.audit.Fault;
 import io.weir.lake.audit.TopicAudit;
 import io.weir.lake.store.Store;
 import io.weir.lake.store.StoreLocation;
+import io.weir.sql.iceberg.IcebergAudit;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
@@ -33,7 +34,8 @@ final class VerifyCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         StoreLocation location = config.load().lake();
         try (Store store = location.open()) {
-            Set<String> topics = LakeAudit.topics(store, wanted.isEmpty() ? this::report : others -> {});
+            LakeAudit audit = new LakeAudit(store, IcebergAudit::run);
+            Set<String> topics = audit.topics(wanted.isEmpty() ? this::report : others -> {});
             for (String topic : wanted) {
                 if (!topics.contains(topic)) {
                     throw new CommandFailure(CommandFailure.MISUSED, "the lake has no topic " + topic);
@@ -43,7 +45,7 @@ final class VerifyCommand implements Callable<Integer> {
                 throw new CommandFailure(CommandFailure.FAILED, "there is no lake at " + location);
             }
             for (String topic : wanted.isEmpty() ? topics : wanted) {
-                print(topic, LakeAudit.check(store, topic, this::report));
+                print(topic, audit.check(topic, this::report));
             }
         }
         weir.out().println(faults == 0 ? "ok" : faults + (faults == 1 ? " fault" : " faults"));

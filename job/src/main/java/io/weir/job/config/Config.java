@@ -1,5 +1,6 @@
 package io.weir.job.config;
 
+import io.weir.job.status.StatusSettings;
 import io.weir.lake.Limits;
 import io.weir.lake.store.StoreLocation;
 import io.weir.lake.topic.TopicDefinition;
@@ -29,4 +30,9 @@ public record Config(
         boolean createTopics,
         Limits limits,
         List<TopicDefinition> topics)
-        implements Serializable {}
+        implements Serializable {
+
+    public StatusSettings status() {
+        return new StatusSettings(lake, commitInterval, limits);
+    }
+}

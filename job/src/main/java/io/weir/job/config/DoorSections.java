@@ -2,7 +2,7 @@ package io.weir.job.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.weir.lake.Notices;
+import io.weir.lake.FailureText;
 import io.weir.lake.topic.TopicName;
 import io.weir.sources.door.Address;
 import io.weir.sources.door.Auth;
@@ -138,7 +138,7 @@ record DoorSections(
             }
             return text;
         } catch (IOException e) {
-            throw node.error(Notices.describe(e));
+            throw node.error(FailureText.of(e));
         }
     }
 }

@@ -1,6 +1,5 @@
 package io.weir.job.status;
 
-import io.weir.job.config.Config;
 import io.weir.job.status.Report.Kind;
 import io.weir.job.status.Report.Problem;
 import io.weir.lake.commit.Hold;
@@ -33,7 +32,7 @@ final class Findings {
     }
 
     /** {@code readable} is whether the caller may see what messages hold. */
-    Report.Topic report(Instant now, Config config, boolean readable) {
+    Report.Topic report(Instant now, StatusSettings settings, boolean readable) {
         TopicWatch.Reading lake = reading;
         Report.Uncommitted uncommitted = uncommitted(now);
         List<Report.View> views = lake == null
@@ -44,7 +43,7 @@ final class Findings {
         Hold hold = lake == null ? null : lake.hold();
         return new Report.Topic(
                 topic,
-                problems(config, uncommitted, hold, views),
+                problems(settings, uncommitted, hold, views),
                 pulse == null ? null : pulse.live(),
                 lake == null
                         ? null
@@ -128,7 +127,7 @@ final class Findings {
     }
 
     private List<Problem> problems(
-            Config config, Report.Uncommitted uncommitted, @Nullable Hold hold, List<Report.View> views) {
+            StatusSettings settings, Report.Uncommitted uncommitted, @Nullable Hold hold, List<Report.View> views) {
         List<Problem> problems = new ArrayList<>(failures);
         if (reading != null && reading.countFailure() != null) {
             problems.add(new Problem(Kind.LAKE, "cannot count the views: " + reading.countFailure()));
@@ -137,12 +136,12 @@ final class Findings {
             problems.add(new Problem(Kind.LOG, pulse.logTrouble()));
         }
         if (uncommitted.bytes() != null
-                && uncommitted.bytes() >= config.limits().logBytes()) {
+                && uncommitted.bytes() >= settings.limits().logBytes()) {
             problems.add(new Problem(
                     Kind.LOG,
                     "the uncommitted log has reached limits.log, so publishers are refused until the next commit"));
         }
-        Duration overdue = config.commitInterval().multipliedBy(3).plus(COMMIT_GRACE);
+        Duration overdue = settings.commitInterval().multipliedBy(3).plus(COMMIT_GRACE);
         Double age = uncommitted.oldestSeconds();
         if (hold != null) {
             problems.add(new Problem(Kind.HOLD, hold.describe(topic)));

@@ -9,7 +9,6 @@ import io.grpc.stub.StreamObserver;
 import io.weir.api.relay.GetStatusRequest;
 import io.weir.api.relay.GetStatusResponse;
 import io.weir.api.relay.StatusServiceGrpc;
-import io.weir.job.config.Config;
 import io.weir.lake.Lake;
 import io.weir.lake.metrics.Sample;
 import io.weir.sources.door.Access;
@@ -35,12 +34,12 @@ public final class Monitor {
     private final Pulses pulses;
     private final Observer observer;
 
-    public Monitor(Lake lake, Config config, FrontDoor door, Role role) {
+    public Monitor(Lake lake, StatusSettings settings, FrontDoor door, Role role) {
         this.lake = lake;
         this.door = door;
         this.role = role;
         this.pulses = new Pulses(door.directory(), lake.meters(), door.asCaller());
-        this.observer = new Observer(lake, config, pulses);
+        this.observer = new Observer(lake, settings, pulses);
     }
 
     /** To be routed to each topic's owner. */

@@ -2,7 +2,6 @@ package io.weir.job.status;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weir.job.config.Config;
 import io.weir.job.status.Report.Kind;
 import io.weir.job.status.Report.Problem;
 import io.weir.lake.Lake;
@@ -37,23 +36,23 @@ public final class Observer {
     private static final int THREADS = 32;
 
     private final Lake lake;
-    private final Config config;
+    private final StatusSettings settings;
     private final @Nullable Pulses pulses;
     private final Executor reads = Lookup.threads("weir-status", THREADS);
     private final Executor counts = Lookup.threads("weir-tally", THREADS);
     private final Lookup<List<String>> names = new Lookup<>(Lookup.threads("weir-topics", 1), this::listTopics);
     private final Map<String, TopicWatch> watches = new ConcurrentHashMap<>();
 
-    Observer(Lake lake, Config config, @Nullable Pulses pulses) {
+    Observer(Lake lake, StatusSettings settings, @Nullable Pulses pulses) {
         this.lake = lake;
-        this.config = config;
+        this.settings = settings;
         this.pulses = pulses;
     }
 
     /** All that the lake alone can tell. It writes nothing. */
-    public static Report fromLake(Config config) throws IOException {
-        try (Lake lake = new Lake(config.lake().open())) {
-            return new Observer(lake, config, null)
+    public static Report fromLake(StatusSettings settings) throws IOException {
+        try (Lake lake = new Lake(settings.lake().open())) {
+            return new Observer(lake, settings, null)
                     .observe(null, topic -> true, topic -> true, true)
                     .report();
         }
@@ -97,19 +96,19 @@ public final class Observer {
         } else {
             // The cause can name the folder of any topic.
             String cause = listed.late() || visible.test(Auth.EVERY_TOPIC) ? ": " + listed.failure() : "";
-            problems.add(new Problem(Kind.LAKE, "cannot read the lake " + config.lake() + cause));
+            problems.add(new Problem(Kind.LAKE, "cannot read the lake " + settings.lake() + cause));
             topics.forEach(topic -> topic.reading = watch(topic).latest());
         }
         Instant now = Instant.ofEpochMilli(System.currentTimeMillis());
         return new Observation(
                 new Report(
                         now,
-                        config.lake().toString(),
+                        settings.lake().toString(),
                         door,
-                        config.commitInterval().toMillis() / 1000.0,
+                        settings.commitInterval().toMillis() / 1000.0,
                         problems,
                         topics.stream()
-                                .map(topic -> topic.report(now, config, readable.test(topic.topic)))
+                                .map(topic -> topic.report(now, settings, readable.test(topic.topic)))
                                 .toList()),
                 topics.stream()
                         .filter(topic -> topic.pulse != null)

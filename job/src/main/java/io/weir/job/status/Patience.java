@@ -1,6 +1,6 @@
 package io.weir.job.status;
 
-import io.weir.lake.Notices;
+import io.weir.lake.FailureText;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.ExecutionException;
@@ -33,7 +33,7 @@ final class Patience {
         } catch (TimeoutException e) {
             return new Answer<>(null, expired(), true);
         } catch (ExecutionException e) {
-            return new Answer<>(null, Notices.describe(Objects.requireNonNullElse(e.getCause(), e)), false);
+            return new Answer<>(null, FailureText.of(Objects.requireNonNullElse(e.getCause(), e)), false);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             return new Answer<>(null, "Weir is stopping", false);

@@ -1,15 +1,13 @@
 package io.weir.job.upkeep;
 
-import io.grpc.BindableService;
+import io.weir.lake.FailureText;
 import io.weir.lake.Lake;
 import io.weir.lake.Notices;
 import io.weir.lake.Scheduler;
 import io.weir.lake.SupersededException;
 import io.weir.lake.commit.CommitListener;
 import io.weir.lake.commit.ReplacedException;
-import io.weir.lake.owner.Owners;
 import io.weir.lake.owner.TopicOwner;
-import io.weir.sinks.delivery.Deliveries;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -26,7 +24,7 @@ import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Looks after the topics that this JVM owns: it tidies each now and then, busy or idle, and serves backfills and drops. */
+/** Runs the upkeep of each topic that this JVM owns now and then, whether the topic is busy or idle. */
 public final class Caretaker implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Caretaker.class);
     private static final Duration TICK = Duration.ofSeconds(1);
@@ -46,10 +44,9 @@ public final class Caretaker implements AutoCloseable {
         this.clock = clock;
     }
 
-    /** {@code weir.v1.UpkeepService}. */
-    public BindableService service(Owners owners, Deliveries deliveries) {
-        return new UpkeepService(
-                lake, topic -> owners.owner(topic).thenApply(owner -> charge(owner).upkeep), deliveries, scheduler);
+    /** The one upkeep of this owner's topic, which ends with the owner. */
+    public TopicUpkeep upkeepOf(TopicOwner owner) {
+        return charge(owner).upkeep;
     }
 
     /** Tidies these owners' topics from now on. */
@@ -122,7 +119,7 @@ public final class Caretaker implements AutoCloseable {
         private void failed(Exception failure) {
             String topic = upkeep.owner().definition().name();
             if (!failing && !closed) {
-                Notices.warn("cannot apply retention to topic " + topic + ": " + Notices.describe(failure)
+                Notices.warn("cannot apply retention to topic " + topic + ": " + FailureText.of(failure)
                         + "; will keep trying");
                 LOG.warn("Cannot tidy topic {}", topic, failure);
             }

@@ -14,7 +14,6 @@ import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.Retention;
 import io.weir.lake.topic.TopicDefinition;
-import io.weir.lake.topic.TopicName;
 import io.weir.lake.upkeep.Backfill;
 import io.weir.lake.upkeep.BackfillJob;
 import io.weir.lake.upkeep.Retirement;
@@ -132,8 +131,7 @@ final class TopicUpkeep implements AutoCloseable {
             throw new RefusedException(RefusedException.Reason.INVALID, "topic " + topic + ": " + e.getMessage());
         }
         long files = retirement.dropView(view, version);
-        String table = Layout.topic(topic) + "/iceberg/" + TopicName.inSql(view) + "_v" + version;
-        for (String folder : List.of(table, table + "_rejects")) {
+        for (String folder : Layout.icebergTables(topic, view, version)) {
             lake.store()
                     .deleteAll(lake.store().list(folder).stream()
                             .map(Store.Entry::path)

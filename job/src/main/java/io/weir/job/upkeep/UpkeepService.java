@@ -11,11 +11,13 @@ import io.weir.api.v1.DropResponse;
 import io.weir.api.v1.UpkeepServiceGrpc;
 import io.weir.lake.CorruptLakeException;
 import io.weir.lake.Lake;
+import io.weir.lake.Scheduler;
 import io.weir.lake.commit.Decisions;
 import io.weir.lake.commit.Hold;
 import io.weir.lake.group.GroupState;
 import io.weir.lake.group.Groups;
 import io.weir.lake.log.LogMark;
+import io.weir.lake.owner.Owners;
 import io.weir.lake.owner.RefusedException;
 import io.weir.lake.upkeep.Backfill;
 import io.weir.sinks.delivery.Deliveries;
@@ -37,7 +39,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Runs each backfill and drop on a thread of its own, for as long as its caller waits. */
-final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase {
+public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase {
     private static final Logger LOG = LoggerFactory.getLogger(UpkeepService.class);
     private static final int MAX_CALLS = 64;
     private static final int BACKFILLS_AT_ONCE = 2;
@@ -46,19 +48,14 @@ final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase {
     private final Lake lake;
     private final Function<String, CompletableFuture<TopicUpkeep>> topics;
     private final Deliveries deliveries;
-    private final Executor threads;
+    private final Executor threads = Scheduler.threads("weir-upkeep-call");
     private final Semaphore calls = new Semaphore(MAX_CALLS);
     private final Set<String> backfilling = new HashSet<>();
 
-    UpkeepService(
-            Lake lake,
-            Function<String, CompletableFuture<TopicUpkeep>> topics,
-            Deliveries deliveries,
-            Executor threads) {
+    public UpkeepService(Lake lake, Owners owners, Caretaker caretaker, Deliveries deliveries) {
         this.lake = lake;
-        this.topics = topics;
+        this.topics = topic -> owners.owner(topic).thenApply(caretaker::upkeepOf);
         this.deliveries = deliveries;
-        this.threads = threads;
     }
 
     @Override

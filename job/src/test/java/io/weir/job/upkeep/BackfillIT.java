@@ -13,6 +13,7 @@ import io.weir.lake.manifest.Coverage;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.FolderStore;
 import io.weir.lake.store.Store;
+import io.weir.sql.iceberg.IcebergAudit;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -70,14 +71,14 @@ class BackfillIT {
                 weir.kill();
                 atKill = lacking.call();
                 assertThat(atKill).isPositive();
-                assertThat(LakeAudit.faults(store)).isEmpty();
+                assertThat(new LakeAudit(store, IcebergAudit::run).faults()).isEmpty();
 
                 weir.start();
                 assertThat(backfill.get().success())
                         .isEqualTo("view late, version 1: " + MESSAGES + " messages backfilled\n");
                 assertThat(lacking.call()).isZero();
                 assertThat(weir.cli("", "backfill", "load", "late").success()).contains(": 0 messages");
-                assertThat(LakeAudit.faults(store)).isEmpty();
+                assertThat(new LakeAudit(store, IcebergAudit::run).faults()).isEmpty();
                 live = load.finish();
             }
             assertThat(weir.terminate()).isZero();

@@ -158,7 +158,7 @@ final class LocalLake implements AutoCloseable {
             deliveries = new Deliveries(lake, owners, null);
             server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
                     .addService(deliveries.service())
-                    .addService(caretaker.service(owners, deliveries))
+                    .addService(new UpkeepService(lake, owners, caretaker, deliveries))
                     .build()
                     .start();
         }

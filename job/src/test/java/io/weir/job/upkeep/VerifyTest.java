@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weir.job.Cli;
 import io.weir.lake.audit.Fault;
+import io.weir.sql.iceberg.IcebergAudit;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -50,7 +51,7 @@ class VerifyTest {
         for (int position = bytes.length - 1; position >= 0; position -= bytes.length / 8) {
             bytes[position] ^= 0x40;
             Files.write(file, bytes);
-            assertThat(LakeAudit.faults(lake.store)).extracting(Fault::path).containsExactly(inLake(file));
+            assertThat(new LakeAudit(lake.store, IcebergAudit::run).faults()).extracting(Fault::path).containsExactly(inLake(file));
             bytes[position] ^= 0x40;
         }
         assertFault(inLake(file) + ": ");

@@ -1,6 +1,6 @@
 package io.weir.lake.audit;
 
-import io.weir.lake.Notices;
+import io.weir.lake.FailureText;
 import java.io.IOException;
 
 /**
@@ -12,7 +12,7 @@ import java.io.IOException;
 public record Fault(String path, String problem) {
     /** Keeps the exception's words, without the path that they may begin with. */
     public static Fault of(String path, Exception damage) {
-        String words = damage instanceof IOException ? Notices.describe(damage) : "is damaged: " + damage;
+        String words = damage instanceof IOException ? FailureText.of(damage) : "is damaged: " + damage;
         return new Fault(path, words.startsWith(path + ": ") ? words.substring(path.length() + 2) : words);
     }
 

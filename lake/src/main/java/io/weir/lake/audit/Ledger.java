@@ -52,7 +52,7 @@ final class Ledger {
             advance(segment.partition(), segment.firstOffset());
             nextOffsets.put(segment.partition(), segment.lastOffset() + 1);
             include(segment);
-            files.putIfAbsent(Lake.segmentPath(topic, segment), new ListedFile(commit, segment.range(), null));
+            files.putIfAbsent(segment.path(topic), new ListedFile(commit, segment.range(), null));
         }
         for (int partition = 0; partition < manifest.nextOffsets().size(); partition++) {
             advance(partition, manifest.nextOffsets().get(partition));
@@ -63,7 +63,7 @@ final class Ledger {
             }
             include(segment);
         }
-        Lake.removedPaths(manifest).forEach(files::remove);
+        manifest.removedPaths().forEach(files::remove);
         coverage.include(manifest);
     }
 

@@ -135,7 +135,7 @@ public final class TopicAudit {
     private void checkForStrays(List<String> found, Decision decision) throws IOException {
         Set<String> inMotion = new HashSet<>(decision.moves().values());
         if (decision.manifest() != null) {
-            inMotion.addAll(Lake.removedPaths(decision.manifest()));
+            inMotion.addAll(decision.manifest().removedPaths());
         }
         for (String path : found) {
             boolean explained = ledger.files().containsKey(path) || inMotion.contains(path) || commitOf(path) > 0;
@@ -148,12 +148,12 @@ public final class TopicAudit {
     /** Iceberg's metadata, and the hidden files that file browsers leave, unless a table's glob would match them. */
     private boolean isHarmless(String path) {
         return !path.endsWith(".parquet")
-                && (path.startsWith(Layout.topic(topic) + "/iceberg/") || path.startsWith("/.", path.lastIndexOf('/')));
+                && (path.startsWith(Layout.iceberg(topic) + "/") || path.startsWith("/.", path.lastIndexOf('/')));
     }
 
     private boolean isRetiredMeanwhile(String path) throws IOException {
         while (manifests.has(seenCommit + 1)) {
-            retiredMeanwhile.addAll(Lake.removedPaths(manifests.read(++seenCommit)));
+            retiredMeanwhile.addAll(manifests.read(++seenCommit).removedPaths());
         }
         return retiredMeanwhile.contains(path);
     }

@@ -2,7 +2,6 @@ package io.weir.lake.commit;
 
 import io.weir.lake.Chain;
 import io.weir.lake.CorruptLakeException;
-import io.weir.lake.Lake;
 import io.weir.lake.Layout;
 import io.weir.lake.Records;
 import io.weir.lake.log.Log;
@@ -88,7 +87,7 @@ public final class Decisions {
         }
         // Whoever wrote the manifest may have died before this. A late delete is safe, as no path is ever used again.
         if (!manifest.removed().isEmpty() && deletedFor != decision.number()) {
-            store.deleteAll(Lake.removedPaths(manifest));
+            store.deleteAll(manifest.removedPaths());
             deletedFor = decision.number();
         }
     }

@@ -2,9 +2,9 @@ package io.weir.lake.commit;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weir.lake.FailureText;
 import io.weir.lake.Lake;
 import io.weir.lake.Layout;
-import io.weir.lake.Notices;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
@@ -158,12 +158,12 @@ final class TopicStager implements Closeable {
                 range.messages(),
                 artifacts,
                 derived.views());
-        moves.put(file.stagedPath(), Lake.segmentPath(topic, finished));
+        moves.put(file.stagedPath(), finished.path(topic));
         segments.add(finished);
     }
 
     private void hold(int partition, RequiredViewException failure) throws IOException {
-        hold = new Hold(epoch, failure.view(), partition, failure.offset(), Notices.describe(failure));
+        hold = new Hold(epoch, failure.view(), partition, failure.offset(), FailureText.of(failure));
         close();
     }
 

@@ -91,7 +91,7 @@ final class Segments {
             }
         }
         List<Segment> segments = manifest.segments().stream()
-                .map(segment -> new Segment(manifest.commit(), segment.range(), Lake.segmentPath(topic, segment)))
+                .map(segment -> new Segment(manifest.commit(), segment.range(), segment.path(topic)))
                 .toList();
         return new Commit(manifest.nextOffsets(), segments, keptFrom);
     }

@@ -5,6 +5,7 @@ import io.weir.lake.Chain;
 import io.weir.lake.Layout;
 import io.weir.lake.store.Store;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +47,18 @@ public record Manifest(
         return new Chain<>(store, Layout.topic(topic) + "/commits", Manifest.class);
     }
 
+    /** Where the files that this commit retires may be. A segment has one name, whether it is public or private. */
+    public List<String> removedPaths() {
+        List<String> paths = new ArrayList<>();
+        for (String path : removed) {
+            paths.add(Layout.topic(topic) + "/" + path);
+            if (SegmentRange.isSegment(path)) {
+                paths.add(Layout.privateTopic(topic) + "/" + path);
+            }
+        }
+        return paths;
+    }
+
     /** A segment, the files made from it, and each view's account of its messages. */
     public record Segment(
             int partition,
@@ -56,6 +69,12 @@ public record Manifest(
             Map<String, ViewCounts> views) {
         public SegmentRange range() {
             return new SegmentRange(partition, firstOffset, lastOffset);
+        }
+
+        /** Where its file is: among the artifacts if segments are a public output, else in the private folder. */
+        public String path(String topic) {
+            boolean listed = artifacts.stream().anyMatch(artifact -> artifact.kind() == Artifact.Kind.SEGMENT);
+            return (listed ? Layout.topic(topic) : Layout.privateTopic(topic)) + "/" + range().segmentPath();
         }
     }
 }

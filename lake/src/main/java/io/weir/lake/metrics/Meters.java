@@ -1,6 +1,6 @@
 package io.weir.lake.metrics;
 
-import io.weir.lake.Notices;
+import io.weir.lake.FailureText;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -77,7 +77,7 @@ public final class Meters {
         public void commitFailed(IOException failure) {
             // A task that is being stopped is interrupted, and what that breaks is no cause of anything.
             if (!Thread.currentThread().isInterrupted()) {
-                commitFailure = Notices.describe(failure);
+                commitFailure = FailureText.of(failure);
             }
         }
 

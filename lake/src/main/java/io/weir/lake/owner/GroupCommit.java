@@ -2,6 +2,7 @@ package io.weir.lake.owner;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weir.lake.FailureText;
 import io.weir.lake.Notices;
 import io.weir.lake.Scheduler;
 import io.weir.lake.log.FencedException;
@@ -172,7 +173,7 @@ final class GroupCommit {
     private void retry(Group group, IOException failure) {
         RefusedException told = new RefusedException(
                 RefusedException.Reason.UNAVAILABLE,
-                "cannot write the log of topic " + topic + ": " + Notices.describe(failure));
+                "cannot write the log of topic " + topic + ": " + FailureText.of(failure));
         List<CompletableFuture<@Nullable Void>> futures;
         synchronized (this) {
             if (closed) {

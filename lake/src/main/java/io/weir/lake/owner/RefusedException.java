@@ -1,6 +1,6 @@
 package io.weir.lake.owner;
 
-import io.weir.lake.Notices;
+import io.weir.lake.FailureText;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 
@@ -25,7 +25,7 @@ public final class RefusedException extends Exception {
         Throwable cause = wrapper && failure.getCause() != null ? failure.getCause() : failure;
         return cause instanceof RefusedException refused
                 ? refused
-                : new RefusedException(Reason.UNAVAILABLE, Notices.describe(cause));
+                : new RefusedException(Reason.UNAVAILABLE, FailureText.of(cause));
     }
 
     /** Why a request was refused. */

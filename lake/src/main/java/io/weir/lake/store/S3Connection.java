@@ -1,6 +1,6 @@
 package io.weir.lake.store;
 
-import io.weir.lake.Notices;
+import io.weir.lake.FailureText;
 import io.weir.lake.Scheduler;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -118,7 +118,7 @@ final class S3Connection implements AutoCloseable {
             throw new IOException(where + ": S3 answered " + e.statusCode() + (code == null ? "" : " " + code)
                     + (e.statusCode() == 403 ? "; check the keys and their rights" : ""));
         } catch (SdkException | UncheckedIOException | IllegalStateException e) {
-            throw new IOException(where + ": " + Notices.describe(e), e);
+            throw new IOException(where + ": " + FailureText.of(e), e);
         }
     }
 

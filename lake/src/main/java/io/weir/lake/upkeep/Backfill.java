@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.weir.lake.Chain;
 import io.weir.lake.CorruptLakeException;
+import io.weir.lake.FailureText;
 import io.weir.lake.Lake;
 import io.weir.lake.Layout;
-import io.weir.lake.Notices;
 import io.weir.lake.Sha256;
 import io.weir.lake.commit.Amendment;
 import io.weir.lake.commit.Amendments;
@@ -112,7 +112,7 @@ public final class Backfill {
             } catch (NoSuchFileException | EOFException | CorruptLakeException unreadable) {
                 // It is no fault if retention has taken the file meanwhile.
                 if (source.holds(coverage.advanceTo(amendments.last().commit()), range)) {
-                    problem = Notices.describe(unreadable);
+                    problem = FailureText.of(unreadable);
                 }
             }
         }
@@ -151,7 +151,7 @@ public final class Backfill {
             pending.add(new Built(range, result));
             return null;
         } catch (RequiredViewException failure) {
-            return describe(range, failure.offset(), Notices.describe(failure));
+            return describe(range, failure.offset(), FailureText.of(failure));
         }
     }
 
@@ -168,7 +168,7 @@ public final class Backfill {
 
     private List<Part> fromSegment(Manifest.Segment segment) {
         return List.of(() -> {
-            SegmentReader reader = new SegmentReader(store, Lake.segmentPath(topic, segment));
+            SegmentReader reader = new SegmentReader(store, segment.path(topic));
             Iterator<Integer> blocks = IntStream.range(0, reader.blockCount()).iterator();
             return () -> blocks.hasNext() ? reader.read(blocks.next()) : null;
         });

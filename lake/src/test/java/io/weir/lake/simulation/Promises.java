@@ -3,7 +3,6 @@ package io.weir.lake.simulation;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weir.lake.Chain;
-import io.weir.lake.Lake;
 import io.weir.lake.Layout;
 import io.weir.lake.Records;
 import io.weir.lake.Sha256;
@@ -142,7 +141,7 @@ final class Promises {
     }
 
     private void read(Store store, Manifest.Segment segment, List<String> messages) throws IOException {
-        SegmentReader reader = new SegmentReader(store, Lake.segmentPath(Simulation.TOPIC, segment));
+        SegmentReader reader = new SegmentReader(store, segment.path(Simulation.TOPIC));
         for (int block = 0; block < reader.blockCount(); block++) {
             Batch batch = reader.read(block);
             check(3, batch.firstOffset() == messages.size(), () -> segment.range() + " leaves a gap or overlaps");

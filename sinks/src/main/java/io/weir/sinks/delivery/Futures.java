@@ -3,7 +3,7 @@ package io.weir.sinks.delivery;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.weir.lake.CorruptLakeException;
-import io.weir.lake.Notices;
+import io.weir.lake.FailureText;
 import io.weir.lake.owner.RefusedException;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
@@ -72,7 +72,7 @@ final class Futures {
         } else if (cause instanceof RuntimeException || cause instanceof Error) {
             LOG.error("Delivery failed", cause);
         }
-        return status.withDescription(Notices.describe(cause));
+        return status.withDescription(FailureText.of(cause));
     }
 
     interface Blocking<T> {

@@ -1,5 +1,6 @@
 package io.weir.sinks.lake;
 
+import io.weir.lake.FailureText;
 import io.weir.lake.FatalLakeException;
 import io.weir.lake.Lake;
 import io.weir.lake.Notices;
@@ -56,7 +57,7 @@ final class LakeWriter implements CommittingSinkWriter<TopicBatch, Proposal> {
 
     private static IOException reported(IOException failure) {
         if (!Thread.currentThread().isInterrupted()) {
-            Notices.warn("cannot write files to the lake: " + Notices.describe(failure)
+            Notices.warn("cannot write files to the lake: " + FailureText.of(failure)
                     + "; the job restarts and replays its log, and nothing acknowledged is lost");
         }
         return failure;

@@ -25,12 +25,14 @@ import io.grpc.protobuf.services.ProtoReflectionService;
 import io.grpc.protobuf.services.ProtoReflectionServiceV1;
 import io.grpc.stub.MetadataUtils;
 import io.weir.lake.Door;
+import io.weir.lake.FailureText;
 import io.weir.lake.FatalLakeException;
 import io.weir.lake.Lake;
 import io.weir.lake.Limits;
 import io.weir.lake.Notices;
 import io.weir.lake.Scheduler;
 import io.weir.lake.message.Frames;
+import io.weir.sources.flink.ReaderHost;
 import io.weir.sources.http.HttpDoor;
 import io.weir.sources.http.Page;
 import io.weir.sources.publish.Allowance;
@@ -51,7 +53,7 @@ import org.jspecify.annotations.Nullable;
  * One JVM's gRPC and HTTP servers. Whatever a request's protocol, it becomes a gRPC call that names a topic, and the
  * {@link Router} takes that to the topic's owner.
  */
-public final class FrontDoor implements AutoCloseable {
+public final class FrontDoor implements ReaderHost, AutoCloseable {
     private static final long MIN_ALLOWANCE_BYTES = 128L << 20;
     private static final int ENVELOPE_BYTES = 1 << 20;
 
@@ -96,6 +98,7 @@ public final class FrontDoor implements AutoCloseable {
         closers.push(loopback::shutdownNow);
     }
 
+    @Override
     public TopicDirectory directory() {
         return directory;
     }
@@ -196,7 +199,7 @@ public final class FrontDoor implements AutoCloseable {
             while (cause.getCause() != null) {
                 cause = cause.getCause();
             }
-            String why = Notices.describe(cause);
+            String why = FailureText.of(cause);
             boolean inUse = why.contains("already in use");
             if (!inUse || settings.role() != Role.CLUSTER || address.port() == 0) {
                 throw new FatalLakeException("cannot listen on " + address + ": "
@@ -216,7 +219,7 @@ public final class FrontDoor implements AutoCloseable {
         return http;
     }
 
-    /** How other doors reach this one. The machine's name stands in for an address that means all interfaces. */
+    @Override
     public Door advertise(String machine) {
         boolean everywhere = new InetSocketAddress(grpc.host(), 0).getAddress().isAnyLocalAddress();
         return new Door(id, everywhere ? machine : grpc.host(), grpc.port());

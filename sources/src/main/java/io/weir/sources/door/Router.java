@@ -12,7 +12,7 @@ import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
 import io.grpc.StatusException;
 import io.weir.api.v1.SubscribeRequest;
-import io.weir.lake.Notices;
+import io.weir.lake.FailureText;
 import io.weir.lake.owner.RefusedException;
 import io.weir.lake.topic.TopicName;
 import io.weir.sources.publish.RawPublishRequest;
@@ -78,7 +78,7 @@ final class Router {
         try {
             return TopicName.check(topic);
         } catch (IllegalArgumentException e) {
-            throw new RefusedException(RefusedException.Reason.INVALID, Notices.describe(e));
+            throw new RefusedException(RefusedException.Reason.INVALID, FailureText.of(e));
         }
     }
 

@@ -7,8 +7,8 @@ import io.grpc.ServerCredentials;
 import io.grpc.TlsChannelCredentials;
 import io.grpc.TlsServerCredentials;
 import io.grpc.util.CertificateUtils;
+import io.weir.lake.FailureText;
 import io.weir.lake.FatalLakeException;
-import io.weir.lake.Notices;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -42,7 +42,7 @@ final class ServerIdentity {
             context = SSLContext.getInstance("TLS");
             context.init(keys, null, null);
         } catch (GeneralSecurityException e) {
-            throw new FatalLakeException("cannot use the TLS certificate and key: " + Notices.describe(e));
+            throw new FatalLakeException("cannot use the TLS certificate and key: " + FailureText.of(e));
         }
     }
 

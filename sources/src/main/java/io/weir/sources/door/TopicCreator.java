@@ -1,6 +1,6 @@
 package io.weir.sources.door;
 
-import io.weir.lake.Notices;
+import io.weir.lake.FailureText;
 import io.weir.lake.owner.RefusedException;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.Topics;
@@ -36,10 +36,10 @@ public final class TopicCreator {
             }
             return topics.define(topic, change);
         } catch (IllegalArgumentException e) {
-            throw new RefusedException(RefusedException.Reason.INVALID, Notices.describe(e));
+            throw new RefusedException(RefusedException.Reason.INVALID, FailureText.of(e));
         } catch (IOException e) {
             throw new RefusedException(
-                    RefusedException.Reason.UNAVAILABLE, "cannot define topic " + topic + ": " + Notices.describe(e));
+                    RefusedException.Reason.UNAVAILABLE, "cannot define topic " + topic + ": " + FailureText.of(e));
         }
     }
 
@@ -61,7 +61,7 @@ public final class TopicCreator {
             }
             return known.contains(topic);
         } catch (IllegalArgumentException e) {
-            throw new RefusedException(RefusedException.Reason.INVALID, Notices.describe(e));
+            throw new RefusedException(RefusedException.Reason.INVALID, FailureText.of(e));
         } catch (IOException e) {
             throw RefusedException.of(e);
         }

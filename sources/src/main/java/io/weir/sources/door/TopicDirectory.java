@@ -1,13 +1,14 @@
 package io.weir.sources.door;
 
 import io.weir.lake.Door;
+import io.weir.lake.FailureText;
 import io.weir.lake.Lake;
-import io.weir.lake.Notices;
 import io.weir.lake.Scheduler;
 import io.weir.lake.commit.Decision;
 import io.weir.lake.owner.Owners;
 import io.weir.lake.owner.RefusedException;
 import io.weir.lake.owner.TopicOwner;
+import io.weir.sources.flink.OwnerRegistry;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -22,7 +23,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Knows where each topic is served: by an owner in this JVM, or behind the door that its claim in the lake names. */
-public final class TopicDirectory implements Owners {
+public final class TopicDirectory implements Owners, OwnerRegistry {
     private static final Duration PATIENCE = Duration.ofSeconds(10);
     private static final long LOOK_AGAIN_MILLIS = 200;
 
@@ -43,27 +44,30 @@ public final class TopicDirectory implements Owners {
         this.role = role;
     }
 
-    /** Adds a source reader, as the means to ask the job for a topic's owner. */
+    @Override
     public void attach(Consumer<String> requestOwner) {
         readers.add(requestOwner);
     }
 
+    @Override
     public void detach(Consumer<String> requestOwner) {
         readers.remove(requestOwner);
     }
 
-    /** The topic is being claimed here. If an attempt has failed, callers are told why instead of waiting. */
+    @Override
     public void starting(String topic, @Nullable String failure) {
         starting.put(topic, Optional.ofNullable(failure));
         elsewhere.remove(topic);
     }
 
+    @Override
     public synchronized void owned(TopicOwner owner) {
         owners.put(owner.definition().name(), owner);
         starting.remove(owner.definition().name());
         notifyAll();
     }
 
+    @Override
     public void released(String topic) {
         owners.remove(topic);
         starting.remove(topic);
@@ -161,7 +165,7 @@ public final class TopicDirectory implements Owners {
             door.ifPresent(claimed -> elsewhere.put(topic, claimed));
             return door;
         } catch (IOException e) {
-            throw unavailable("cannot read the lake: " + Notices.describe(e));
+            throw unavailable("cannot read the lake: " + FailureText.of(e));
         }
     }
 

@@ -3,16 +3,15 @@ package io.weir.sources.flink;
 import static java.util.Objects.requireNonNull;
 
 import io.weir.lake.Door;
+import io.weir.lake.FailureText;
 import io.weir.lake.FatalLakeException;
 import io.weir.lake.Lake;
-import io.weir.lake.Notices;
 import io.weir.lake.RetriedTask;
 import io.weir.lake.Scheduler;
 import io.weir.lake.commit.TopicBatch;
 import io.weir.lake.log.FencedException;
 import io.weir.lake.owner.Ownership;
 import io.weir.lake.owner.TopicOwner;
-import io.weir.sources.door.TopicDirectory;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -34,7 +33,7 @@ final class OwnedTopics {
 
     private final Lake lake;
     private final Door door;
-    private final TopicDirectory directory;
+    private final OwnerRegistry directory;
     private final SourceSettings settings;
     private final Consumer<String> wake;
     private final Scheduler scheduler = Scheduler.threads("weir-log");
@@ -46,7 +45,7 @@ final class OwnedTopics {
     private volatile boolean closed;
     private @Nullable Ownership shared;
 
-    OwnedTopics(Lake lake, Door door, TopicDirectory directory, SourceSettings settings, Consumer<String> wake) {
+    OwnedTopics(Lake lake, Door door, OwnerRegistry directory, SourceSettings settings, Consumer<String> wake) {
         this.lake = lake;
         this.door = door;
         this.directory = directory;
@@ -113,7 +112,7 @@ final class OwnedTopics {
 
     private synchronized void failed(String topic, IOException failure) {
         if (!closed) {
-            directory.starting(topic, Notices.describe(failure));
+            directory.starting(topic, FailureText.of(failure));
         }
     }
 

@@ -4,7 +4,6 @@ import io.weir.lake.Lake;
 import io.weir.lake.Limits;
 import io.weir.lake.Runs;
 import io.weir.lake.Shared;
-import io.weir.sources.door.FrontDoor;
 import java.io.IOException;
 import java.io.Serializable;
 import java.time.Duration;
@@ -17,7 +16,7 @@ import java.time.Duration;
 public record SourceSettings(
         Runs.Run run,
         Shared<Lake> lake,
-        Shared<FrontDoor> door,
+        Shared<ReaderHost> host,
         Declarations declarations,
         Limits limits,
         Duration resendWindow)

@@ -1,6 +1,7 @@
 package io.weir.sources.flink;
 
 import io.weir.lake.CorruptLakeException;
+import io.weir.lake.FailureText;
 import io.weir.lake.FatalLakeException;
 import io.weir.lake.Lake;
 import io.weir.lake.Notices;
@@ -61,7 +62,7 @@ final class TopicEnumerator implements SplitEnumerator<TopicSplit, WeirSource.No
             throw bug;
         }
         if (failure != null && run == 0) {
-            Notices.warn("cannot open the lake: " + Notices.describe(failure) + "; will keep trying");
+            Notices.warn("cannot open the lake: " + FailureText.of(failure) + "; will keep trying");
         } else if (failure != null) {
             // Nothing rests on this check: a later job's claims fence this one whether or not it is made.
             LOG.warn("Cannot look for a later job", failure);

@@ -7,8 +7,6 @@ import io.weir.lake.FatalLakeException;
 import io.weir.lake.Lake;
 import io.weir.lake.Shared;
 import io.weir.lake.commit.TopicBatch;
-import io.weir.sources.door.FrontDoor;
-import io.weir.sources.door.TopicDirectory;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -31,7 +29,7 @@ final class TopicReader implements SourceReader<TopicBatch, TopicSplit> {
     private final ReadyTopics ready = new ReadyTopics();
     private final Set<String> newTopics = ConcurrentHashMap.newKeySet();
     private final Consumer<String> requestOwner = this::requestOwner;
-    private Shared.@Nullable Lease<FrontDoor> door;
+    private Shared.@Nullable Lease<ReaderHost> host;
     private @Nullable OwnedTopics topics;
 
     TopicReader(SourceSettings settings, SourceReaderContext context) {
@@ -44,12 +42,12 @@ final class TopicReader implements SourceReader<TopicBatch, TopicSplit> {
 
     @Override
     public void handleSourceEvents(SourceEvent event) {
-        if (event instanceof TopicEnumerator.Joined && door == null) {
+        if (event instanceof TopicEnumerator.Joined && host == null) {
             try (Shared.Lease<Lake> lake = settings.lake().acquire()) {
                 lake.value().runs().confirm(settings.run());
-                door = settings.door().acquire();
-                Door address = door.value().advertise(context.getLocalHostName());
-                TopicDirectory directory = door.value().directory();
+                host = settings.host().acquire();
+                Door address = host.value().advertise(context.getLocalHostName());
+                OwnerRegistry directory = host.value().directory();
                 topics = new OwnedTopics(lake.value(), address, directory, settings, ready::add);
                 directory.attach(requestOwner);
                 if (context.getIndexOfSubtask() == 0) {
@@ -113,8 +111,8 @@ final class TopicReader implements SourceReader<TopicBatch, TopicSplit> {
 
     @Override
     public void close() throws InterruptedException {
-        if (door != null) {
-            try (Shared.Lease<FrontDoor> lease = door) {
+        if (host != null) {
+            try (Shared.Lease<ReaderHost> lease = host) {
                 lease.value().directory().detach(requestOwner);
                 if (topics != null) {
                     topics.close();

@@ -7,8 +7,8 @@ import io.grpc.Context;
 import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.StatusException;
+import io.weir.lake.FailureText;
 import io.weir.lake.Limits;
-import io.weir.lake.Notices;
 import io.weir.sources.door.Access;
 import io.weir.sources.door.Address;
 import io.weir.sources.door.Doorkeeper;
@@ -149,7 +149,7 @@ public final class HttpDoor implements AutoCloseable {
         } catch (StatusException e) {
             return refusal(e.getStatus(), e.getTrailers());
         } catch (IOException e) {
-            return Reply.error(503, Notices.describe(e));
+            return Reply.error(503, FailureText.of(e));
         }
     }
 

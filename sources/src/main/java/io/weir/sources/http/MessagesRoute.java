@@ -12,8 +12,8 @@ import io.grpc.stub.MetadataUtils;
 import io.weir.api.relay.PublishBodyRequest;
 import io.weir.api.relay.PublishBodyResponse;
 import io.weir.api.relay.RelayServiceGrpc;
+import io.weir.lake.FailureText;
 import io.weir.lake.Limits;
-import io.weir.lake.Notices;
 import io.weir.lake.owner.RefusedException;
 import io.weir.lake.topic.TopicName;
 import io.weir.sources.door.Access;
@@ -67,7 +67,7 @@ final class MessagesRoute {
                     .publishBody(publish.build());
             return Reply.json(response.getStatus(), response.getJson());
         } catch (IllegalArgumentException e) {
-            return Reply.error(400, Notices.describe(e));
+            return Reply.error(400, FailureText.of(e));
         } catch (IOException e) {
             return Reply.error(400, "the request's body did not arrive whole, so none of it was stored");
         } catch (RefusedException e) {

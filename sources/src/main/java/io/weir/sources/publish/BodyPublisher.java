@@ -11,8 +11,8 @@ import io.weir.api.relay.PublishBodyResponse;
 import io.weir.api.relay.RelayServiceGrpc;
 import io.weir.api.v1.PublishAck;
 import io.weir.api.v1.Rejection;
+import io.weir.lake.FailureText;
 import io.weir.lake.Limits;
-import io.weir.lake.Notices;
 import io.weir.lake.message.Frames;
 import io.weir.lake.message.Headers;
 import io.weir.lake.message.MessageSlices;
@@ -59,7 +59,7 @@ final class BodyPublisher extends RelayServiceGrpc.RelayServiceImplBase {
         } catch (InputTooLargeException e) {
             throw publishing.requestTooLarge();
         } catch (IOException e) {
-            throw new RefusedException(RefusedException.Reason.INVALID, "the request's body: " + Notices.describe(e));
+            throw new RefusedException(RefusedException.Reason.INVALID, "the request's body: " + FailureText.of(e));
         }
         String key = request.getIdempotencyKey();
         try {

@@ -6,9 +6,9 @@ import io.grpc.ServiceDescriptor;
 import io.weir.api.v1.PublishRequest;
 import io.weir.api.v1.PublishResponse;
 import io.weir.api.v1.PublisherServiceGrpc;
+import io.weir.lake.FailureText;
 import io.weir.lake.Lake;
 import io.weir.lake.Limits;
-import io.weir.lake.Notices;
 import io.weir.lake.owner.Owners;
 import io.weir.lake.owner.RefusedException;
 import io.weir.lake.owner.TopicOwner;
@@ -61,7 +61,7 @@ public record Publishing(Lake lake, Owners owners, Limits limits, Allowance allo
         try {
             return Gate.of(definition, keyPath, limits.jsonDepth());
         } catch (IllegalArgumentException e) {
-            throw new RefusedException(RefusedException.Reason.INVALID, Notices.describe(e));
+            throw new RefusedException(RefusedException.Reason.INVALID, FailureText.of(e));
         }
     }
 

@@ -12,6 +12,7 @@ import io.weir.api.WeirException;
 import io.weir.api.seaweed.Agent.PublishRecordRequest;
 import io.weir.api.seaweed.Agent.PublishRecordResponse;
 import io.weir.api.v1.Message;
+import io.weir.lake.FailureText;
 import io.weir.lake.Notices;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.Topics;
@@ -137,7 +138,7 @@ final class RecordPublication implements StreamObserver<PublishRecordRequest> {
         try {
             message = to.encoder().encode(request.getKey(), request.getValue());
         } catch (IllegalArgumentException e) {
-            to.acks().decided(number, new Verdict.Rejected("", Notices.describe(e)));
+            to.acks().decided(number, new Verdict.Rejected("", FailureText.of(e)));
             return;
         }
         to.acks().sending(number);
@@ -180,7 +181,7 @@ final class RecordPublication implements StreamObserver<PublishRecordRequest> {
     private static Status status(IOException failure) {
         Status status =
                 failure instanceof WeirException refusal ? refusal.code().toStatus() : Status.UNAVAILABLE;
-        return status.withDescription(Notices.describe(failure));
+        return status.withDescription(FailureText.of(failure));
     }
 
     private record Open(String topic, RecordEncoder encoder, Publisher publisher, RecordAcks acks) {}

@@ -23,7 +23,7 @@ import io.weir.api.v1.SubscribeOpened;
 import io.weir.api.v1.SubscribeRequest;
 import io.weir.api.v1.SubscribeResponse;
 import io.weir.api.v1.SubscriberServiceGrpc;
-import io.weir.lake.Notices;
+import io.weir.lake.FailureText;
 import io.weir.lake.Scheduler;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.Topics;
@@ -88,7 +88,7 @@ final class RecordSubscription implements StreamObserver<SubscribeRecordRequest>
         } catch (WeirException e) {
             end(e.code().toStatus().withDescription(e.getMessage()));
         } catch (IOException e) {
-            end(Status.UNAVAILABLE.withDescription(Notices.describe(e)));
+            end(Status.UNAVAILABLE.withDescription(FailureText.of(e)));
         }
     }
 
@@ -221,7 +221,7 @@ final class RecordSubscription implements StreamObserver<SubscribeRecordRequest>
                 }
             }
             if (failure != null) {
-                end(Status.UNAVAILABLE.withDescription(Notices.describe(failure)));
+                end(Status.UNAVAILABLE.withDescription(FailureText.of(failure)));
             }
         }
 

@@ -18,8 +18,8 @@ import io.weir.api.seaweed.Agent.SubscribeRecordRequest;
 import io.weir.api.seaweed.Agent.SubscribeRecordResponse;
 import io.weir.api.seaweed.Schema;
 import io.weir.api.seaweed.SeaweedMessagingAgentGrpc;
+import io.weir.lake.FailureText;
 import io.weir.lake.Lake;
-import io.weir.lake.Notices;
 import io.weir.lake.owner.RefusedException;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.TopicName;
@@ -85,7 +85,7 @@ public final class SeaweedAgent extends SeaweedMessagingAgentGrpc.SeaweedMessagi
             response.setSessionId((ids.nextLong() >>> 1) | 1);
             sessions.put(response.getSessionId(), topic);
         } catch (IllegalArgumentException | RefusedException e) {
-            response.setError(Notices.describe(e));
+            response.setError(FailureText.of(e));
         } catch (StatusException e) {
             responses.onError(e);
             return;

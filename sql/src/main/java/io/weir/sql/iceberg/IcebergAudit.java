@@ -2,7 +2,7 @@ package io.weir.sql.iceberg;
 
 import io.weir.lake.Chain;
 import io.weir.lake.CorruptLakeException;
-import io.weir.lake.Notices;
+import io.weir.lake.FailureText;
 import io.weir.lake.audit.Fault;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
@@ -63,7 +63,7 @@ public final class IcebergAudit {
                 // A later version may have expired the files that were being read.
                 if (versions.latest().map(MetadataFiles.Version::number).equals(version)) {
                     faults.accept(
-                            new Fault(versions.folder(), "cannot be read as an Iceberg table: " + Notices.describe(e)));
+                            new Fault(versions.folder(), "cannot be read as an Iceberg table: " + FailureText.of(e)));
                     return Optional.empty();
                 }
             }
