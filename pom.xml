@@ -19,10 +19,15 @@
     <module>api</module>
     <module>lake</module>
     <module>views</module>
+    <module>connector</module>
     <module>sources</module>
     <module>sinks</module>
+    <module>upkeep</module>
     <module>sql</module>
+    <module>server</module>
     <module>job</module>
+    <module>cli</module>
+    <module>tests</module>
   </modules>
 
   <properties>
@@ -119,6 +124,31 @@
       <dependency>
         <groupId>io.weir</groupId>
         <artifactId>weir-sql</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.weir</groupId>
+        <artifactId>weir-connector</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.weir</groupId>
+        <artifactId>weir-upkeep</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.weir</groupId>
+        <artifactId>weir-server</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.weir</groupId>
+        <artifactId>weir-job</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.weir</groupId>
+        <artifactId>weir-cli</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -308,8 +338,8 @@
             <artifactId>maven-checkstyle-plugin</artifactId>
             <version>3.6.0</version>
             <configuration>
-              <configLocation>${maven.multiModuleProjectDirectory}/config/checkstyle.xml</configLocation>
-              <propertyExpansion>config=${maven.multiModuleProjectDirectory}/config</propertyExpansion>
+              <configLocation>${maven.multiModuleProjectDirectory}/.ci/lint/checkstyle.xml</configLocation>
+              <propertyExpansion>config=${maven.multiModuleProjectDirectory}/.ci/lint</propertyExpansion>
               <sourceDirectories>src/main/java</sourceDirectories>
               <testSourceDirectories>src/test/java</testSourceDirectories>
               <includeTestSourceDirectory>true</includeTestSourceDirectory>

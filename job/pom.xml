@@ -8,37 +8,12 @@
   </parent>
 
   <artifactId>weir-job</artifactId>
-  <description>Configuration, the job graph and the command line.</description>
+  <description>Configuration and the job graph.</description>
 
   <dependencies>
     <dependency>
       <groupId>io.weir</groupId>
-      <artifactId>weir-api</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.weir</groupId>
-      <artifactId>weir-lake</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.weir</groupId>
-      <artifactId>weir-views</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.weir</groupId>
-      <artifactId>weir-sources</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.weir</groupId>
-      <artifactId>weir-sinks</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.weir</groupId>
-      <artifactId>weir-sql</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
-      <version>4.7.7</version>
+      <artifactId>weir-server</artifactId>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
@@ -53,142 +28,22 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
-      <groupId>org.apache.flink</groupId>
-      <artifactId>flink-table-api-java</artifactId>
-      <version>${flink.version}</version>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.flink</groupId>
-      <artifactId>flink-table-planner_2.12</artifactId>
-      <version>${flink.version}</version>
-      <scope>provided</scope>
-      <exclusions>
-        <exclusion>
-          <groupId>org.scala-lang</groupId>
-          <artifactId>scala-compiler</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>org.immutables</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.flink</groupId>
-      <artifactId>flink-table-runtime</artifactId>
-      <version>${flink.version}</version>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.jline</groupId>
-      <artifactId>jline-reader</artifactId>
-      <version>3.30.6</version>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.logging.log4j</groupId>
-      <artifactId>log4j-core</artifactId>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.logging.log4j</groupId>
-      <artifactId>log4j-slf4j-impl</artifactId>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.logging.log4j</groupId>
-      <artifactId>log4j-jul</artifactId>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>io.weir</groupId>
-      <artifactId>weir-lake</artifactId>
-      <type>test-jar</type>
-    </dependency>
-    <dependency>
-      <groupId>io.weir</groupId>
-      <artifactId>weir-sql</artifactId>
-      <version>${project.version}</version>
-      <type>test-jar</type>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
       <groupId>com.networknt</groupId>
       <artifactId>json-schema-validator</artifactId>
       <version>2.0.8</version>
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>org.duckdb</groupId>
-      <artifactId>duckdb_jdbc</artifactId>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-nop</artifactId>
+      <version>1.7.36</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
 
-  <build>
-    <resources>
-      <resource>
-        <directory>src/main/resources</directory>
-        <excludes>
-          <exclude>**/version.txt</exclude>
-        </excludes>
-      </resource>
-      <resource>
-        <directory>src/main/resources</directory>
-        <filtering>true</filtering>
-        <includes>
-          <include>**/version.txt</include>
-        </includes>
-      </resource>
-    </resources>
-    <plugins>
-      <plugin>
-        <!-- bin/weir's class path, Flink included. -->
-        <artifactId>maven-dependency-plugin</artifactId>
-        <executions>
-          <execution>
-            <id>flink</id>
-            <phase>package</phase>
-            <goals>
-              <goal>build-classpath</goal>
-            </goals>
-            <configuration>
-              <includeScope>provided</includeScope>
-              <outputFile>${project.build.directory}/classpath-flink</outputFile>
-            </configuration>
-          </execution>
-          <execution>
-            <id>weir</id>
-            <phase>package</phase>
-            <goals>
-              <goal>build-classpath</goal>
-            </goals>
-            <configuration>
-              <includeScope>runtime</includeScope>
-              <outputFile>${project.build.directory}/classpath</outputFile>
-              <regenerateFile>true</regenerateFile>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
-      <plugin>
-        <artifactId>maven-failsafe-plugin</artifactId>
-        <executions>
-          <execution>
-            <goals>
-              <goal>integration-test</goal>
-              <goal>verify</goal>
-            </goals>
-          </execution>
-        </executions>
-      </plugin>
-    </plugins>
-  </build>
-
   <profiles>
     <profile>
-      <!-- The one jar for a Flink cluster, and the release archive. Off with -Dquick, unless -Prelease asks for it. -->
+      <!-- The one jar for a Flink cluster. Off with -Dquick, unless -Prelease asks for it. -->
       <id>release</id>
       <activation>
         <property>
@@ -252,33 +107,6 @@
                 </configuration>
               </execution>
             </executions>
-          </plugin>
-          <plugin>
-            <artifactId>maven-assembly-plugin</artifactId>
-            <version>3.8.0</version>
-            <executions>
-              <execution>
-                <phase>package</phase>
-                <goals>
-                  <goal>single</goal>
-                </goals>
-                <configuration>
-                  <descriptors>src/assembly/release.xml</descriptors>
-                  <finalName>weir-${project.version}</finalName>
-                  <appendAssemblyId>false</appendAssemblyId>
-                  <attach>false</attach>
-                  <tarLongFileMode>posix</tarLongFileMode>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
-          <plugin>
-            <artifactId>maven-failsafe-plugin</artifactId>
-            <configuration>
-              <systemPropertyVariables>
-                <weir.release>${project.build.directory}/weir-${project.version}.tar.gz</weir.release>
-              </systemPropertyVariables>
-            </configuration>
           </plugin>
         </plugins>
       </build>

@@ -24,6 +24,10 @@
       <artifactId>weir-views</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.weir</groupId>
+      <artifactId>weir-connector</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-streaming-java</artifactId>
       <version>${flink.version}</version>

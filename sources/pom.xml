@@ -8,7 +8,7 @@
   </parent>
 
   <artifactId>weir-sources</artifactId>
-  <description>The front door and the Flink source.</description>
+  <description>The source: check, give offsets, log and acknowledge.</description>
 
   <dependencies>
     <dependency>
@@ -24,21 +24,8 @@
       <artifactId>weir-views</artifactId>
     </dependency>
     <dependency>
-      <groupId>io.grpc</groupId>
-      <artifactId>grpc-services</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.grpc</groupId>
-      <artifactId>grpc-inprocess</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.grpc</groupId>
-      <artifactId>grpc-util</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.eclipse.jetty</groupId>
-      <artifactId>jetty-server</artifactId>
-      <version>12.1.15</version>
+      <groupId>io.weir</groupId>
+      <artifactId>weir-connector</artifactId>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>

@@ -1,6 +1,6 @@
 package io.weir.bench;
 
-import io.weir.lake.Scheduler;
+import io.weir.lake.task.Scheduler;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.weir.job;
 
 import io.weir.job.config.ConfigFile;
-import io.weir.lake.FailureText;
-import io.weir.sources.door.Role;
+import io.weir.lake.error.FailureText;
+import io.weir.server.routing.Role;
 import io.weir.views.yaml.ConfigException;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -1,9 +1,9 @@
 package io.weir.job;
 
 import io.weir.job.config.ConfigFile;
-import io.weir.lake.FailureText;
-import io.weir.lake.FatalLakeException;
 import io.weir.lake.Lake;
+import io.weir.lake.error.FailureText;
+import io.weir.lake.error.FatalLakeException;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.Topics;
 import io.weir.sources.flink.SourceSettings;

@@ -1,14 +1,15 @@
 package io.weir.job;
 
+import io.weir.connector.Shared;
 import io.weir.job.config.ConfigFile;
-import io.weir.lake.FailureText;
-import io.weir.lake.Notices;
-import io.weir.lake.Shared;
-import io.weir.lake.commit.Decisions;
+import io.weir.lake.decision.Decisions;
+import io.weir.lake.error.FailureText;
+import io.weir.lake.error.Notices;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.owner.TopicOwner;
-import io.weir.sources.door.Role;
-import io.weir.sources.door.TopicDirectory;
+import io.weir.server.Node;
+import io.weir.server.routing.Role;
+import io.weir.server.routing.TopicDirectory;
 import io.weir.sql.iceberg.IcebergTables;
 import java.io.Closeable;
 import java.io.IOException;

@@ -1,12 +1,13 @@
 package io.weir.job;
 
+import io.weir.connector.Shared;
 import io.weir.job.config.Config;
-import io.weir.job.status.StatusSettings;
 import io.weir.lake.Lake;
-import io.weir.lake.Shared;
 import io.weir.lake.store.StoreLocation;
-import io.weir.sources.door.DoorSettings;
-import io.weir.sources.door.Role;
+import io.weir.server.Node;
+import io.weir.server.door.DoorSettings;
+import io.weir.server.routing.Role;
+import io.weir.server.status.StatusSettings;
 import java.io.IOException;
 import java.util.UUID;
 

@@ -2,7 +2,7 @@ package io.weir.job;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weir.lake.Shared;
+import io.weir.connector.Shared;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.Serializable;

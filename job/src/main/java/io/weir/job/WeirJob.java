@@ -1,17 +1,18 @@
 package io.weir.job;
 
+import io.weir.connector.PolledGauges;
+import io.weir.connector.Shared;
 import io.weir.job.config.Config;
 import io.weir.job.config.ConfigFile;
 import io.weir.lake.Lake;
-import io.weir.lake.Runs;
-import io.weir.lake.Shared;
 import io.weir.lake.commit.CommitListener;
 import io.weir.lake.commit.TopicBatch;
+import io.weir.lake.run.Runs;
+import io.weir.server.Node;
+import io.weir.server.routing.Role;
 import io.weir.sinks.delivery.DeliverySink;
 import io.weir.sinks.lake.LakeSink;
 import io.weir.sinks.lake.SinkSettings;
-import io.weir.sinks.metrics.PolledGauges;
-import io.weir.sources.door.Role;
 import io.weir.sources.flink.SourceSettings;
 import io.weir.sources.flink.WeirSource;
 import io.weir.sql.iceberg.IcebergTables;

@@ -1,9 +1,11 @@
 package io.weir.lake;
 
-import io.weir.lake.commit.Decisions;
+import io.weir.lake.chain.Chain;
+import io.weir.lake.decision.Decisions;
 import io.weir.lake.log.Log;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.metrics.Meters;
+import io.weir.lake.run.Runs;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.Topics;
 import java.io.Closeable;

@@ -1,4 +1,4 @@
-/** The lake's layout and the encoding of its records. */
+/** The lake as a whole, and the limits that apply to it. */
 @NullMarked
 package io.weir.lake;
 

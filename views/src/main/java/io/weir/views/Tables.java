@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import io.weir.lake.Layout;
+import io.weir.lake.layout.Layout;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.views.extract.InvalidViewException;
 import io.weir.views.extract.ViewRows;

@@ -1,6 +1,6 @@
 package io.weir.views;
 
-import io.weir.lake.Layout;
+import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.manifest.ViewCounts;

@@ -3,7 +3,7 @@ package io.weir.views;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.weir.lake.Records;
+import io.weir.lake.chain.Records;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchBuilder;

@@ -1,12 +1,12 @@
 package io.weir.job.config;
 
-import io.weir.job.status.StatusSettings;
 import io.weir.lake.Limits;
 import io.weir.lake.store.StoreLocation;
 import io.weir.lake.topic.TopicDefinition;
-import io.weir.sources.door.Address;
-import io.weir.sources.door.Auth;
-import io.weir.sources.door.Tls;
+import io.weir.server.auth.Auth;
+import io.weir.server.status.StatusSettings;
+import io.weir.server.transport.Address;
+import io.weir.server.transport.Tls;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;

@@ -2,11 +2,11 @@ package io.weir.job.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.weir.lake.FailureText;
-import io.weir.lake.topic.TopicName;
-import io.weir.sources.door.Address;
-import io.weir.sources.door.Auth;
-import io.weir.sources.door.Tls;
+import io.weir.lake.error.FailureText;
+import io.weir.lake.layout.TopicName;
+import io.weir.server.auth.Auth;
+import io.weir.server.transport.Address;
+import io.weir.server.transport.Tls;
 import io.weir.views.yaml.YamlMap;
 import io.weir.views.yaml.YamlNode;
 import java.io.IOException;

@@ -1,10 +1,10 @@
 package io.weir.job.config;
 
 import io.weir.lake.Limits;
+import io.weir.lake.layout.TopicName;
 import io.weir.lake.topic.Retention;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.TopicDefinition.PayloadFormat;
-import io.weir.lake.topic.TopicName;
 import io.weir.views.Gate;
 import io.weir.views.Tables;
 import io.weir.views.yaml.YamlMap;

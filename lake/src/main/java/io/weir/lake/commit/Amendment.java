@@ -1,5 +1,6 @@
 package io.weir.lake.commit;
 
+import io.weir.lake.decision.Retired;
 import io.weir.lake.manifest.Manifest;
 import java.util.List;
 import java.util.Map;

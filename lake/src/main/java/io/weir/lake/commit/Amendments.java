@@ -1,6 +1,9 @@
 package io.weir.lake.commit;
 
 import io.weir.lake.Lake;
+import io.weir.lake.decision.Decision;
+import io.weir.lake.decision.Decisions;
+import io.weir.lake.decision.Retired;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.segment.Staging;
 import java.io.IOException;

@@ -1,7 +1,7 @@
 package io.weir.lake.commit;
 
-import io.weir.lake.RetriedTask;
 import io.weir.lake.metrics.Meters;
+import io.weir.lake.task.RetriedTask;
 import java.io.IOException;
 
 /** Measures one topic's rounds of committing, which never overlap. A round that finds nothing to do is not counted. */

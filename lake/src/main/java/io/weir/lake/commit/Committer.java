@@ -1,8 +1,10 @@
 package io.weir.lake.commit;
 
 import io.weir.lake.Lake;
-import io.weir.lake.RetriedTask;
-import io.weir.lake.Scheduler;
+import io.weir.lake.decision.Decision;
+import io.weir.lake.decision.Decisions;
+import io.weir.lake.task.RetriedTask;
+import io.weir.lake.task.Scheduler;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.InstantSource;

@@ -1,5 +1,6 @@
 package io.weir.lake.commit;
 
+import io.weir.lake.decision.Hold;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.manifest.Manifest;
 import java.io.ByteArrayOutputStream;

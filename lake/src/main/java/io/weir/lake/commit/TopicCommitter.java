@@ -1,7 +1,10 @@
 package io.weir.lake.commit;
 
 import io.weir.lake.Lake;
-import io.weir.lake.Notices;
+import io.weir.lake.decision.Decision;
+import io.weir.lake.decision.Decisions;
+import io.weir.lake.decision.Hold;
+import io.weir.lake.error.Notices;
 import io.weir.lake.log.EpochLog;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.resend.ReceiptFiles;

@@ -2,9 +2,10 @@ package io.weir.lake.commit;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weir.lake.FailureText;
 import io.weir.lake.Lake;
-import io.weir.lake.Layout;
+import io.weir.lake.decision.Hold;
+import io.weir.lake.error.FailureText;
+import io.weir.lake.layout.Layout;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;

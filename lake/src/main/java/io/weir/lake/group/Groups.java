@@ -2,9 +2,9 @@ package io.weir.lake.group;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.weir.lake.Layout;
-import io.weir.lake.Records;
-import io.weir.lake.Sha256;
+import io.weir.lake.chain.Records;
+import io.weir.lake.layout.Layout;
+import io.weir.lake.store.Sha256;
 import io.weir.lake.store.Store;
 import java.io.IOException;
 import java.util.ArrayList;

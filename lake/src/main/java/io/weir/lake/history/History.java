@@ -1,10 +1,10 @@
 package io.weir.lake.history;
 
-import io.weir.lake.CorruptLakeException;
 import io.weir.lake.Lake;
-import io.weir.lake.Layout;
-import io.weir.lake.commit.Decision;
+import io.weir.lake.decision.Decision;
+import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.history.Segments.Segment;
+import io.weir.lake.layout.Layout;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.Frames;
 import io.weir.lake.owner.TopicOwner.Head;

@@ -1,6 +1,6 @@
 package io.weir.lake.history;
 
-import io.weir.lake.commit.Decision;
+import io.weir.lake.decision.Decision;
 import io.weir.lake.history.Segments.Segment;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.Batch;

@@ -1,6 +1,6 @@
 package io.weir.lake.history;
 
-import io.weir.lake.commit.Decision;
+import io.weir.lake.decision.Decision;
 import io.weir.lake.owner.TopicOwner.Head;
 import java.util.List;
 import java.util.Map;

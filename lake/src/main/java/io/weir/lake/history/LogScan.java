@@ -1,6 +1,6 @@
 package io.weir.lake.history;
 
-import io.weir.lake.commit.Decision;
+import io.weir.lake.decision.Decision;
 import io.weir.lake.log.Log;
 import io.weir.lake.log.LogEntry;
 import io.weir.lake.log.LogMark;

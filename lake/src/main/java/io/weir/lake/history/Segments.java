@@ -1,8 +1,8 @@
 package io.weir.lake.history;
 
-import io.weir.lake.Chain;
-import io.weir.lake.CorruptLakeException;
 import io.weir.lake.Lake;
+import io.weir.lake.chain.Chain;
+import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.manifest.SegmentRange;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package io.weir.lake.log;
 
-import io.weir.lake.CorruptLakeException;
+import io.weir.lake.error.CorruptLakeException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

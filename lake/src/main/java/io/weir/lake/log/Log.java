@@ -1,6 +1,6 @@
 package io.weir.lake.log;
 
-import io.weir.lake.Layout;
+import io.weir.lake.layout.Layout;
 import io.weir.lake.store.Store;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;

@@ -1,6 +1,6 @@
 package io.weir.lake.log;
 
-import io.weir.lake.CorruptLakeException;
+import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.Crc32c;
 import io.weir.lake.message.LittleEndian;

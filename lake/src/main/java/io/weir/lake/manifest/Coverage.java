@@ -1,7 +1,7 @@
 package io.weir.lake.manifest;
 
-import io.weir.lake.Chain;
-import io.weir.lake.Layout;
+import io.weir.lake.chain.Chain;
+import io.weir.lake.layout.Layout;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;

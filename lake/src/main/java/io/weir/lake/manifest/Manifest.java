@@ -1,8 +1,8 @@
 package io.weir.lake.manifest;
 
 import com.fasterxml.jackson.annotation.JsonFormat;
-import io.weir.lake.Chain;
-import io.weir.lake.Layout;
+import io.weir.lake.chain.Chain;
+import io.weir.lake.layout.Layout;
 import io.weir.lake.store.Store;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package io.weir.lake.manifest;
 
-import io.weir.lake.Layout;
+import io.weir.lake.layout.Layout;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

@@ -1,6 +1,6 @@
 package io.weir.lake.metrics;
 
-import io.weir.lake.FailureText;
+import io.weir.lake.error.FailureText;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,14 +2,14 @@ package io.weir.lake.owner;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weir.lake.FailureText;
-import io.weir.lake.Notices;
-import io.weir.lake.Scheduler;
+import io.weir.lake.error.FailureText;
+import io.weir.lake.error.Notices;
 import io.weir.lake.log.FencedException;
 import io.weir.lake.log.LogAppender;
 import io.weir.lake.log.LogEntry;
 import io.weir.lake.message.Batch;
 import io.weir.lake.resend.Receipt;
+import io.weir.lake.task.Scheduler;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.ArrayDeque;

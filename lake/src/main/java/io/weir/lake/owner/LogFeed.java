@@ -1,11 +1,11 @@
 package io.weir.lake.owner;
 
-import io.weir.lake.RetriedTask;
 import io.weir.lake.log.EpochLog;
 import io.weir.lake.log.LogEntry;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.log.LogReader;
 import io.weir.lake.message.Batch;
+import io.weir.lake.task.RetriedTask;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -1,9 +1,9 @@
 package io.weir.lake.owner;
 
-import io.weir.lake.Door;
 import io.weir.lake.Lake;
 import io.weir.lake.Limits;
-import io.weir.lake.Scheduler;
+import io.weir.lake.run.Door;
+import io.weir.lake.task.Scheduler;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.concurrent.Semaphore;

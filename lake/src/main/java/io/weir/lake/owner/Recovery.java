@@ -1,10 +1,10 @@
 package io.weir.lake.owner;
 
-import io.weir.lake.CorruptLakeException;
 import io.weir.lake.Lake;
-import io.weir.lake.Layout;
-import io.weir.lake.commit.Decision;
-import io.weir.lake.commit.Decisions;
+import io.weir.lake.decision.Decision;
+import io.weir.lake.decision.Decisions;
+import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.layout.Layout;
 import io.weir.lake.log.EpochLog;
 import io.weir.lake.log.Log;
 import io.weir.lake.log.LogEntry;

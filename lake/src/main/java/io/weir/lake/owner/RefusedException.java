@@ -1,6 +1,6 @@
 package io.weir.lake.owner;
 
-import io.weir.lake.FailureText;
+import io.weir.lake.error.FailureText;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 

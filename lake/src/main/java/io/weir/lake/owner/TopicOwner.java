@@ -2,7 +2,6 @@ package io.weir.lake.owner;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weir.lake.Door;
 import io.weir.lake.commit.TopicBatch;
 import io.weir.lake.log.LogEntry;
 import io.weir.lake.log.LogMark;
@@ -10,6 +9,7 @@ import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.metrics.Meters;
 import io.weir.lake.resend.Receipt;
+import io.weir.lake.run.Door;
 import io.weir.lake.topic.TopicDefinition;
 import java.io.IOException;
 import java.time.Duration;

@@ -1,7 +1,7 @@
 package io.weir.lake.resend;
 
-import io.weir.lake.CorruptLakeException;
-import io.weir.lake.Layout;
+import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.layout.Layout;
 import io.weir.lake.message.Crc32c;
 import io.weir.lake.message.LittleEndian;
 import io.weir.lake.store.Store;

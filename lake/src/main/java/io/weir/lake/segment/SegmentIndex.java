@@ -1,6 +1,6 @@
 package io.weir.lake.segment;
 
-import io.weir.lake.CorruptLakeException;
+import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.message.Crc32c;
 import io.weir.lake.message.LittleEndian;
 import io.weir.lake.store.Store;

@@ -2,7 +2,7 @@ package io.weir.lake.segment;
 
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdException;
-import io.weir.lake.CorruptLakeException;
+import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.Frames;
 import io.weir.lake.store.Store;

@@ -1,7 +1,7 @@
 package io.weir.lake.segment;
 
-import io.weir.lake.Sha256;
 import io.weir.lake.manifest.Artifact;
+import io.weir.lake.store.Sha256;
 import io.weir.lake.store.Store;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -1,6 +1,6 @@
 package io.weir.lake.segment;
 
-import io.weir.lake.Layout;
+import io.weir.lake.layout.Layout;
 import io.weir.lake.store.Futures;
 import io.weir.lake.store.Store;
 import java.io.IOException;

@@ -1,7 +1,7 @@
 package io.weir.lake.store;
 
-import io.weir.lake.FailureText;
-import io.weir.lake.Scheduler;
+import io.weir.lake.error.FailureText;
+import io.weir.lake.task.Scheduler;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.UncheckedIOException;

@@ -1,7 +1,7 @@
 package io.weir.lake.store;
 
-import io.weir.lake.FatalLakeException;
-import io.weir.lake.Layout;
+import io.weir.lake.error.FatalLakeException;
+import io.weir.lake.layout.Layout;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.URI;

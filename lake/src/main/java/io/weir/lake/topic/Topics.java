@@ -1,8 +1,9 @@
 package io.weir.lake.topic;
 
-import io.weir.lake.Chain;
-import io.weir.lake.Layout;
-import io.weir.lake.Records;
+import io.weir.lake.chain.Chain;
+import io.weir.lake.chain.Records;
+import io.weir.lake.layout.Layout;
+import io.weir.lake.layout.TopicName;
 import io.weir.lake.store.Store;
 import java.io.IOException;
 import java.util.ArrayList;

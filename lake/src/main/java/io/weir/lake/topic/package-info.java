@@ -1,4 +1,4 @@
-/** Topics, their names and their numbered definitions. */
+/** Topics and their numbered definitions. */
 @NullMarked
 package io.weir.lake.topic;
 

@@ -3,7 +3,7 @@ package io.weir.lake.log;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.weir.lake.CorruptLakeException;
+import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.store.FolderStore;

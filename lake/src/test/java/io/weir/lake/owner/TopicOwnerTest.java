@@ -3,13 +3,13 @@ package io.weir.lake.owner;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.weir.lake.Door;
 import io.weir.lake.Lake;
 import io.weir.lake.Limits;
-import io.weir.lake.Scheduler;
 import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.resend.Receipt;
+import io.weir.lake.run.Door;
 import io.weir.lake.store.MemoryStore;
+import io.weir.lake.task.Scheduler;
 import io.weir.lake.topic.TopicDefinition;
 import java.io.IOException;
 import java.time.Duration;

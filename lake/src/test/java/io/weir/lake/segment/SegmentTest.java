@@ -2,7 +2,7 @@ package io.weir.lake.segment;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.weir.lake.CorruptLakeException;
+import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.message.Frames;
 import io.weir.lake.store.MemoryStore;

@@ -2,7 +2,7 @@ package io.weir.lake.store;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.weir.lake.FatalLakeException;
+import io.weir.lake.error.FatalLakeException;
 import org.junit.jupiter.api.Test;
 
 /** Holds the simulation's store to the same contract as the real ones. */

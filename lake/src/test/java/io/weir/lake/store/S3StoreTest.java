@@ -3,9 +3,9 @@ package io.weir.lake.store;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.weir.lake.Door;
 import io.weir.lake.Lake;
-import io.weir.lake.commit.Decision;
+import io.weir.lake.decision.Decision;
+import io.weir.lake.run.Door;
 import io.weir.lake.segment.Staging;
 import java.io.IOException;
 import java.nio.file.Path;

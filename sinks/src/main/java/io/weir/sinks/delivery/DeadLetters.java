@@ -1,8 +1,8 @@
 package io.weir.sinks.delivery;
 
 import io.grpc.Channel;
-import io.weir.lake.Notices;
-import io.weir.lake.Scheduler;
+import io.weir.lake.error.Notices;
+import io.weir.lake.task.Scheduler;
 import io.weir.lake.topic.TopicDefinition;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package io.weir.sinks.delivery;
 
-import io.weir.lake.Shared;
+import io.weir.connector.Shared;
 import io.weir.lake.commit.TopicBatch;
 import java.io.IOException;
 import org.apache.flink.api.connector.sink2.Sink;

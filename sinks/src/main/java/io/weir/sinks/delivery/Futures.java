@@ -2,8 +2,8 @@ package io.weir.sinks.delivery;
 
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
-import io.weir.lake.CorruptLakeException;
-import io.weir.lake.FailureText;
+import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.error.FailureText;
 import io.weir.lake.owner.RefusedException;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;

@@ -7,7 +7,7 @@ import io.weir.api.v1.Start;
 import io.weir.api.v1.SubscribeNack;
 import io.weir.api.v1.SubscribeOpened;
 import io.weir.api.v1.SubscribeRequest;
-import io.weir.lake.Notices;
+import io.weir.lake.error.Notices;
 import io.weir.lake.group.GroupState;
 import io.weir.lake.group.GroupState.Policy;
 import io.weir.lake.group.GroupState.Progress;

@@ -2,7 +2,7 @@ package io.weir.sinks.delivery;
 
 import io.grpc.Channel;
 import io.weir.lake.Lake;
-import io.weir.lake.Scheduler;
+import io.weir.lake.task.Scheduler;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;

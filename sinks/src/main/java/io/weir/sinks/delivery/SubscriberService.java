@@ -13,7 +13,7 @@ import io.weir.api.v1.SubscribeResponse;
 import io.weir.api.v1.SubscriberServiceGrpc;
 import io.weir.lake.group.GroupState;
 import io.weir.lake.group.GroupState.Policy;
-import io.weir.lake.topic.TopicName;
+import io.weir.lake.layout.TopicName;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;

@@ -2,13 +2,13 @@ package io.weir.sinks.lake;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weir.connector.PolledGauges;
+import io.weir.connector.Shared;
 import io.weir.lake.Lake;
-import io.weir.lake.Scheduler;
-import io.weir.lake.Shared;
 import io.weir.lake.commit.Committer;
 import io.weir.lake.commit.Proposal;
 import io.weir.lake.metrics.Meters;
-import io.weir.sinks.metrics.PolledGauges;
+import io.weir.lake.task.Scheduler;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.Collection;

@@ -1,9 +1,9 @@
 package io.weir.sinks.lake;
 
-import io.weir.lake.CorruptLakeException;
-import io.weir.lake.Records;
+import io.weir.lake.chain.Records;
 import io.weir.lake.commit.Proposal;
 import io.weir.lake.commit.TopicBatch;
+import io.weir.lake.error.CorruptLakeException;
 import java.io.IOException;
 import java.util.List;
 import org.apache.flink.api.common.typeinfo.TypeInformation;

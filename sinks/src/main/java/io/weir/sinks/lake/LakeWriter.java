@@ -1,13 +1,13 @@
 package io.weir.sinks.lake;
 
-import io.weir.lake.FailureText;
-import io.weir.lake.FatalLakeException;
+import io.weir.connector.Shared;
 import io.weir.lake.Lake;
-import io.weir.lake.Notices;
-import io.weir.lake.Shared;
 import io.weir.lake.commit.Proposal;
 import io.weir.lake.commit.Stager;
 import io.weir.lake.commit.TopicBatch;
+import io.weir.lake.error.FailureText;
+import io.weir.lake.error.FatalLakeException;
+import io.weir.lake.error.Notices;
 import io.weir.views.TableFiles;
 import java.io.IOException;
 import java.util.List;

@@ -1,10 +1,10 @@
 package io.weir.sinks.lake;
 
+import io.weir.connector.Shared;
 import io.weir.lake.Lake;
 import io.weir.lake.Limits;
-import io.weir.lake.Runs;
-import io.weir.lake.Shared;
 import io.weir.lake.commit.CommitListener;
+import io.weir.lake.run.Runs;
 import java.io.Serializable;
 import java.time.Duration;
 

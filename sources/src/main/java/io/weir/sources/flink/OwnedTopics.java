@@ -2,16 +2,16 @@ package io.weir.sources.flink;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weir.lake.Door;
-import io.weir.lake.FailureText;
-import io.weir.lake.FatalLakeException;
 import io.weir.lake.Lake;
-import io.weir.lake.RetriedTask;
-import io.weir.lake.Scheduler;
 import io.weir.lake.commit.TopicBatch;
+import io.weir.lake.error.FailureText;
+import io.weir.lake.error.FatalLakeException;
 import io.weir.lake.log.FencedException;
 import io.weir.lake.owner.Ownership;
 import io.weir.lake.owner.TopicOwner;
+import io.weir.lake.run.Door;
+import io.weir.lake.task.RetriedTask;
+import io.weir.lake.task.Scheduler;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.InstantSource;

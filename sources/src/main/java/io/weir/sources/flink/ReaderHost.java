@@ -1,6 +1,6 @@
 package io.weir.sources.flink;
 
-import io.weir.lake.Door;
+import io.weir.lake.run.Door;
 
 /** What a source reader needs of the server in its JVM. */
 public interface ReaderHost {

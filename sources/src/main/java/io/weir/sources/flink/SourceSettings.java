@@ -1,9 +1,9 @@
 package io.weir.sources.flink;
 
+import io.weir.connector.Shared;
 import io.weir.lake.Lake;
 import io.weir.lake.Limits;
-import io.weir.lake.Runs;
-import io.weir.lake.Shared;
+import io.weir.lake.run.Runs;
 import java.io.IOException;
 import java.io.Serializable;
 import java.time.Duration;

@@ -1,11 +1,11 @@
 package io.weir.sources.flink;
 
-import io.weir.lake.CorruptLakeException;
-import io.weir.lake.FailureText;
-import io.weir.lake.FatalLakeException;
+import io.weir.connector.Shared;
 import io.weir.lake.Lake;
-import io.weir.lake.Notices;
-import io.weir.lake.Shared;
+import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.error.FailureText;
+import io.weir.lake.error.FatalLakeException;
+import io.weir.lake.error.Notices;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

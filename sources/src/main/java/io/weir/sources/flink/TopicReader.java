@@ -2,11 +2,11 @@ package io.weir.sources.flink;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weir.lake.Door;
-import io.weir.lake.FatalLakeException;
+import io.weir.connector.Shared;
 import io.weir.lake.Lake;
-import io.weir.lake.Shared;
 import io.weir.lake.commit.TopicBatch;
+import io.weir.lake.error.FatalLakeException;
+import io.weir.lake.run.Door;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.weir.sources.flink;
 
-import io.weir.lake.CorruptLakeException;
-import io.weir.lake.Records;
+import io.weir.lake.chain.Records;
 import io.weir.lake.commit.TopicBatch;
+import io.weir.lake.error.CorruptLakeException;
 import java.io.IOException;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;

@@ -1,6 +1,6 @@
 package io.weir.sql.flink;
 
-import io.weir.lake.Chain;
+import io.weir.lake.chain.Chain;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
 import io.weir.sql.iceberg.Partitioning;

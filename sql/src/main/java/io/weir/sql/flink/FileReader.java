@@ -1,6 +1,6 @@
 package io.weir.sql.flink;
 
-import io.weir.lake.CorruptLakeException;
+import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.store.Store;
 import io.weir.sql.table.TableFile;
 import io.weir.views.parquet.ParquetReader;

@@ -1,9 +1,9 @@
 package io.weir.sql.iceberg;
 
-import io.weir.lake.Chain;
-import io.weir.lake.CorruptLakeException;
-import io.weir.lake.FailureText;
-import io.weir.lake.audit.Fault;
+import io.weir.lake.chain.Chain;
+import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.error.FailureText;
+import io.weir.lake.error.Fault;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.TopicDefinition;

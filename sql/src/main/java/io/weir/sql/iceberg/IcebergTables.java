@@ -1,6 +1,6 @@
 package io.weir.sql.iceberg;
 
-import io.weir.lake.Chain;
+import io.weir.lake.chain.Chain;
 import io.weir.lake.commit.CommitListener;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;

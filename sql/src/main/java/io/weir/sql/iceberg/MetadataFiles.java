@@ -88,7 +88,7 @@ final class MetadataFiles {
         return folder + "/metadata/v" + number + ".metadata.json";
     }
 
-    enum Outcome {
+    public enum Outcome {
         LATEST,
         /** Another writer has that number. */
         TAKEN,

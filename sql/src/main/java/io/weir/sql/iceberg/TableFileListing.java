@@ -1,7 +1,7 @@
 package io.weir.sql.iceberg;
 
-import io.weir.lake.Chain;
-import io.weir.lake.Records;
+import io.weir.lake.chain.Chain;
+import io.weir.lake.chain.Records;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
 import io.weir.sql.table.AbsoluteLocations;

@@ -1,6 +1,6 @@
 package io.weir.sql.iceberg;
 
-import io.weir.lake.CorruptLakeException;
+import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
 import io.weir.sql.table.AbsoluteLocations;

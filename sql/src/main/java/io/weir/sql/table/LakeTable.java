@@ -1,8 +1,8 @@
 package io.weir.sql.table;
 
-import io.weir.lake.Layout;
+import io.weir.lake.layout.Layout;
+import io.weir.lake.layout.TopicName;
 import io.weir.lake.manifest.Artifact;
-import io.weir.lake.topic.TopicName;
 import io.weir.views.parquet.RawWriter;
 import io.weir.views.type.Field;
 import io.weir.views.type.PartitionField;

@@ -1,10 +1,10 @@
 package io.weir.sql.table;
 
-import io.weir.lake.Layout;
+import io.weir.lake.layout.Layout;
+import io.weir.lake.layout.TopicName;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.TopicDefinition;
-import io.weir.lake.topic.TopicName;
 import io.weir.lake.topic.Topics;
 import io.weir.views.Tables;
 import io.weir.views.parquet.RawWriter;

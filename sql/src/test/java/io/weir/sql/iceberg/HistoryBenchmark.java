@@ -1,7 +1,7 @@
 package io.weir.sql.iceberg;
 
-import io.weir.lake.RetriedTask;
 import io.weir.lake.store.Store;
+import io.weir.lake.task.RetriedTask;
 import io.weir.sql.TestLake;
 import io.weir.sql.table.LakeTable;
 import java.io.IOException;

@@ -9,7 +9,7 @@ import static io.weir.views.expr.ExprType.STRING;
 import com.google.re2j.Matcher;
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
-import io.weir.lake.Sha256;
+import io.weir.lake.store.Sha256;
 import io.weir.views.json.Mismatch;
 import io.weir.views.vector.Values;
 import java.nio.ByteBuffer;

@@ -1,6 +1,6 @@
 package io.weir.views.parquet;
 
-import io.weir.lake.CorruptLakeException;
+import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.store.Store;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;

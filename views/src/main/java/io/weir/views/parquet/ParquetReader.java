@@ -2,7 +2,7 @@ package io.weir.views.parquet;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weir.lake.CorruptLakeException;
+import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.store.Store;
 import io.weir.views.type.Field;
 import io.weir.views.vector.RowVector;

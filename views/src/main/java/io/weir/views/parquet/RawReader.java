@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchBuilder;
+import io.weir.lake.message.Batches;
 import io.weir.lake.message.Headers;
 import io.weir.lake.message.MessageSlices;
 import io.weir.lake.store.Store;
-import io.weir.lake.upkeep.Batches;
 import io.weir.views.type.Field;
 import io.weir.views.vector.BytesVector;
 import io.weir.views.vector.ListVector;

@@ -4,13 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.weir.lake.Sha256;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.segment.StagedFile;
 import io.weir.lake.segment.Staging;
 import io.weir.lake.store.FolderStore;
+import io.weir.lake.store.Sha256;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.views.type.Field;

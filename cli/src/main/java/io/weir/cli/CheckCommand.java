@@ -1,0 +1,135 @@
+package io.weir.cli;
+
+import io.weir.job.Declarations;
+import io.weir.job.config.Config;
+import io.weir.job.config.ConfigFile;
+import io.weir.lake.Limits;
+import io.weir.lake.store.Store;
+import io.weir.lake.topic.TopicDefinition;
+import io.weir.lake.topic.Topics;
+import io.weir.views.DryRun;
+import io.weir.views.Tables;
+import io.weir.views.yaml.Spelling;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParentCommand;
+
+@Command(name = "check", description = "Check the configuration, and try a topic's views on a sample. Writes nothing.")
+@SuppressWarnings("NullAway.Init")
+final class CheckCommand implements Callable<Integer> {
+    @ParentCommand
+    private Weir weir;
+
+    @Mixin
+    private ConfigOption configOption;
+
+    @Option(names = "--topic", paramLabel = "TOPIC", description = "The sample's topic. Needed if there are several.")
+    private @Nullable String topic;
+
+    @Option(
+            names = "--sample",
+            paramLabel = "FILE",
+            description = "Events in any form that publish takes; - for standard input.")
+    private @Nullable Path sample;
+
+    @Option(
+            names = "--rows",
+            paramLabel = "N",
+            description = "How many rows and rejects of each view to show. Default: 10.")
+    private int rows = 10;
+
+    @Override
+    public Integer call() throws IOException {
+        if (topic != null && sample == null) {
+            throw new CommandFailure(CommandFailure.MISUSED, "--topic needs --sample FILE");
+        }
+        if (rows < 0) {
+            throw new CommandFailure(CommandFailure.MISUSED, "--rows must be 0 or more");
+        }
+        ConfigFile file = configOption.read();
+        Config config = file.config();
+        List<String> plans = plan(file);
+        if (sample != null) {
+            return dryRun(new Sample(sample, weir.in()), sampledTopic(config), config.limits());
+        }
+        weir.out().println(configOption.path() + ": ok");
+        plans.forEach(weir.out()::println);
+        return 0;
+    }
+
+    /** Refuses what start-up would, and says what it would do with each topic. */
+    private List<String> plan(ConfigFile file) {
+        List<String> plans = new ArrayList<>();
+        if (file.config().topics().isEmpty()) {
+            return plans;
+        }
+        try (Store store = file.config().lake().open()) {
+            Topics topics = new Topics(store);
+            for (TopicDefinition declared : file.config().topics()) {
+                TopicDefinition planned;
+                try {
+                    planned = topics.plan(declared.name(), Declarations.change(declared));
+                } catch (IllegalArgumentException e) {
+                    throw file.error(declared.name(), String.valueOf(e.getMessage()));
+                }
+                String change = topics.latest(declared.name())
+                        .map(stored -> stored.number() == planned.number() ? "unchanged" : "changed")
+                        .orElse("new");
+                String views = Tables.of(planned).active().stream()
+                        .map(table -> table.view() + " v" + table.version())
+                        .collect(Collectors.joining(", "));
+                plans.add("topic " + declared.name() + " (" + change + "): " + (views.isEmpty() ? "no views" : views));
+            }
+        } catch (IOException e) {
+            // A file is often checked far from its lake, as in a review.
+            weir.err()
+                    .println(
+                            "weir: warning: not compared with the lake, which cannot be read: " + Failures.describe(e));
+        }
+        return plans;
+    }
+
+    private TopicDefinition sampledTopic(Config config) {
+        List<String> names = config.topics().stream().map(TopicDefinition::name).toList();
+        if (topic == null && names.size() != 1) {
+            throw new CommandFailure(
+                    CommandFailure.MISUSED,
+                    names.isEmpty()
+                            ? configOption.path() + " has no topic to try the sample on"
+                            : "--sample needs --topic, one of " + String.join(", ", names));
+        }
+        if (topic != null && !names.contains(topic)) {
+            throw new CommandFailure(
+                    CommandFailure.MISUSED,
+                    configOption.path() + " has no topic \"" + topic + "\"" + Spelling.hint(topic, names));
+        }
+        return config.topics().get(topic == null ? 0 : names.indexOf(topic));
+    }
+
+    private int dryRun(Sample messages, TopicDefinition definition, Limits limits) throws IOException {
+        DryRun run = new DryRun(definition, limits.jsonDepth(), rows);
+        messages.read(
+                definition.payloadFormat() == TopicDefinition.PayloadFormat.JSON, limits.messageBytes(), message -> {
+                    String problem = message.problem();
+                    if (problem == null) {
+                        run.add(
+                                message.line(),
+                                Arrays.copyOfRange(
+                                        message.bytes(), message.start(), message.start() + message.length()));
+                    } else {
+                        run.refuse(new DryRun.Reject(message.line(), "", problem));
+                    }
+                });
+        DryRunReport report = new DryRunReport(messages.name(), weir.out());
+        return report.print(definition.name(), run) ? 0 : CommandFailure.FAILED;
+    }
+}

@@ -1,0 +1,73 @@
+package io.weir.cli;
+
+import com.google.protobuf.ByteString;
+import io.weir.api.Publisher;
+import io.weir.api.Verdict;
+import io.weir.api.VerdictListener;
+import io.weir.api.input.MessageReader;
+import io.weir.api.v1.Message;
+import java.io.IOException;
+import java.io.InputStream;
+
+/** Publishes the messages of one input, and reports each rejection at its line. */
+final class InputFeed implements VerdictListener {
+    private static final Verdict DUPLICATE = new Verdict.Duplicate();
+
+    private final String name;
+    private final Tally tally;
+    private final ProgressBar terminal;
+
+    InputFeed(String name, Tally tally, ProgressBar terminal) {
+        this.name = name;
+        this.tally = tally;
+        this.terminal = terminal;
+    }
+
+    static MessageReader reader(InputStream in, Publisher publisher) {
+        return publisher.isJson()
+                ? new MessageReader(in, publisher.maxPayloadBytes(), Long.MAX_VALUE)
+                : MessageReader.ofLines(in, publisher.maxPayloadBytes(), Long.MAX_VALUE);
+    }
+
+    /**
+     * Skips what the publisher's producer has sent before.
+     *
+     * @param resumable whether a later run may count on the sequence numbers. Then a broken or oversized value uses one
+     *     too, so that the numbers stay the same when {@code limits.message} changes. It is sent as an empty payload,
+     *     which is not JSON.
+     */
+    void publish(InputStream in, Publisher publisher, boolean resumable) throws IOException {
+        long toSkip = publisher.firstSequence();
+        long skipped = 0;
+        try (MessageReader reader = reader(in, publisher)) {
+            while (reader.next()) {
+                String problem = reader.problem();
+                if (problem != null) {
+                    decided(reader.line(), new Verdict.Rejected("", problem));
+                    if (resumable && publisher.isJson() && toSkip-- <= 0) {
+                        publisher.publish(Message.getDefaultInstance(), reader.line(), (line, verdict) -> {});
+                    }
+                } else if (toSkip-- > 0) {
+                    skipped++;
+                    tally.add(DUPLICATE);
+                } else {
+                    ByteString payload = ByteString.copyFrom(reader.bytes(), reader.start(), reader.length());
+                    publisher.publish(Message.newBuilder().setPayload(payload).build(), reader.line(), this);
+                }
+            }
+        }
+        if (skipped > 0) {
+            terminal.println(name + ": an earlier run dealt with " + skipped + " of its messages, so they count as"
+                    + " duplicate. That includes any which that run reported as rejected and this one does not");
+        }
+    }
+
+    @Override
+    public void decided(long line, Verdict verdict) {
+        tally.add(verdict);
+        if (verdict instanceof Verdict.Rejected rejected) {
+            String field = rejected.field().isEmpty() ? "" : rejected.field() + ": ";
+            terminal.println(name + ":" + line + ": " + field + rejected.reason());
+        }
+    }
+}

@@ -1,0 +1,61 @@
+package io.weir.cli;
+
+import io.weir.api.WeirClient;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options of a command that talks to a running Weir. */
+public final class ServerOption {
+    @Option(
+            names = "--server",
+            paramLabel = "HOST:PORT",
+            description = "Weir's gRPC address. Default: $$WEIR_SERVER, or 127.0.0.1:16777.")
+    private @Nullable String server;
+
+    @Option(names = "--token", paramLabel = "TOKEN", description = "The bearer token. Default: $$WEIR_TOKEN.")
+    private @Nullable String token;
+
+    @Option(names = "--tls", description = "Use TLS, and trust the system's certificates.")
+    private boolean tls;
+
+    @Option(names = "--ca", paramLabel = "FILE", description = "Use TLS, and trust the certificates in this PEM file.")
+    private @Nullable Path certificateAuthority;
+
+    /** The caller closes the client. */
+    public WeirClient connect() {
+        return connectOr("127.0.0.1:" + WeirClient.DEFAULT_PORT);
+    }
+
+    /** Whether the option or the environment gives an address. */
+    boolean isNamed() {
+        return setting(server, "WEIR_SERVER").isPresent();
+    }
+
+    /** As {@link #connect}, with another default address. */
+    WeirClient connectOr(String address) {
+        try {
+            WeirClient.Builder client =
+                    WeirClient.builder(setting(server, "WEIR_SERVER").orElse(address));
+            setting(token, "WEIR_TOKEN").ifPresent(client::token);
+            if (certificateAuthority != null) {
+                client.tls(certificateAuthority);
+            } else if (tls) {
+                client.tls();
+            }
+            return client.build();
+        } catch (IllegalArgumentException e) {
+            throw new CommandFailure(CommandFailure.MISUSED, String.valueOf(e.getMessage()));
+        } catch (IOException e) {
+            throw new CommandFailure(CommandFailure.MISUSED, "--ca " + Failures.describe(e));
+        }
+    }
+
+    private static Optional<String> setting(@Nullable String given, String variable) {
+        return Optional.ofNullable(given)
+                .or(() -> Optional.ofNullable(System.getenv(variable)).filter(value -> !value.isBlank()))
+                .map(String::strip);
+    }
+}

@@ -1,0 +1,120 @@
+package io.weir.cli;
+
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
+import io.weir.api.WeirClient;
+import io.weir.api.relay.GetStatusRequest;
+import io.weir.api.relay.StatusServiceGrpc;
+import io.weir.job.config.Config;
+import io.weir.server.status.Observer;
+import io.weir.server.status.Report;
+import io.weir.server.status.ReportText;
+import io.weir.server.transport.Address;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParentCommand;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "status",
+        description = {
+            "Show each topic's rate, offsets, commit lag, holds, views and groups.",
+            "If no server answers, it reads the lake that the configuration names."
+        })
+@SuppressWarnings("NullAway.Init")
+final class StatusCommand implements Callable<Integer> {
+    /** A door answers within nine seconds, whatever the store does. */
+    private static final Duration PATIENCE = Duration.ofSeconds(15);
+
+    @ParentCommand
+    private Weir weir;
+
+    @Spec
+    private CommandSpec spec;
+
+    @Option(names = "--format", paramLabel = "text|json", description = "Default: text.")
+    private Format format = Format.TEXT;
+
+    @Mixin
+    private ServerOption server;
+
+    @Mixin
+    private ConfigOption config;
+
+    @Override
+    public Integer call() throws IOException {
+        Report report = find();
+        if (format == Format.JSON) {
+            weir.out().println(report.toJson());
+        } else {
+            ReportText.lines(report).forEach(weir.out()::println);
+        }
+        return report.problems().isEmpty() ? 0 : CommandFailure.FAILED;
+    }
+
+    private Report find() throws IOException {
+        if (spec.commandLine().getParseResult().hasMatchedOption("--config")) {
+            return askOrRead(config.load());
+        }
+        try {
+            return ask(server.connect());
+        } catch (NoAnswer e) {
+            // The file that happens to be here need not be that of a server that was named.
+            if (server.isNamed() || !Files.exists(config.path())) {
+                throw new CommandFailure(
+                        CommandFailure.FAILED, e.getMessage() + "; with -c FILE, status reads the lake instead");
+            }
+            return askOrRead(config.load());
+        }
+    }
+
+    private Report askOrRead(Config loaded) throws IOException {
+        Address listen = loaded.grpc();
+        if (server.isNamed() || listen.port() != 0) {
+            boolean everywhere = Set.of("0.0.0.0", "::").contains(listen.host());
+            try {
+                return ask(server.connectOr(
+                        new Address(everywhere ? "127.0.0.1" : listen.host(), listen.port()).toString()));
+            } catch (NoAnswer e) {
+                weir.err().println("weir: " + e.getMessage() + "; reading the lake");
+            }
+        }
+        return Observer.fromLake(loaded.status());
+    }
+
+    private static Report ask(WeirClient client) throws IOException {
+        try (client) {
+            return Report.fromJson(StatusServiceGrpc.newBlockingStub(client.channel())
+                    .withDeadlineAfter(PATIENCE.toSeconds(), TimeUnit.SECONDS)
+                    .getStatus(GetStatusRequest.getDefaultInstance())
+                    .getJson());
+        } catch (StatusRuntimeException e) {
+            Status.Code code = e.getStatus().getCode();
+            if (code == Status.Code.UNAVAILABLE || code == Status.Code.DEADLINE_EXCEEDED) {
+                throw new NoAnswer(client.address());
+            }
+            throw e;
+        }
+    }
+
+    private enum Format {
+        TEXT,
+        JSON
+    }
+
+    private static final class NoAnswer extends IOException {
+        private static final long serialVersionUID = 1L;
+
+        NoAnswer(String address) {
+            super("no Weir answers at " + address + " (one that uses TLS needs --tls or --ca)");
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** The {@code weir} command and its subcommands. */
+@NullMarked
+package io.weir.cli;
+
+import org.jspecify.annotations.NullMarked;

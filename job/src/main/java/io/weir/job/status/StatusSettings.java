@@ -1,9 +1,0 @@
-package io.weir.job.status;
-
-import io.weir.lake.Limits;
-import io.weir.lake.store.StoreLocation;
-import java.io.Serializable;
-import java.time.Duration;
-
-/** What a status report needs of the configuration. */
-public record StatusSettings(StoreLocation lake, Duration commitInterval, Limits limits) implements Serializable {}

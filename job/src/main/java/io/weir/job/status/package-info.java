@@ -1,5 +1,0 @@
-/** What `weir status`, the status page and the metrics tell, and how it is found out. */
-@NullMarked
-package io.weir.job.status;
-
-import org.jspecify.annotations.NullMarked;

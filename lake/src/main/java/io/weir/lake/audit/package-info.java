@@ -1,5 +1,0 @@
-/** Checks a lake against its manifests. It only reads, and may run beside a job. */
-@NullMarked
-package io.weir.lake.audit;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,9 +1,0 @@
-package io.weir.lake.commit;
-
-/** Why a topic commits nothing more in this epoch: a required view failed on the message at this offset. */
-public record Hold(long epoch, String view, int partition, long offset, String cause) {
-    public String describe(String topic) {
-        return "topic " + topic + " is held: its required view " + view + " failed at partition " + partition
-                + ", offset " + offset + ": " + cause + ". Nothing is lost; mend the view and restart Weir";
-    }
-}

@@ -1,0 +1,46 @@
+package io.weir.lake.layout;
+
+import java.util.List;
+
+/** Where things are in a lake. docs/formats.md draws the tree. */
+public final class Layout {
+    public static final String TOPICS = "topics";
+    public static final String PRIVATE = "_weir";
+    public static final String PRIVATE_TOPICS = PRIVATE + "/topics";
+
+    private Layout() {}
+
+    /** The public folder of a topic, from which its manifests' paths start. */
+    public static String topic(String topic) {
+        return TOPICS + "/" + TopicName.check(topic);
+    }
+
+    public static String privateTopic(String topic) {
+        return PRIVATE_TOPICS + "/" + TopicName.check(topic);
+    }
+
+    public static String viewFolder(String view, int version) {
+        return "views/" + view + "/v" + version;
+    }
+
+    public static String rejectsFolder(String view, int version) {
+        return "rejects/" + view + "/v" + version;
+    }
+
+    /** The folder of all of a topic's Iceberg tables. */
+    public static String iceberg(String topic) {
+        return topic(topic) + "/iceberg";
+    }
+
+    /** The Iceberg tables of one version of a view: that of its rows, and that of its rejects. */
+    public static List<String> icebergTables(String topic, String view, int version) {
+        String rows = iceberg(topic) + "/" + TopicName.inSql(view) + "_v" + version;
+        return List.of(rows, rows + "_rejects");
+    }
+
+    /** Twenty digits, so that names sort as their numbers do. */
+    public static String padded(long number) {
+        String digits = Long.toString(number);
+        return "0".repeat(20 - digits.length()) + digits;
+    }
+}

@@ -1,0 +1,5 @@
+/** The names of topics, and the paths that follow from them. */
+@NullMarked
+package io.weir.lake.layout;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,84 @@
+package io.weir.lake.run;
+
+import io.weir.lake.chain.Chain;
+import io.weir.lake.error.SupersededException;
+import io.weir.lake.error.UnsharedLakeException;
+import io.weir.lake.layout.Layout;
+import io.weir.lake.store.Store;
+import java.io.IOException;
+import java.io.Serializable;
+import java.time.Instant;
+
+/** The jobs that have run on a lake, in order. Only the latest may go on. */
+public final class Runs {
+    private final Store store;
+    private final Chain<Run> chain;
+
+    public Runs(Store store) {
+        this.store = store;
+        this.chain = new Chain<>(store, Layout.PRIVATE + "/runs", Run.class);
+    }
+
+    /**
+     * Gives a job its number: the next one the first time, and the same one after each of its restarts.
+     *
+     * @throws SupersededException if a later job has started since
+     */
+    public long join(Run run) throws IOException {
+        while (true) {
+            long last = chain.lastNumber();
+            if (last < run.after()) {
+                throw new UnsharedLakeException(store.uri());
+            }
+            long number = find(run, last);
+            if (number > 0) {
+                check(number);
+                return number;
+            }
+            if (chain.create(last + 1, run)) {
+                return last + 1;
+            }
+        }
+    }
+
+    /** The number of the latest job, or 0. */
+    public long last() throws IOException {
+        return chain.lastNumber();
+    }
+
+    /** Checks that this machine sees the record of a job that has joined, and so has the same lake. */
+    public void confirm(Run run) throws IOException {
+        if (find(run, last()) == 0) {
+            throw new UnsharedLakeException(store.uri());
+        }
+    }
+
+    private long find(Run run, long last) throws IOException {
+        // Runs from before this one was submitted cannot be this one.
+        for (long number = last; number > run.after(); number--) {
+            if (chain.read(number).id().equals(run.id())) {
+                return number;
+            }
+        }
+        return 0;
+    }
+
+    /** Describes a job at its submission, without writing. */
+    public Run next(String id, Instant now) throws IOException {
+        return new Run(id, now, chain.lastNumber());
+    }
+
+    /** Throws {@link SupersededException} if a later job has started. */
+    public void check(long number) throws IOException {
+        if (chain.has(number + 1)) {
+            throw new SupersededException(number, chain.read(number + 1).submittedAt());
+        }
+    }
+
+    /**
+     * One submission of the job.
+     *
+     * @param after the number of the latest run when it was submitted
+     */
+    public record Run(String id, Instant submittedAt, long after) implements Serializable {}
+}

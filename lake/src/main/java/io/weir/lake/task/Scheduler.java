@@ -1,0 +1,52 @@
+package io.weir.lake.task;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** Runs the lake's background work, which blocks on the store. A simulation gives one that runs it step by step. */
+public interface Scheduler extends Executor {
+    void schedule(Duration delay, Runnable task);
+
+    /** Daemon threads that end when idle. Its users bound their number, to a few for each topic. */
+    static Scheduler threads(String name) {
+        Executor pool = new ThreadPoolExecutor(
+                0, Integer.MAX_VALUE, 5, TimeUnit.SECONDS, new SynchronousQueue<>(), daemons(name));
+        return new Scheduler() {
+            @Override
+            public void execute(Runnable task) {
+                pool.execute(task);
+            }
+
+            @Override
+            public void schedule(Duration delay, Runnable task) {
+                CompletableFuture.delayedExecutor(delay.toNanos(), TimeUnit.NANOSECONDS, pool)
+                        .execute(task);
+            }
+        };
+    }
+
+    /**
+     * Makes numbered daemon threads. Each is given Weir's class loader, because it may be started by the JVM's one timer
+     * thread, which in a task manager still has the closed loader of an earlier job.
+     */
+    static ThreadFactory daemons(String name) {
+        AtomicInteger count = new AtomicInteger();
+        return task -> {
+            Thread thread = new Thread(task, name + "-" + count.incrementAndGet());
+            thread.setDaemon(true);
+            thread.setContextClassLoader(Scheduler.class.getClassLoader());
+            return thread;
+        };
+    }
+
+    /** The pause after some failures in a row: 50 ms, doubling up to 2 s. */
+    static Duration backOff(int failures) {
+        return Duration.ofMillis(Math.min(2000, 25L << Math.min(failures, 8)));
+    }
+}

@@ -1,0 +1,248 @@
+package io.weir.server.door;
+
+import io.grpc.Channel;
+import io.grpc.ClientInterceptors;
+import io.grpc.Context;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.InsecureServerCredentials;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.Server;
+import io.grpc.ServerBuilder;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.inprocess.InProcessChannelBuilder;
+import io.grpc.inprocess.InProcessServerBuilder;
+import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
+import io.grpc.netty.shaded.io.netty.channel.AdaptiveRecvByteBufAllocator;
+import io.grpc.netty.shaded.io.netty.channel.ChannelOption;
+import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.nio.NioIoHandler;
+import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.grpc.netty.shaded.io.netty.util.concurrent.DefaultThreadFactory;
+import io.grpc.protobuf.services.HealthStatusManager;
+import io.grpc.protobuf.services.ProtoReflectionService;
+import io.grpc.protobuf.services.ProtoReflectionServiceV1;
+import io.grpc.stub.MetadataUtils;
+import io.weir.lake.Lake;
+import io.weir.lake.Limits;
+import io.weir.lake.error.FailureText;
+import io.weir.lake.error.FatalLakeException;
+import io.weir.lake.error.Notices;
+import io.weir.lake.message.Frames;
+import io.weir.lake.run.Door;
+import io.weir.lake.task.Scheduler;
+import io.weir.server.auth.Access;
+import io.weir.server.auth.Doorkeeper;
+import io.weir.server.http.HttpDoor;
+import io.weir.server.http.Page;
+import io.weir.server.routing.Relays;
+import io.weir.server.routing.Role;
+import io.weir.server.routing.Router;
+import io.weir.server.routing.TopicCreator;
+import io.weir.server.routing.TopicDirectory;
+import io.weir.server.transport.Address;
+import io.weir.server.transport.ServerIdentity;
+import io.weir.sources.flink.ReaderHost;
+import io.weir.sources.publish.Allowance;
+import io.weir.sources.publish.Publishing;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One JVM's gRPC and HTTP servers. Whatever a request's protocol, it becomes a gRPC call that names a topic, and the
+ * {@link Router} takes that to the topic's owner.
+ */
+public final class FrontDoor implements ReaderHost, AutoCloseable {
+    private static final long MIN_ALLOWANCE_BYTES = 128L << 20;
+    private static final int ENVELOPE_BYTES = 1 << 20;
+
+    private final String id = UUID.randomUUID().toString();
+    private final Lake lake;
+    private final DoorSettings settings;
+    private final Access access;
+    private final @Nullable ServerIdentity identity;
+    private final TopicCreator creator;
+    private final TopicDirectory directory;
+    private final Relays relays;
+    private final ManagedChannel loopback;
+    private final Deque<Runnable> closers = new ArrayDeque<>();
+
+    /** gRPC's shared threads would end a second after the door, when Flink has taken away the classes for that. */
+    private final EventLoopGroup network =
+            new MultiThreadIoEventLoopGroup(new DefaultThreadFactory("weir-grpc", true), NioIoHandler.newFactory());
+
+    /** gRPC's shared executor is not given back after a TLS connection, and its keeper would outlive the job. */
+    private final Executor calls = Scheduler.threads("weir-call");
+
+    private Address grpc;
+    private Address http;
+
+    /** Listens on nothing until {@link #open}. */
+    public FrontDoor(Lake lake, DoorSettings settings) throws IOException {
+        this.lake = lake;
+        this.settings = settings;
+        this.grpc = settings.grpc();
+        this.http = settings.http();
+        this.access = new Access(settings.authWithJob());
+        this.identity = settings.tls() == null ? null : new ServerIdentity(settings.tls());
+        this.creator = new TopicCreator(
+                lake.topics(), settings.createTopics(), settings.limits().topics());
+        this.directory = new TopicDirectory(lake, creator, id, settings.role());
+        this.relays = new Relays(
+                identity == null ? InsecureChannelCredentials.create() : identity.peers(), settings.role(), network);
+        this.loopback = InProcessChannelBuilder.forName(id).disableRetry().build();
+        closers.push(
+                () -> network.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly(5, TimeUnit.SECONDS));
+        closers.push(relays::close);
+        closers.push(loopback::shutdownNow);
+    }
+
+    @Override
+    public TopicDirectory directory() {
+        return directory;
+    }
+
+    public TopicCreator creator() {
+        return creator;
+    }
+
+    /** The routed services, with the right to publish to any topic. */
+    public Channel asJob() {
+        Metadata headers = new Metadata();
+        headers.put(Access.AUTHORIZATION, Access.header(settings.jobSecret()));
+        return ClientInterceptors.intercept(loopback, MetadataUtils.newAttachHeadersInterceptor(headers));
+    }
+
+    /** A context in which {@link #asCaller} has the rights of {@link #asJob}. */
+    public Context jobContext() {
+        return Doorkeeper.contextOf(new Access.Caller(settings.jobToken()), Access.header(settings.jobSecret()));
+    }
+
+    /** The routed services, with the rights of the gRPC call in whose context each call is made. */
+    public Channel asCaller() {
+        return ClientInterceptors.intercept(loopback, Doorkeeper.asCaller());
+    }
+
+    /**
+     * Starts serving.
+     *
+     * @param routed more services that run at a topic's owner; each call's first request has a field {@code topic}
+     * @param local services that run at any door
+     * @param pages more of HTTP, by path
+     */
+    public void open(List<ServerServiceDefinition> routed, List<ServerServiceDefinition> local, Map<String, Page> pages)
+            throws IOException {
+        Limits limits = settings.limits();
+        long largestRequest = 2L * limits.requestBytes() + (long) Frames.OVERHEAD * limits.requestMessages();
+        Allowance allowance = new Allowance(Math.max(MIN_ALLOWANCE_BYTES, largestRequest + 4L * ENVELOPE_BYTES));
+        Router router = new Router(id, directory, access, relays);
+        List<ServerServiceDefinition> services = Stream.concat(
+                        new Publishing(lake, directory, limits, allowance).services().stream(), routed.stream())
+                .map(router::route)
+                .toList();
+        start(InProcessServerBuilder.forName(id).addServices(services));
+        List<ServerServiceDefinition> all =
+                Stream.concat(services.stream(), local.stream()).toList();
+        grpc = listen(
+                "grpc",
+                grpc,
+                address -> start(grpcServer(address).addServices(all)).getPort());
+        http = listen("http", http, address -> {
+            HttpDoor door = new HttpDoor(
+                    address, identity == null ? null : identity.context(), access, loopback, limits, pages);
+            closers.push(door::close);
+            return door.start();
+        });
+    }
+
+    @SuppressWarnings("deprecation") // Many tools still speak only the first version of reflection.
+    private ServerBuilder<?> grpcServer(Address address) {
+        return NettyServerBuilder.forAddress(
+                        new InetSocketAddress(address.host(), address.port()),
+                        identity == null ? InsecureServerCredentials.create() : identity.server())
+                .channelType(NioServerSocketChannel.class)
+                .bossEventLoopGroup(network)
+                .workerEventLoopGroup(network)
+                // Netty reads 64 KiB at most, and copies all that it has whenever a frame straddles two reads.
+                .withChildOption(ChannelOption.RECVBUF_ALLOCATOR, new AdaptiveRecvByteBufAllocator(64, 2048, 1 << 20))
+                .maxInboundMessageSize(settings.limits().requestBytes() + ENVELOPE_BYTES)
+                .keepAliveTime(30, TimeUnit.SECONDS)
+                .permitKeepAliveTime(5, TimeUnit.SECONDS)
+                .permitKeepAliveWithoutCalls(true)
+                .addService(new HealthStatusManager().getHealthService())
+                .addService(ProtoReflectionServiceV1.newInstance())
+                .addService(ProtoReflectionService.newInstance());
+    }
+
+    private Server start(ServerBuilder<?> builder) throws IOException {
+        Server server =
+                builder.executor(calls).intercept(new Doorkeeper(access)).build();
+        closers.push(() -> stop(server));
+        return server.start();
+    }
+
+    private static void stop(Server server) {
+        try {
+            // The port must be free for the door that a restart opens next.
+            server.shutdownNow().awaitTermination(5, TimeUnit.SECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private Address listen(String key, Address address, Listener listener) throws IOException {
+        try {
+            return new Address(address.host(), listener.listen(address));
+        } catch (IOException e) {
+            Throwable cause = e;
+            while (cause.getCause() != null) {
+                cause = cause.getCause();
+            }
+            String why = FailureText.of(cause);
+            boolean inUse = why.contains("already in use");
+            if (!inUse || settings.role() != Role.CLUSTER || address.port() == 0) {
+                throw new FatalLakeException("cannot listen on " + address + ": "
+                        + (inUse ? "the port is in use, perhaps by another Weir" : why) + "; change listen." + key);
+            }
+            Address free = listen(key, new Address(address.host(), 0), listener);
+            Notices.warn(address + " is in use, so this task manager serves " + key + " on " + free);
+            return free;
+        }
+    }
+
+    public Address grpcAddress() {
+        return grpc;
+    }
+
+    public Address httpAddress() {
+        return http;
+    }
+
+    @Override
+    public Door advertise(String machine) {
+        boolean everywhere = new InetSocketAddress(grpc.host(), 0).getAddress().isAnyLocalAddress();
+        return new Door(id, everywhere ? machine : grpc.host(), grpc.port());
+    }
+
+    @Override
+    public void close() {
+        while (!closers.isEmpty()) {
+            closers.pop().run();
+        }
+    }
+
+    private interface Listener {
+        /** Returns the port that it got. */
+        int listen(Address address) throws IOException;
+    }
+}

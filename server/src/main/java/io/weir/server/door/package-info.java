@@ -1,0 +1,5 @@
+/** One JVM's ports, and what stands behind them. */
+@NullMarked
+package io.weir.server.door;
+
+import org.jspecify.annotations.NullMarked;

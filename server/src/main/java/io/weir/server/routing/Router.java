@@ -1,0 +1,209 @@
+package io.weir.server.routing;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.protobuf.Descriptors;
+import com.google.protobuf.MessageOrBuilder;
+import io.grpc.ForwardingServerCall;
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
+import io.grpc.ServerMethodDefinition;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.Status;
+import io.grpc.StatusException;
+import io.weir.api.v1.SubscribeRequest;
+import io.weir.connector.Statuses;
+import io.weir.lake.error.FailureText;
+import io.weir.lake.layout.TopicName;
+import io.weir.lake.owner.RefusedException;
+import io.weir.server.auth.Access;
+import io.weir.server.auth.Right;
+import io.weir.sources.publish.RawPublishRequest;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lets any front door serve any topic. It reads the topic from a call's first request, checks the caller's right to it,
+ * and then passes the call whole to the service in this JVM, or to the door of the topic's owner.
+ */
+public final class Router {
+    /** The id of the door that a relayed call is meant for. */
+    static final Metadata.Key<String> DOOR = Metadata.Key.of("weir-door", Metadata.ASCII_STRING_MARSHALLER);
+
+    /** Present once a door of the job has relayed a call, which must then not be relayed again. */
+    static final Metadata.Key<String> LAST_HOP = Metadata.Key.of("weir-last-hop", Metadata.ASCII_STRING_MARSHALLER);
+
+    /** Any other method needs the admin right. */
+    private static final Map<String, Right> RIGHTS = Map.of(
+            "Publish", Right.PUBLISH,
+            "PublishBody", Right.PUBLISH,
+            "AwaitCommit", Right.PUBLISH,
+            "Subscribe", Right.SUBSCRIBE);
+
+    private static final Set<String> CREATING = Set.of("Publish", "PublishBody", "Subscribe");
+
+    /** Any right on the topic will do for this method, which is not kept waiting for an owner. */
+    private static final String PULSE = "GetPulse";
+
+    private final String doorId;
+    private final TopicDirectory directory;
+    private final Access access;
+    private final Relays relays;
+
+    public Router(String doorId, TopicDirectory directory, Access access, Relays relays) {
+        this.doorId = doorId;
+        this.directory = directory;
+        this.access = access;
+        this.relays = relays;
+    }
+
+    public ServerServiceDefinition route(ServerServiceDefinition service) {
+        ServerServiceDefinition.Builder routed = ServerServiceDefinition.builder(service.getServiceDescriptor());
+        service.getMethods().forEach(method -> routed.addMethod(route(method)));
+        return routed.build();
+    }
+
+    private <Q, A> ServerMethodDefinition<Q, A> route(ServerMethodDefinition<Q, A> method) {
+        return method.withServerCallHandler((call, headers) -> {
+            call.request(1);
+            return new Unrouted<>(method, call, headers);
+        });
+    }
+
+    private static String topicOf(Object request) throws RefusedException {
+        String topic =
+                request instanceof RawPublishRequest raw ? raw.open().getTopic() : topicIn((MessageOrBuilder) request);
+        if (topic.isEmpty()) {
+            throw new RefusedException(RefusedException.Reason.INVALID, "the first request must name a topic");
+        }
+        try {
+            return TopicName.check(topic);
+        } catch (IllegalArgumentException e) {
+            throw new RefusedException(RefusedException.Reason.INVALID, FailureText.of(e));
+        }
+    }
+
+    /** The field named {@code topic}, in the request or in the one message that it wraps. */
+    private static String topicIn(MessageOrBuilder request) {
+        Descriptors.FieldDescriptor field = request.getDescriptorForType().findFieldByName("topic");
+        if (field != null) {
+            return (String) request.getField(field);
+        }
+        return request.getAllFields().values().stream()
+                .filter(MessageOrBuilder.class::isInstance)
+                .map(part -> topicIn((MessageOrBuilder) part))
+                .findFirst()
+                .orElse("");
+    }
+
+    /** Stands in for a call's listener until its first request has said where the call belongs. */
+    private final class Unrouted<Q, A> extends ServerCall.Listener<Q> {
+        private final ServerMethodDefinition<Q, A> method;
+        private final ServerCall<Q, A> call;
+        private final Metadata headers;
+        private ServerCall.@Nullable Listener<Q> target;
+
+        Unrouted(ServerMethodDefinition<Q, A> method, ServerCall<Q, A> call, Metadata headers) {
+            this.method = method;
+            this.call = call;
+            this.headers = headers;
+        }
+
+        @Override
+        public void onMessage(Q request) {
+            if (target != null) {
+                target.onMessage(request);
+                return;
+            }
+            try {
+                target = start(topicOf(request), request);
+                target.onMessage(request);
+                target.onReady();
+            } catch (RefusedException e) {
+                refuse(Statuses.of(e));
+            } catch (StatusException e) {
+                refuse(e.getStatus());
+            }
+        }
+
+        private ServerCall.Listener<Q> start(String topic, Q request) throws RefusedException, StatusException {
+            String meantFor = headers.get(DOOR);
+            if (meantFor != null && !meantFor.equals(doorId)) {
+                throw new RefusedException(
+                        RefusedException.Reason.UNAVAILABLE, "the owner of topic " + topic + " is gone");
+            }
+            String name = requireNonNull(method.getMethodDescriptor().getBareMethodName());
+            Access.Caller caller = access.caller(headers.get(Access.AUTHORIZATION));
+            boolean pulse = name.equals(PULSE);
+            if (!pulse || !caller.covers(topic)) {
+                caller.require(RIGHTS.getOrDefault(name, Right.ADMIN), topic);
+            }
+            String deadLetters = request instanceof SubscribeRequest subscribe
+                    ? subscribe.getOpen().getPolicy().getDeadLetterTopic()
+                    : "";
+            if (!deadLetters.isEmpty()) {
+                caller.require(Right.PUBLISH, deadLetters);
+            }
+            ServerCall<Q, A> resumed = new FirstRequestTaken<>(call);
+            TopicDirectory.Route route =
+                    directory.route(topic, CREATING.contains(name), !headers.containsKey(LAST_HOP), !pulse);
+            return route instanceof TopicDirectory.Remote remote
+                    ? relays.relay(resumed, headers, topic, remote.door(), () -> directory.forget(remote.door()))
+                    : method.getServerCallHandler().startCall(resumed, headers);
+        }
+
+        private void refuse(Status status) {
+            target = new ServerCall.Listener<>() {};
+            call.close(status, new Metadata());
+        }
+
+        @Override
+        public void onHalfClose() {
+            if (target == null) {
+                refuse(Status.INVALID_ARGUMENT.withDescription("the call ended before its first request"));
+            } else {
+                target.onHalfClose();
+            }
+        }
+
+        @Override
+        public void onCancel() {
+            if (target != null) {
+                target.onCancel();
+            }
+        }
+
+        @Override
+        public void onComplete() {
+            if (target != null) {
+                target.onComplete();
+            }
+        }
+
+        @Override
+        public void onReady() {
+            if (target != null) {
+                target.onReady();
+            }
+        }
+    }
+
+    /** The router has asked for one request already, so the service's first demand is met. */
+    private static final class FirstRequestTaken<Q, A> extends ForwardingServerCall.SimpleForwardingServerCall<Q, A> {
+        private final AtomicBoolean owed = new AtomicBoolean(true);
+
+        FirstRequestTaken(ServerCall<Q, A> call) {
+            super(call);
+        }
+
+        @Override
+        public void request(int count) {
+            int rest = owed.getAndSet(false) ? count - 1 : count;
+            if (rest > 0) {
+                super.request(rest);
+            }
+        }
+    }
+}

@@ -1,0 +1,73 @@
+package io.weir.server.routing;
+
+import io.weir.lake.error.FailureText;
+import io.weir.lake.owner.RefusedException;
+import io.weir.lake.topic.TopicDefinition;
+import io.weir.lake.topic.Topics;
+import java.io.IOException;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Makes and changes topics on a client's behalf, within what the configuration allows. */
+public final class TopicCreator {
+    private final Topics topics;
+    private final boolean createTopics;
+    private final int maxTopics;
+    private final Set<String> known = ConcurrentHashMap.newKeySet();
+
+    public TopicCreator(Topics topics, boolean createTopics, int maxTopics) {
+        this.topics = topics;
+        this.createTopics = createTopics;
+        this.maxTopics = maxTopics;
+    }
+
+    /** Stores a change to a topic, which is made if it is new. */
+    public synchronized TopicDefinition define(String topic, Topics.Change change) throws RefusedException {
+        try {
+            if (!exists(topic)) {
+                if (!createTopics) {
+                    throw notFound(topic, ", and create_topics is false");
+                }
+                if (topics.count() >= maxTopics) {
+                    throw new RefusedException(
+                            RefusedException.Reason.TOO_LARGE,
+                            "cannot make topic " + topic + ": the lake has " + maxTopics + ", which is limits.topics");
+                }
+            }
+            return topics.define(topic, change);
+        } catch (IllegalArgumentException e) {
+            throw new RefusedException(RefusedException.Reason.INVALID, FailureText.of(e));
+        } catch (IOException e) {
+            throw new RefusedException(
+                    RefusedException.Reason.UNAVAILABLE, "cannot define topic " + topic + ": " + FailureText.of(e));
+        }
+    }
+
+    /** Checks that a topic exists. If asked to, makes a missing one with the defaults. */
+    void require(String topic, boolean create) throws RefusedException {
+        if (exists(topic)) {
+            return;
+        }
+        if (!create) {
+            throw notFound(topic, "");
+        }
+        define(topic, stored -> stored == null ? TopicDefinition.defaults(topic) : stored);
+    }
+
+    private boolean exists(String topic) throws RefusedException {
+        try {
+            if (!known.contains(topic) && topics.latest(topic).isPresent()) {
+                known.add(topic);
+            }
+            return known.contains(topic);
+        } catch (IllegalArgumentException e) {
+            throw new RefusedException(RefusedException.Reason.INVALID, FailureText.of(e));
+        } catch (IOException e) {
+            throw RefusedException.of(e);
+        }
+    }
+
+    private static RefusedException notFound(String topic, String more) {
+        return new RefusedException(RefusedException.Reason.NOT_FOUND, "there is no topic " + topic + more);
+    }
+}

@@ -1,0 +1,92 @@
+package io.weir.server.status;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.weir.lake.layout.Layout;
+import io.weir.lake.store.Store;
+import io.weir.views.parquet.ParquetReader;
+import io.weir.views.type.Table;
+import io.weir.views.vector.BytesVector;
+import io.weir.views.vector.RowVector;
+import io.weir.views.vector.Values;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Samples the latest rejects of a topic's views. A file is read once, and only its first rows. One thread at a time. */
+final class RejectSamples {
+    static final int COUNT = 5;
+    static final int PAYLOAD_BYTES = 512;
+
+    private final Store store;
+    private final String folder;
+    private Map<String, List<Report.Reject>> byFile = Map.of();
+
+    RejectSamples(Store store, String topic) {
+        this.store = store;
+        this.folder = Layout.topic(topic);
+    }
+
+    /** For each view's name, the newest first. */
+    Map<String, List<Report.Reject>> read(Totals totals, List<Table> views) throws IOException {
+        Map<String, List<Report.Reject>> used = new HashMap<>();
+        Map<String, List<Report.Reject>> byView = new HashMap<>();
+        for (Table view : views) {
+            List<Totals.File> files = totals.view(view.view(), view.version()).rejects();
+            List<Report.Reject> samples = new ArrayList<>();
+            for (int index = files.size() - 1; index >= 0 && samples.size() < COUNT; index--) {
+                Totals.File file = files.get(index);
+                List<Report.Reject> known = byFile.get(file.path());
+                List<Report.Reject> rows = known == null ? read(file) : known;
+                used.put(file.path(), rows);
+                samples.addAll(rows);
+            }
+            byView.put(
+                    view.view(),
+                    samples.stream()
+                            .sorted(Comparator.comparing(Report.Reject::ingestedAt)
+                                    .thenComparingLong(Report.Reject::offset)
+                                    .reversed())
+                            .limit(COUNT)
+                            .toList());
+        }
+        byFile = used;
+        return byView;
+    }
+
+    private List<Report.Reject> read(Totals.File file) throws IOException {
+        try {
+            RowVector rows = new ParquetReader(store, folder + "/" + file.path(), file.bytes(), Table.REJECTS).next();
+            return IntStream.range(Math.max(0, rows.size() - COUNT), rows.size())
+                    .mapToObj(row -> reject(rows, row))
+                    .toList();
+        } catch (NoSuchFileException removed) {
+            return List.of();
+        }
+    }
+
+    private static Report.Reject reject(RowVector rows, int row) {
+        BytesVector payloads = (BytesVector) rows.field(5);
+        int length = payloads.length(row);
+        return new Report.Reject(
+                ((Long) requireNonNull(value(rows, 0, row))).intValue(),
+                (Long) requireNonNull(value(rows, 1, row)),
+                (Instant) requireNonNull(value(rows, 2, row)),
+                (String) value(rows, 3, row),
+                (String) value(rows, 4, row),
+                new String(payloads.bytes(), payloads.start(row), Math.min(length, PAYLOAD_BYTES), UTF_8),
+                length);
+    }
+
+    private static @Nullable Object value(RowVector rows, int column, int row) {
+        return Values.get(Table.REJECTS.get(column).type(), rows.field(column), row);
+    }
+}

@@ -1,0 +1,5 @@
+/** Addresses and TLS. */
+@NullMarked
+package io.weir.server.transport;
+
+import org.jspecify.annotations.NullMarked;

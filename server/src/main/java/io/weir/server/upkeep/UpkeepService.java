@@ -1,0 +1,231 @@
+package io.weir.server.upkeep;
+
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import io.weir.api.v1.BackfillRequest;
+import io.weir.api.v1.BackfillResponse;
+import io.weir.api.v1.DropRequest;
+import io.weir.api.v1.DropResponse;
+import io.weir.api.v1.UpkeepServiceGrpc;
+import io.weir.connector.Statuses;
+import io.weir.lake.Lake;
+import io.weir.lake.decision.Decisions;
+import io.weir.lake.decision.Hold;
+import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.group.GroupState;
+import io.weir.lake.group.Groups;
+import io.weir.lake.log.LogMark;
+import io.weir.lake.owner.Owners;
+import io.weir.lake.owner.RefusedException;
+import io.weir.lake.task.Scheduler;
+import io.weir.sinks.delivery.Deliveries;
+import io.weir.upkeep.Caretaker;
+import io.weir.upkeep.TopicUpkeep;
+import io.weir.upkeep.backfill.Backfill;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.HashSet;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs each backfill and drop on a thread of its own, for as long as its caller waits. */
+public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase {
+    private static final Logger LOG = LoggerFactory.getLogger(UpkeepService.class);
+    private static final int MAX_CALLS = 64;
+    private static final int BACKFILLS_AT_ONCE = 2;
+    private static final long LOOK_AGAIN_MILLIS = 200;
+
+    private final Lake lake;
+    private final Function<String, CompletableFuture<TopicUpkeep>> topics;
+    private final Deliveries deliveries;
+    private final Executor threads = Scheduler.threads("weir-upkeep-call");
+    private final Semaphore calls = new Semaphore(MAX_CALLS);
+    private final Set<String> backfilling = new HashSet<>();
+
+    public UpkeepService(Lake lake, Owners owners, Caretaker caretaker, Deliveries deliveries) {
+        this.lake = lake;
+        this.topics = topic -> owners.owner(topic).thenApply(caretaker::upkeepOf);
+        this.deliveries = deliveries;
+    }
+
+    @Override
+    public void backfill(BackfillRequest request, StreamObserver<BackfillResponse> responses) {
+        serve(request.getTopic(), responses, call -> backfill(request, call));
+    }
+
+    private BackfillResponse backfill(BackfillRequest request, Call<BackfillResponse> call)
+            throws IOException, RefusedException {
+        int version = call.topic.activeVersion(request.getView());
+        String name = request.getTopic() + "/" + request.getView();
+        // Two of one view would be safe, but each would do all the work.
+        while (!takeTurn(name)) {
+            call.pause();
+        }
+        try {
+            Backfill.Result result = call.topic.backfill(request.getView(), progress -> {
+                call.checkAlive();
+                call.sendIfDue(() -> message(version, progress).build());
+            });
+            return message(version, result.progress())
+                    .setFailed(result.failed())
+                    .setFirstFailure(Objects.requireNonNullElse(result.firstFailure(), ""))
+                    .setGone(result.gone())
+                    .build();
+        } finally {
+            endTurn(name);
+        }
+    }
+
+    private synchronized boolean takeTurn(String name) {
+        return backfilling.size() < BACKFILLS_AT_ONCE && backfilling.add(name);
+    }
+
+    private synchronized void endTurn(String name) {
+        backfilling.remove(name);
+    }
+
+    private static BackfillResponse.Builder message(int version, Backfill.Progress progress) {
+        return BackfillResponse.newBuilder()
+                .setVersion(version)
+                .setTotal(progress.total())
+                .setRead(progress.read())
+                .setCommitted(progress.committed());
+    }
+
+    @Override
+    public void drop(DropRequest request, StreamObserver<DropResponse> response) {
+        serve(
+                request.getTopic(),
+                response,
+                call -> DropResponse.newBuilder().setFiles(drop(request, call)).build());
+    }
+
+    private long drop(DropRequest request, Call<DropResponse> call) throws IOException, RefusedException {
+        if (request.hasView()) {
+            return call.topic.dropView(
+                    request.getView().getName(), request.getView().getVersion());
+        }
+        if (!request.getGroup().isEmpty()) {
+            deliveries.dropGroup(request.getTopic(), request.getGroup()).join();
+            return 0;
+        }
+        if (!request.getEverything()) {
+            throw new RefusedException(RefusedException.Reason.INVALID, "a drop must say what to drop");
+        }
+        awaitCommit(request.getTopic(), call);
+        for (GroupState group : new Groups(lake.store(), request.getTopic()).list()) {
+            deliveries.dropGroup(request.getTopic(), group.name()).join();
+        }
+        return call.topic.dropFiles();
+    }
+
+    /** Else what is acknowledged and still in the log would land after the drop. */
+    private void awaitCommit(String topic, Call<?> call) throws IOException, RefusedException {
+        LogMark end = call.topic.owner().head().mark();
+        Decisions decisions = lake.decisions(topic);
+        while (!decisions.covers(decisions.last().orElseThrow(), end)) {
+            Optional<Hold> hold = decisions.holdBefore(end);
+            if (hold.isPresent()) {
+                throw new RefusedException(
+                        RefusedException.Reason.CONFLICT, hold.get().describe(topic));
+            }
+            call.pause();
+        }
+    }
+
+    private <A> void serve(String topic, StreamObserver<A> observer, Work<A> work) {
+        ServerCallStreamObserver<A> responses = (ServerCallStreamObserver<A>) observer;
+        // With a handler, sending to a caller that has gone is no error.
+        responses.setOnCancelHandler(() -> {});
+        if (!calls.tryAcquire()) {
+            responses.onError(Status.UNAVAILABLE
+                    .withDescription(MAX_CALLS + " backfills and drops are under way or waiting")
+                    .asException());
+            return;
+        }
+        threads.execute(() -> {
+            TopicUpkeep upkeep = null;
+            try {
+                upkeep = topics.apply(topic).join();
+                responses.onNext(work.run(new Call<>(upkeep, responses)));
+                responses.onCompleted();
+            } catch (IOException | RefusedException | RuntimeException | OutOfMemoryError e) {
+                if (upkeep != null) {
+                    upkeep.settle();
+                }
+                responses.onError(status(topic, e).asException());
+            } finally {
+                calls.release();
+            }
+        });
+    }
+
+    private static Status status(String topic, Throwable thrown) {
+        Throwable failure =
+                thrown instanceof CompletionException && thrown.getCause() != null ? thrown.getCause() : thrown;
+        if (failure instanceof StatusRuntimeException refusal) {
+            return refusal.getStatus();
+        }
+        if (failure instanceof CorruptLakeException) {
+            return Status.DATA_LOSS.withDescription(failure.getMessage());
+        }
+        if (failure instanceof RefusedException || failure instanceof IOException) {
+            return Statuses.of(RefusedException.of(failure));
+        }
+        // Not INTERNAL, which clients take for a broken connection and try again.
+        LOG.error("The upkeep of topic {} failed", topic, failure);
+        return Status.FAILED_PRECONDITION.withDescription("unexpected error: " + failure);
+    }
+
+    private interface Work<A> {
+        /** Returns the last response. */
+        A run(Call<A> call) throws IOException, RefusedException;
+    }
+
+    private static final class Call<A> {
+        private final TopicUpkeep topic;
+        private final ServerCallStreamObserver<A> responses;
+        private long nextSend = System.nanoTime();
+
+        Call(TopicUpkeep topic, ServerCallStreamObserver<A> responses) {
+            this.topic = topic;
+            this.responses = responses;
+        }
+
+        /** A caller that does not read misses some, so that none pile up. */
+        void sendIfDue(Supplier<A> response) {
+            if (System.nanoTime() - nextSend >= 0 && responses.isReady()) {
+                nextSend = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(LOOK_AGAIN_MILLIS);
+                responses.onNext(response.get());
+            }
+        }
+
+        void checkAlive() throws IOException {
+            if (responses.isCancelled() || topic.owner().ended().isDone()) {
+                throw new IOException("topic " + topic.owner().definition().name() + " is restarting");
+            }
+        }
+
+        void pause() throws IOException {
+            checkAlive();
+            try {
+                Thread.sleep(LOOK_AGAIN_MILLIS);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new InterruptedIOException("Weir is stopping");
+            }
+        }
+    }
+}

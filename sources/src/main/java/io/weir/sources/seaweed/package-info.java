@@ -1,5 +1,0 @@
-/** SeaweedMQ's agent API, as an adapter in front of weir.v1. */
-@NullMarked
-package io.weir.sources.seaweed;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,167 @@
+package io.weir.tests.status;
+
+import static io.weir.tests.status.Shop.ADMIN;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.weir.lake.store.Minio;
+import io.weir.server.status.Report;
+import io.weir.tests.support.Cli;
+import io.weir.tests.support.Ports;
+import io.weir.tests.support.Wait;
+import io.weir.tests.support.WeirProcess;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The status page in Chromium and the metrics in promtool, of a Weir on MinIO. */
+@Tag("engines")
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class MonitoringEnginesIT {
+    @TempDir
+    static Path folder;
+
+    private static Minio minio;
+    private static WeirProcess weir;
+
+    @BeforeAll
+    static void start() throws Exception {
+        minio = Minio.start(folder);
+        weir = WeirProcess.run(folder.resolve("job"), minio.yaml("shop") + Shop.CONFIG);
+        Shop.fill(weir);
+        weir.cli(
+                        "",
+                        "subscribe",
+                        "orders",
+                        "--group",
+                        "<b>billing</b>",
+                        "--from",
+                        "earliest",
+                        "--max",
+                        "1",
+                        "--token",
+                        ADMIN)
+                .success();
+    }
+
+    @AfterAll
+    static void stop() throws InterruptedException {
+        try {
+            if (weir != null) {
+                weir.close();
+            }
+        } finally {
+            minio.close();
+        }
+    }
+
+    @Test
+    void thePageAsksForATokenAndShowsPayloadsAsText() throws Exception {
+        String origin = "http://127.0.0.1:" + weir.httpPort() + "/";
+        try (Browser browser = new Browser(folder)) {
+            browser.open(origin);
+            browser.awaitText("asks for a token");
+            browser.enter("#token", "wrong");
+            browser.awaitText("not one of this Weir's");
+            assertThat(browser.text()).doesNotContain("orders");
+
+            browser.enter("#token", Shop.PUBLISHER);
+            browser.awaitText("needs the subscribe right");
+            assertThat(browser.text()).contains("orders").doesNotContain("payments", "onerror");
+            browser.click("#forget");
+            browser.awaitText("asks for a token");
+
+            browser.enter("#token", ADMIN);
+            browser.awaitText("topic payments is held");
+            browser.awaitText(Shop.MARKUP);
+            assertThat(browser.text()).contains("<b>billing</b>", "view amounts lacks 1 message");
+            assertThat(browser.evaluate("document.querySelectorAll('img, td *').length")
+                            .asInt())
+                    .isZero();
+
+            Shop.publish(weir, "orders", "{\"total\": 100}\n".repeat(1000)).success();
+            browser.awaitText("1,004 stored");
+            assertThat(browser.evaluate("document.querySelector('polyline').getBBox().height")
+                            .asDouble())
+                    .isPositive();
+            assertThat(browser.evaluate("performance.getEntriesByType('resource').map(entry => entry.name)"))
+                    .isNotEmpty()
+                    .allMatch(address -> address.asText().startsWith(origin));
+            assertThat(browser.console()).isNotEmpty().allMatch(line -> line.contains("status of 401"));
+            Files.write(Cli.ROOT.resolve("job/target/status.png"), browser.screenshot());
+        }
+    }
+
+    @Test
+    void promtoolAcceptsTheMetricsTheAlertsAndTheDashboardsQueries() throws Exception {
+        Path metrics = Files.writeString(folder.resolve("metrics"), Shop.get(weir, "/metrics", ADMIN));
+        Cli.run(promtool("check", "metrics").redirectInput(metrics.toFile())).success();
+        Cli.run(promtool(
+                        "test",
+                        "rules",
+                        Cli.ROOT.resolve("deploy/prometheus/alerts_test.yaml").toString()))
+                .success();
+
+        ObjectMapper json = new ObjectMapper();
+        List<String> queries = json.readTree(
+                        Cli.ROOT.resolve("deploy/grafana/weir.json").toFile())
+                .findValuesAsText("expr");
+        List<Map<String, String>> rules = queries.stream()
+                .map(query -> Map.of("record", "panel", "expr", query.replace("$__rate_interval", "1m")))
+                .toList();
+        Path panels = folder.resolve("panels.json");
+        json.writeValue(panels.toFile(), Map.of("groups", List.of(Map.of("name", "panels", "rules", rules))));
+        assertThat(Cli.run(promtool("check", "rules", "--lint=none", panels.toString()))
+                        .success())
+                .contains(queries.size() + " rules found");
+    }
+
+    @Test
+    @Order(Integer.MAX_VALUE)
+    void statusSaysThatTheStoreHangsAndThatItRefuses() throws Exception {
+        Shop.status(weir, ADMIN);
+        Cli.run(new ProcessBuilder("sh", "-c", "kill -STOP " + minio.pid())).success();
+        Future<?> stalled = Executors.newSingleThreadExecutor()
+                .submit(() -> weir.post("orders", "{}", "Authorization", "Bearer " + ADMIN));
+
+        Cli frozen = weir.cli("", "status", "--token", ADMIN);
+        assertThat(frozen.exitCode()).isOne();
+        assertThat(frozen.out())
+                .contains("cannot read the lake s3://lake/shop: no answer within 3 s", "topic payments (held)");
+        Wait.until(
+                "the log is seen to hang",
+                () -> Shop.problem(weir, "orders", Report.Kind.LOG).contains("has not returned"));
+        assertThat(stalled).isNotDone();
+
+        minio.close();
+        Wait.until(
+                "the refusal shows",
+                () -> weir.cli("", "status", "--token", ADMIN).out().contains("Connection refused"));
+        Cli alone =
+                Cli.inProcess("", "status", "-c", weir.config().toString(), "--server", "127.0.0.1:" + Ports.free());
+        assertThat(alone.exitCode()).isOne();
+        assertThat(alone.out())
+                .contains("cannot read the lake s3://lake/shop", "Connection refused")
+                .doesNotContain(Minio.SECRET_KEY);
+    }
+
+    private static ProcessBuilder promtool(String... arguments) {
+        return new ProcessBuilder(Stream.concat(
+                        Stream.of(
+                                Minio.engine("promtool").resolve("bin/promtool").toString()),
+                        Stream.of(arguments))
+                .toList());
+    }
+}

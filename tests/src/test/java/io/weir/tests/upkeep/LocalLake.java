@@ -1,0 +1,232 @@
+package io.weir.tests.upkeep;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.grpc.Server;
+import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
+import io.weir.job.Declarations;
+import io.weir.job.config.Config;
+import io.weir.job.config.ConfigFile;
+import io.weir.lake.Lake;
+import io.weir.lake.Limits;
+import io.weir.lake.commit.CommitListener;
+import io.weir.lake.commit.Committer;
+import io.weir.lake.commit.Stager;
+import io.weir.lake.commit.TopicBatch;
+import io.weir.lake.layout.Layout;
+import io.weir.lake.message.BatchBuilder;
+import io.weir.lake.owner.Owners;
+import io.weir.lake.owner.Ownership;
+import io.weir.lake.owner.TopicOwner;
+import io.weir.lake.run.Door;
+import io.weir.lake.store.FolderStore;
+import io.weir.lake.store.Store;
+import io.weir.lake.task.Scheduler;
+import io.weir.server.upkeep.UpkeepService;
+import io.weir.sinks.delivery.Deliveries;
+import io.weir.sql.iceberg.IcebergTables;
+import io.weir.sql.iceberg.Listing;
+import io.weir.sql.table.LakeTables;
+import io.weir.tests.support.Cli;
+import io.weir.tests.support.Committed;
+import io.weir.upkeep.Caretaker;
+import io.weir.upkeep.TopicUpkeep;
+import io.weir.views.TableFiles;
+import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.iceberg.expressions.Expressions;
+
+/** One topic with the real owner, writers and committer, in this JVM, under a clock that the test moves. */
+final class LocalLake implements AutoCloseable {
+    static final String TOPIC = "t";
+
+    /** Runs a commit to its end or to its first failure. */
+    private static final Scheduler AT_ONCE = new Scheduler() {
+        @Override
+        public void execute(Runnable task) {
+            task.run();
+        }
+
+        @Override
+        public void schedule(Duration delay, Runnable task) {}
+    };
+
+    final Path folder;
+    final Store store;
+    final Lake lake;
+    volatile Instant now = Instant.parse("2026-03-01T10:00:00Z");
+    final InstantSource clock = () -> now;
+
+    /** Sees each call of the store as its method and first argument, and fails it by returning true. */
+    volatile Predicate<String> fails = call -> false;
+
+    TopicOwner owner;
+    Caretaker caretaker;
+    CommitListener listener = topic -> {};
+    private Deliveries deliveries;
+    private Server server;
+    private long published;
+
+    /** Takes the YAML of the topic, on one line. */
+    LocalLake(Path folder, String topic) throws IOException {
+        this.folder = folder;
+        Store real = new FolderStore(folder.resolve("lake"));
+        this.store = (Store) Proxy.newProxyInstance(
+                Store.class.getClassLoader(), new Class<?>[] {Store.class}, (proxy, method, arguments) -> {
+                    if (arguments != null && fails.test(method.getName() + " " + arguments[0])) {
+                        throw new IOException("the store failed");
+                    }
+                    try {
+                        return method.invoke(real, arguments);
+                    } catch (InvocationTargetException e) {
+                        throw e.getCause();
+                    }
+                });
+        this.lake = new Lake(store);
+        start(topic);
+    }
+
+    /** Starts as a new job does. */
+    void start(String topic) throws IOException {
+        close();
+        fails = call -> false;
+        Files.writeString(config(), "lake: ./lake\ntopics:\n  " + TOPIC + ": " + topic + "\n");
+        Config config = ConfigFile.load(config(), Map.of());
+        long run = lake.runs().join(lake.runs().next(UUID.randomUUID().toString(), now));
+        new Declarations(config.topics()).store(lake);
+        owner = TopicOwner.claim(
+                new Ownership(
+                        lake,
+                        run,
+                        new Door("", "", 0),
+                        Limits.DEFAULTS,
+                        Duration.ofDays(1),
+                        clock,
+                        Scheduler.threads("test-log"),
+                        new Semaphore(64 << 20),
+                        name -> {},
+                        new Semaphore(16)),
+                lake.topics().latest(TOPIC).orElseThrow());
+        caretaker = new Caretaker(lake, listener, clock);
+    }
+
+    /** Commits messages numbered {@code n}, spread over the partitions. Every fifth has a {@code v} that is no number. */
+    void commit(int messages) throws Exception {
+        for (int count = 0; count < messages; count++) {
+            long n = published++;
+            String payload = "{\"n\":" + n + ",\"v\":" + (n % 5 == 4 ? "\"x\"" : n % 3) + "}";
+            BatchBuilder batch = new BatchBuilder((int) (n % owner.definition().partitions()), 0)
+                    .add(
+                            n % 3 == 0 ? null : ("k" + n).getBytes(UTF_8),
+                            n % 4 == 0 ? Map.of() : Map.of("via", "h" + n),
+                            payload.getBytes(UTF_8));
+            now = now.plusMillis(n % 3 / 2);
+            owner.append(List.of(batch), null).get();
+        }
+        try (Stager stager = new Stager(lake, new TableFiles(16 << 20), 1 << 20);
+                Committer committer = new Committer(lake, AT_ONCE, clock, Duration.ofDays(1), listener)) {
+            for (List<TopicBatch> entry = owner.poll(); !entry.isEmpty(); entry = owner.poll()) {
+                for (TopicBatch batch : entry) {
+                    stager.write(batch);
+                }
+            }
+            stager.seal().forEach(committer::submit);
+        }
+    }
+
+    TopicUpkeep upkeep() {
+        return new TopicUpkeep(lake, owner, listener, clock, AT_ONCE);
+    }
+
+    /** The address of the owner's services for upkeep and subscribers. */
+    String server() throws IOException {
+        if (server == null) {
+            Owners owners = topic -> CompletableFuture.completedFuture(owner);
+            deliveries = new Deliveries(lake, owners, null);
+            server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
+                    .addService(deliveries.service())
+                    .addService(new UpkeepService(lake, owners, caretaker, deliveries))
+                    .build()
+                    .start();
+        }
+        return "127.0.0.1:" + server.getPort();
+    }
+
+    Cli cli(String... arguments) throws IOException {
+        return Cli.inProcess(
+                "",
+                Stream.concat(Stream.of(arguments), Stream.of("--server", server()))
+                        .toArray(String[]::new));
+    }
+
+    long commits() throws IOException {
+        return lake.manifests(TOPIC).lastNumber();
+    }
+
+    /** The files that SQL reads for a table. */
+    List<Path> listed(String table) throws IOException {
+        return Listing.of(store, new LakeTables(store).find(TOPIC, table).orElseThrow(), Expressions.alwaysTrue())
+                .files()
+                .stream()
+                .map(file -> path(file.path()))
+                .toList();
+    }
+
+    /** Also once Iceberg has caught up, and no file is retired twice. */
+    void assertSound() throws IOException {
+        new IcebergTables(store).committed(TOPIC);
+        Committed committed = new Committed(store, TOPIC);
+        committed.assertFilesAreExactlyThoseListed();
+        assertThat(committed.manifests().stream().flatMap(manifest -> manifest.removed().stream()))
+                .doesNotHaveDuplicates();
+    }
+
+    Path config() {
+        return folder.resolve("weir.yaml");
+    }
+
+    /** From the topic's folder. */
+    Path path(String path) {
+        return folder.resolve("lake/topics/" + TOPIC).resolve(path);
+    }
+
+    /** The files below one of the topic's folders. */
+    List<Path> files(String path) throws IOException {
+        return store.list(Layout.topic(TOPIC) + "/" + path).stream()
+                .map(entry -> folder.resolve("lake").resolve(entry.path()))
+                .toList();
+    }
+
+    Cli verify() {
+        return Cli.inProcess("", "verify", "-c", config().toString());
+    }
+
+    @Override
+    public void close() {
+        if (server != null) {
+            deliveries.close();
+            server.shutdownNow();
+            server = null;
+        }
+        if (owner != null) {
+            caretaker.close();
+            owner.close();
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package io.weir.upkeep.audit;
+
+import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.error.Fault;
+import io.weir.lake.layout.Layout;
+import io.weir.lake.store.Store;
+import io.weir.lake.topic.TopicDefinition;
+import io.weir.lake.topic.Topics;
+import io.weir.views.parquet.Footer;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+
+/** What {@code weir verify} checks. It reads nothing but the store, and may run beside a job. */
+public final class LakeAudit {
+    private final Store store;
+    private final MetadataCheck metadata;
+
+    public LakeAudit(Store store, MetadataCheck metadata) {
+        this.store = store;
+        this.metadata = metadata;
+    }
+
+    /** Every fault of every topic. */
+    public List<Fault> faults() throws IOException {
+        List<Fault> faults = new ArrayList<>();
+        for (String topic : topics(faults::add)) {
+            check(topic, faults::add);
+        }
+        return faults;
+    }
+
+    /** The topics that have a definition or files. To have only files is a fault. */
+    public SortedSet<String> topics(Consumer<Fault> faults) throws IOException {
+        // In this order, because a topic's definition comes before its files.
+        List<String> folders = store.folders(Layout.TOPICS);
+        SortedSet<String> topics = new TreeSet<>(new Topics(store).names());
+        for (String folder : folders) {
+            String path = Layout.TOPICS + "/" + folder;
+            if (!topics.contains(folder) && !store.list(path).isEmpty()) {
+                faults.accept(new Fault(path, "holds files, and is no topic that the lake defines"));
+            }
+        }
+        return topics;
+    }
+
+    public TopicAudit.Summary check(String topic, Consumer<Fault> faults) throws IOException {
+        TopicAudit.Summary summary = TopicAudit.run(store, topic, LakeAudit::rows, faults);
+        try {
+            metadata.run(store, new Topics(store).latest(topic).orElseThrow(), faults);
+        } catch (CorruptLakeException e) {
+            faults.accept(Fault.of(Layout.privateTopic(topic), e));
+        }
+        return summary;
+    }
+
+    private static long rows(Store store, String path, long bytes) throws IOException {
+        return Footer.read(store, path, bytes).getNum_rows();
+    }
+
+    /** Checks metadata that is derived from a topic's manifests, such as Iceberg's. */
+    public interface MetadataCheck {
+        void run(Store store, TopicDefinition topic, Consumer<Fault> faults) throws IOException;
+    }
+}

@@ -1,0 +1,174 @@
+package io.weir.upkeep.audit;
+
+import io.weir.lake.Lake;
+import io.weir.lake.chain.Chain;
+import io.weir.lake.decision.Decision;
+import io.weir.lake.decision.Decisions;
+import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.error.Fault;
+import io.weir.lake.layout.Layout;
+import io.weir.lake.manifest.Manifest;
+import io.weir.lake.store.Store;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * Checks one topic. It holds an entry for each kept file, and no file whole.
+ *
+ * <p>It takes no lock against a running job. It lists the files first and reads the last decision second, so that
+ * decision or an earlier one explains every file in the listing. A file that goes meanwhile is explained by a later
+ * manifest, because deletes follow their manifest.
+ */
+public final class TopicAudit {
+    private static final Pattern MANIFEST = Pattern.compile("topics/[^/]+/commits/0{2}(\\d{18})\\.json");
+
+    private final Store store;
+    private final String topic;
+    private final Decisions decisions;
+    private final Chain<Manifest> manifests;
+    private final Consumer<Fault> faults;
+    private final FileCheck fileCheck;
+    private final Ledger ledger;
+    private final Set<String> retiredMeanwhile = new HashSet<>();
+    private long seenCommit;
+
+    private TopicAudit(Lake lake, String topic, RowCounter rowCounter, Consumer<Fault> faults) {
+        this.store = lake.store();
+        this.topic = topic;
+        this.decisions = lake.decisions(topic);
+        this.manifests = lake.manifests(topic);
+        this.faults = faults;
+        this.fileCheck = new FileCheck(store, rowCounter);
+        this.ledger = new Ledger(lake, topic, faults);
+    }
+
+    /** Reports each fault as it is found. An exception means that the store could not be read. */
+    public static Summary run(Store store, String topic, RowCounter rowCounter, Consumer<Fault> faults)
+            throws IOException {
+        return new TopicAudit(new Lake(store), topic, rowCounter, faults).run();
+    }
+
+    private Summary run() throws IOException {
+        List<String> found = Stream.concat(
+                        store.list(Layout.topic(topic)).stream(),
+                        store.list(Layout.privateTopic(topic) + "/segments").stream())
+                .map(Store.Entry::path)
+                .toList();
+        Decision decision = lastDecision();
+        boolean finished = decisions.isFinished(decision);
+        long written = found.stream().mapToLong(TopicAudit::commitOf).max().orElse(0);
+        if (written > decision.commit()) {
+            faults.accept(new Fault(
+                    manifests.path(written), "has no decision in " + Layout.PRIVATE + "/, which is part of the lake"));
+        }
+        long last = finished ? decision.commit() : decision.commit() - 1;
+        if (written > decision.commit()) {
+            last = Math.max(last, manifests.lastNumber());
+        }
+        for (long commit = 1; commit <= last; commit++) {
+            readManifest(commit);
+        }
+        seenCommit = last;
+
+        long bytes = 0;
+        for (Map.Entry<String, ListedFile> file : ledger.files().entrySet()) {
+            bytes += check(file.getKey(), file.getValue());
+        }
+        if (!finished) {
+            checkMoves(decision);
+        }
+        checkForStrays(found, decision);
+        return new Summary(last, ledger.messages(), ledger.files().size(), bytes, !finished);
+    }
+
+    private Decision lastDecision() throws IOException {
+        try {
+            return decisions.last().orElse(Decision.none(0));
+        } catch (CorruptLakeException e) {
+            faults.accept(Fault.of(Layout.privateTopic(topic), e));
+            return Decision.none(0);
+        }
+    }
+
+    private void readManifest(long commit) throws IOException {
+        try {
+            ledger.include(commit, manifests.read(commit));
+        } catch (CorruptLakeException | RuntimeException e) {
+            faults.accept(Fault.of(manifests.path(commit), e));
+        }
+    }
+
+    private long check(String path, ListedFile listed) throws IOException {
+        try {
+            return fileCheck.check(path, listed);
+        } catch (NoSuchFileException gone) {
+            if (!isRetiredMeanwhile(path)) {
+                faults.accept(
+                        new Fault(path, "is missing; commit " + listed.commit() + " added it, and none retires it"));
+            }
+        } catch (CorruptLakeException | EOFException e) {
+            faults.accept(Fault.of(path, e));
+        }
+        return 0;
+    }
+
+    /** A decided commit is as good as made, as long as each of its files is at one end of its move. */
+    private void checkMoves(Decision decision) throws IOException {
+        for (Map.Entry<String, String> move : decision.moves().entrySet()) {
+            if (!store.exists(move.getKey())
+                    && !store.exists(move.getValue())
+                    && !isRetiredMeanwhile(move.getValue())) {
+                faults.accept(
+                        new Fault(move.getValue(), "is missing; commit " + decision.commit() + " is about to add it"));
+            }
+        }
+    }
+
+    private void checkForStrays(List<String> found, Decision decision) throws IOException {
+        Set<String> inMotion = new HashSet<>(decision.moves().values());
+        if (decision.manifest() != null) {
+            inMotion.addAll(decision.manifest().removedPaths());
+        }
+        for (String path : found) {
+            boolean explained = ledger.files().containsKey(path) || inMotion.contains(path) || commitOf(path) > 0;
+            if (!explained && !isHarmless(path) && store.exists(path)) {
+                faults.accept(new Fault(path, "is a stray file: no manifest lists it as kept"));
+            }
+        }
+    }
+
+    /** Iceberg's metadata, and the hidden files that file browsers leave, unless a table's glob would match them. */
+    private boolean isHarmless(String path) {
+        return !path.endsWith(".parquet")
+                && (path.startsWith(Layout.iceberg(topic) + "/") || path.startsWith("/.", path.lastIndexOf('/')));
+    }
+
+    private boolean isRetiredMeanwhile(String path) throws IOException {
+        while (manifests.has(seenCommit + 1)) {
+            retiredMeanwhile.addAll(manifests.read(++seenCommit).removedPaths());
+        }
+        return retiredMeanwhile.contains(path);
+    }
+
+    /** 0 for what is not a manifest. */
+    private static long commitOf(String path) {
+        Matcher name = MANIFEST.matcher(path);
+        return name.matches() ? Long.parseLong(name.group(1)) : 0;
+    }
+
+    /**
+     * What was checked.
+     *
+     * @param unfinished whether one more commit is decided and has no manifest yet
+     */
+    public record Summary(long commits, long messages, long files, long bytes, boolean unfinished) {}
+}

@@ -1,0 +1,211 @@
+package io.weir.upkeep.simulation;
+
+import io.weir.lake.Lake;
+import io.weir.lake.Limits;
+import io.weir.lake.commit.Committer;
+import io.weir.lake.commit.Proposal;
+import io.weir.lake.commit.Stager;
+import io.weir.lake.commit.TopicBatch;
+import io.weir.lake.decision.Decision;
+import io.weir.lake.error.SupersededException;
+import io.weir.lake.log.FencedException;
+import io.weir.lake.owner.Ownership;
+import io.weir.lake.owner.TopicOwner;
+import io.weir.lake.run.Door;
+import io.weir.lake.run.Runs;
+import io.weir.lake.task.Scheduler;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+
+/** One attempt of the job, with the real owner, writers and committer, and queues where Flink would be. */
+final class Job implements Scheduler {
+    private static final Duration RESEND_WINDOW = Duration.ofDays(1);
+    private static final Object BARRIER = "barrier";
+    private static final Object ABANDONED_BARRIER = "abandoned barrier";
+
+    final Runs.Run run;
+    TopicOwner owner;
+    boolean dead;
+    boolean paused;
+    int asleepUntilStep;
+
+    private final Simulation world;
+    private final Lake lake;
+    private final List<Runnable> tasks = new ArrayList<>();
+    private final List<Writer> writers = new ArrayList<>();
+    private final List<Proposal> awaitingNotice = new ArrayList<>();
+    private final Committer committer;
+
+    Job(Simulation world, Runs.Run run) {
+        this.world = world;
+        this.run = run;
+        this.lake = new Lake(new FaultyStore(world, this));
+        this.committer = new Committer(lake, this, world.clock, RESEND_WINDOW, topic -> {});
+        for (int count = 1 + world.random.nextInt(3); count > 0; count--) {
+            writers.add(new Writer(new Stager(lake, RowFiles::new, 200 + world.random.nextInt(2000))));
+        }
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        tasks.add(task);
+    }
+
+    @Override
+    public void schedule(Duration delay, Runnable task) {
+        tasks.add(task);
+    }
+
+    void step() {
+        try {
+            if (owner == null) {
+                claim();
+                return;
+            }
+            switch (world.random.nextInt(12)) {
+                case 0, 1, 2, 3 -> runTask();
+                case 4, 5, 6 -> emit();
+                case 7, 8, 9, 10 ->
+                    writers.get(world.random.nextInt(writers.size())).step();
+                default -> checkpoint();
+            }
+        } catch (FaultyStore.Crash crash) {
+            dead = true;
+        } catch (IOException e) {
+            if (e instanceof FencedException) {
+                world.count("owner fenced");
+            } else if (e instanceof SupersededException) {
+                world.superseded(run);
+            }
+            // Flink would restart the tasks. Their background work may go on for a while, so it is left to.
+            fail();
+        }
+    }
+
+    private void claim() throws IOException {
+        long number = lake.runs().join(run);
+        // Sometimes too little for one entry, so that the feed must read the log back.
+        Semaphore tailBytes = new Semaphore(world.random.nextInt(2000));
+        Ownership ownership = new Ownership(
+                lake,
+                number,
+                new Door("", "", 0),
+                Limits.DEFAULTS,
+                RESEND_WINDOW,
+                world.clock,
+                this,
+                tailBytes,
+                topic -> {},
+                new Semaphore(16));
+        owner = TopicOwner.claim(ownership, world.definition);
+    }
+
+    private void fail() {
+        if (owner != null) {
+            owner.close();
+        }
+        for (Runnable task : List.copyOf(tasks)) {
+            world.later(() -> {
+                dead = false;
+                try {
+                    task.run();
+                } catch (FaultyStore.Crash crash) {
+                    // Its process has ended too.
+                } finally {
+                    dead = true;
+                }
+            });
+        }
+        dead = true;
+    }
+
+    private void runTask() {
+        if (!tasks.isEmpty()) {
+            tasks.remove(world.random.nextInt(tasks.size())).run();
+        }
+    }
+
+    private void emit() throws IOException {
+        for (TopicBatch batch : owner.poll()) {
+            world.promises.delivered(batch.batch());
+            writers.get(batch.batch().partition() % writers.size()).inbox.add(batch);
+        }
+    }
+
+    private void checkpoint() {
+        if (world.fault(10)) {
+            world.count("checkpoint abandoned");
+            writers.get(0).inbox.add(ABANDONED_BARRIER);
+        } else if (writers.stream().noneMatch(writer -> writer.inbox.contains(BARRIER))
+                && world.random.nextInt(3) == 0) {
+            writers.forEach(writer -> writer.inbox.add(BARRIER));
+        }
+    }
+
+    private void align() {
+        if (!writers.stream().allMatch(writer -> writer.outbox.contains(BARRIER))) {
+            return;
+        }
+        List<Proposal> cut = new ArrayList<>();
+        for (Writer writer : writers) {
+            while (writer.outbox.remove() instanceof Proposal proposal) {
+                cut.add(proposal);
+            }
+        }
+        awaitingNotice.addAll(Proposal.mergeByTopic(cut));
+        if (world.fault(4)) {
+            world.count("checkpoint notice lost");
+        } else {
+            awaitingNotice.forEach(committer::submit);
+            awaitingNotice.clear();
+        }
+    }
+
+    /** Notes the case that fences are kept for. */
+    void writesLog() {
+        Decision last = world.lastDecision();
+        if (last.logs().get(0).epoch() > owner.epoch()) {
+            world.count("old owner woke after its log was trimmed");
+        }
+    }
+
+    void close() {
+        for (Writer writer : writers) {
+            try {
+                writer.stager.close();
+            } catch (IOException | FaultyStore.Crash e) {
+                // Only the compressor's native memory matters here.
+            }
+        }
+    }
+
+    private final class Writer {
+        final Stager stager;
+        final Deque<Object> inbox = new ArrayDeque<>();
+        final Deque<Object> outbox = new ArrayDeque<>();
+
+        Writer(Stager stager) {
+            this.stager = stager;
+        }
+
+        void step() throws IOException {
+            for (int count = 0; count < 3 && !inbox.isEmpty(); count++) {
+                Object next = inbox.remove();
+                if (next instanceof TopicBatch batch) {
+                    stager.write(batch);
+                    continue;
+                }
+                outbox.addAll(stager.seal());
+                if (next == BARRIER) {
+                    outbox.add(BARRIER);
+                    align();
+                }
+            }
+        }
+    }
+}

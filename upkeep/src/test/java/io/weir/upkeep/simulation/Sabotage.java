@@ -1,0 +1,10 @@
+package io.weir.upkeep.simulation;
+
+/** A fence that the simulated store quietly leaves out. */
+enum Sabotage {
+    NONE,
+    NO_CLOSING_MARKER,
+    NO_STOPPER,
+    STOPPERS_ARE_TRIMMED,
+    DECISIONS_CAN_BE_REPLACED
+}
