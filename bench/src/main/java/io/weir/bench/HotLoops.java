@@ -19,7 +19,7 @@ import io.weir.lake.segment.StagedFile;
 import io.weir.lake.segment.Staging;
 import io.weir.lake.store.FolderStore;
 import io.weir.lake.topic.TopicDefinition;
-import io.weir.views.Gate;
+import io.weir.views.PublishValidator;
 import io.weir.views.TableFiles;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -79,13 +79,13 @@ public class HotLoops {
 
     @Benchmark
     public void checkOnPublish(Blackhole keys) {
-        Gate gate = Gate.of(topic, null, Limits.DEFAULTS.jsonDepth());
+        PublishValidator validator = PublishValidator.of(topic, null, Limits.DEFAULTS.jsonDepth());
         MessageSlices message = new MessageSlices();
         for (Batch batch : batches) {
             for (Frames frames = batch.frames(); frames.next(); ) {
                 message.clear();
                 message.setPayload(frames.bytes(), frames.payloadStart(), frames.payloadLength());
-                keys.consume(gate.check(message));
+                keys.consume(validator.check(message));
                 keys.consume(message.partitionOfKey(topic.partitions()));
             }
         }

@@ -114,7 +114,7 @@ public final class Load implements Callable<Integer> {
 
     /** How many events have come so far, and how late. */
     private final class Timings {
-        private static final int PATIENCE_MILLIS = 30_000;
+        private static final int TIMEOUT_MILLIS = 30_000;
 
         private final Histogram micros = new SynchronizedHistogram(TimeUnit.HOURS.toMicros(1), 3);
         private final AtomicLong count = new AtomicLong();
@@ -128,7 +128,7 @@ public final class Load implements Callable<Integer> {
 
         void awaitAll(String what) throws IOException, InterruptedException {
             long sent = warmUp + messages;
-            for (int waited = 0; count.get() < sent && waited < PATIENCE_MILLIS; waited++) {
+            for (int waited = 0; count.get() < sent && waited < TIMEOUT_MILLIS; waited++) {
                 Thread.sleep(1);
             }
             if (count.get() != sent) {

@@ -1,6 +1,6 @@
 package io.weir.cli;
 
-import io.weir.connector.Shared;
+import io.weir.connector.SharedResource;
 import io.weir.job.NodeResources;
 import io.weir.job.config.Config;
 import io.weir.server.Node;
@@ -26,7 +26,7 @@ final class AgentCommand implements Callable<Integer> {
         Path log = Logging.toFile("agent");
         Config loaded = config.load();
         CompletableFuture<String> stop = StopSignal.listen();
-        try (Shared.Lease<Node> node = NodeResources.agent(loaded)) {
+        try (SharedResource.Lease<Node> node = NodeResources.agent(loaded)) {
             weir.out().println(RunCommand.readyLine(node.value(), loaded, log));
             stop.join();
         }

@@ -1,6 +1,6 @@
 package io.weir.cli;
 
-import io.weir.job.Declarations;
+import io.weir.job.DeclaredTopics;
 import io.weir.job.config.Config;
 import io.weir.job.config.ConfigFile;
 import io.weir.lake.Limits;
@@ -59,7 +59,7 @@ final class CheckCommand implements Callable<Integer> {
         Config config = file.config();
         List<String> plans = plan(file);
         if (sample != null) {
-            return dryRun(new Sample(sample, weir.in()), sampledTopic(config), config.limits());
+            return dryRun(new SampleFile(sample, weir.in()), sampledTopic(config), config.limits());
         }
         weir.out().println(configOption.path() + ": ok");
         plans.forEach(weir.out()::println);
@@ -77,7 +77,7 @@ final class CheckCommand implements Callable<Integer> {
             for (TopicDefinition declared : file.config().topics()) {
                 TopicDefinition planned;
                 try {
-                    planned = topics.plan(declared.name(), Declarations.change(declared));
+                    planned = topics.plan(declared.name(), DeclaredTopics.change(declared));
                 } catch (IllegalArgumentException e) {
                     throw file.error(declared.name(), String.valueOf(e.getMessage()));
                 }
@@ -115,7 +115,7 @@ final class CheckCommand implements Callable<Integer> {
         return config.topics().get(topic == null ? 0 : names.indexOf(topic));
     }
 
-    private int dryRun(Sample messages, TopicDefinition definition, Limits limits) throws IOException {
+    private int dryRun(SampleFile messages, TopicDefinition definition, Limits limits) throws IOException {
         DryRun run = new DryRun(definition, limits.jsonDepth(), rows);
         messages.read(
                 definition.payloadFormat() == TopicDefinition.PayloadFormat.JSON, limits.messageBytes(), message -> {

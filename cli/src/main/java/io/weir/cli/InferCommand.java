@@ -25,7 +25,7 @@ final class InferCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        Sample sample = new Sample(file, weir.in());
+        SampleFile sample = new SampleFile(file, weir.in());
         Inference inference = new Inference(Limits.DEFAULTS.jsonDepth());
         sample.read(
                 true,

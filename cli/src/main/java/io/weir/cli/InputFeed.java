@@ -14,12 +14,12 @@ final class InputFeed implements VerdictListener {
     private static final Verdict DUPLICATE = new Verdict.Duplicate();
 
     private final String name;
-    private final Tally tally;
+    private final VerdictCounts verdicts;
     private final ProgressBar terminal;
 
-    InputFeed(String name, Tally tally, ProgressBar terminal) {
+    InputFeed(String name, VerdictCounts verdicts, ProgressBar terminal) {
         this.name = name;
-        this.tally = tally;
+        this.verdicts = verdicts;
         this.terminal = terminal;
     }
 
@@ -49,7 +49,7 @@ final class InputFeed implements VerdictListener {
                     }
                 } else if (toSkip-- > 0) {
                     skipped++;
-                    tally.add(DUPLICATE);
+                    verdicts.add(DUPLICATE);
                 } else {
                     ByteString payload = ByteString.copyFrom(reader.bytes(), reader.start(), reader.length());
                     publisher.publish(Message.newBuilder().setPayload(payload).build(), reader.line(), this);
@@ -64,7 +64,7 @@ final class InputFeed implements VerdictListener {
 
     @Override
     public void decided(long line, Verdict verdict) {
-        tally.add(verdict);
+        verdicts.add(verdict);
         if (verdict instanceof Verdict.Rejected rejected) {
             String field = rejected.field().isEmpty() ? "" : rejected.field() + ": ";
             terminal.println(name + ":" + line + ": " + field + rejected.reason());

@@ -10,7 +10,7 @@ import io.weir.api.WeirException;
 import io.weir.api.input.MessageReader;
 import io.weir.lake.layout.TopicName;
 import io.weir.lake.store.Sha256;
-import io.weir.views.Gate;
+import io.weir.views.PublishValidator;
 import io.weir.views.yaml.Quantities;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -78,7 +78,7 @@ final class PublishCommand implements Callable<Integer> {
     @Mixin
     private ServerOption server;
 
-    private final Tally tally = new Tally();
+    private final VerdictCounts verdicts = new VerdictCounts();
     private boolean anyInputFailed;
 
     @Override
@@ -88,7 +88,7 @@ final class PublishCommand implements Callable<Integer> {
         }
         checkCall();
         try (WeirClient client = server.connect();
-                ProgressBar terminal = new ProgressBar(weir.err(), totalBytes(), tally::total)) {
+                ProgressBar terminal = new ProgressBar(weir.err(), totalBytes(), verdicts::total)) {
             Publisher.Builder publishers = client.publisher(topic)
                     .keyPath(keyPath)
                     .connectTimeout(connectTimeout)
@@ -108,14 +108,14 @@ final class PublishCommand implements Callable<Integer> {
                 }
             }
         }
-        return anyInputFailed || tally.anyRejected() ? CommandFailure.FAILED : 0;
+        return anyInputFailed || verdicts.anyRejected() ? CommandFailure.FAILED : 0;
     }
 
     private void checkCall() {
         try {
             TopicName.check(topic);
             if (!keyPath.isEmpty()) {
-                Gate.checkKeyPath(keyPath);
+                PublishValidator.checkKeyPath(keyPath);
             }
         } catch (IllegalArgumentException e) {
             throw new CommandFailure(CommandFailure.MISUSED, String.valueOf(e.getMessage()));
@@ -174,13 +174,13 @@ final class PublishCommand implements Callable<Integer> {
                             + (resume ? ", so run the same command again" : ""));
         } finally {
             terminal.close();
-            weir.out().println(tally.summary());
+            weir.out().println(verdicts.summary());
         }
     }
 
     private void publish(Path file, Publisher publisher, ProgressBar terminal) throws IOException {
         InputStream in = file.equals(STANDARD_INPUT) ? weir.in() : new FileInputStream(file.toFile());
-        new InputFeed(nameOf(file), tally, terminal).publish(terminal.follow(in), publisher, resume);
+        new InputFeed(nameOf(file), verdicts, terminal).publish(terminal.follow(in), publisher, resume);
     }
 
     /** Equal ids must mean equal messages under equal sequence numbers. */

@@ -6,10 +6,10 @@ import io.weir.api.WeirClient;
 import io.weir.api.relay.GetStatusRequest;
 import io.weir.api.relay.StatusServiceGrpc;
 import io.weir.job.config.Config;
-import io.weir.server.status.Observer;
-import io.weir.server.status.Report;
-import io.weir.server.status.ReportText;
-import io.weir.server.transport.Address;
+import io.weir.server.status.StatusCollector;
+import io.weir.server.status.StatusReport;
+import io.weir.server.status.StatusReportText;
+import io.weir.server.transport.HostPort;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -32,7 +32,7 @@ import picocli.CommandLine.Spec;
 @SuppressWarnings("NullAway.Init")
 final class StatusCommand implements Callable<Integer> {
     /** A door answers within nine seconds, whatever the store does. */
-    private static final Duration PATIENCE = Duration.ofSeconds(15);
+    private static final Duration TIMEOUT = Duration.ofSeconds(15);
 
     @ParentCommand
     private Weir weir;
@@ -51,16 +51,16 @@ final class StatusCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        Report report = find();
+        StatusReport report = find();
         if (format == Format.JSON) {
             weir.out().println(report.toJson());
         } else {
-            ReportText.lines(report).forEach(weir.out()::println);
+            StatusReportText.lines(report).forEach(weir.out()::println);
         }
         return report.problems().isEmpty() ? 0 : CommandFailure.FAILED;
     }
 
-    private Report find() throws IOException {
+    private StatusReport find() throws IOException {
         if (spec.commandLine().getParseResult().hasMatchedOption("--config")) {
             return askOrRead(config.load());
         }
@@ -76,24 +76,24 @@ final class StatusCommand implements Callable<Integer> {
         }
     }
 
-    private Report askOrRead(Config loaded) throws IOException {
-        Address listen = loaded.grpc();
+    private StatusReport askOrRead(Config loaded) throws IOException {
+        HostPort listen = loaded.grpc();
         if (server.isNamed() || listen.port() != 0) {
             boolean everywhere = Set.of("0.0.0.0", "::").contains(listen.host());
             try {
                 return ask(server.connectOr(
-                        new Address(everywhere ? "127.0.0.1" : listen.host(), listen.port()).toString()));
+                        new HostPort(everywhere ? "127.0.0.1" : listen.host(), listen.port()).toString()));
             } catch (NoAnswer e) {
                 weir.err().println("weir: " + e.getMessage() + "; reading the lake");
             }
         }
-        return Observer.fromLake(loaded.status());
+        return StatusCollector.fromLake(loaded.status());
     }
 
-    private static Report ask(WeirClient client) throws IOException {
+    private static StatusReport ask(WeirClient client) throws IOException {
         try (client) {
-            return Report.fromJson(StatusServiceGrpc.newBlockingStub(client.channel())
-                    .withDeadlineAfter(PATIENCE.toSeconds(), TimeUnit.SECONDS)
+            return StatusReport.fromJson(StatusServiceGrpc.newBlockingStub(client.channel())
+                    .withDeadlineAfter(TIMEOUT.toSeconds(), TimeUnit.SECONDS)
                     .getStatus(GetStatusRequest.getDefaultInstance())
                     .getJson());
         } catch (StatusRuntimeException e) {

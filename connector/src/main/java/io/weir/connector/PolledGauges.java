@@ -1,6 +1,6 @@
 package io.weir.connector;
 
-import io.weir.lake.metrics.Sample;
+import io.weir.lake.metrics.MetricSample;
 import io.weir.lake.task.RetriedTask;
 import io.weir.lake.task.Scheduler;
 import java.util.HashMap;
@@ -25,20 +25,20 @@ public final class PolledGauges implements AutoCloseable {
     private static final long MIN_INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final MetricGroup root;
-    private final Supplier<List<Sample>> source;
+    private final Supplier<List<MetricSample>> source;
     private final RetriedTask refresh =
             new RetriedTask("measure the job", Scheduler.threads("weir-metrics"), this::sample);
     private final AtomicLong due = new AtomicLong(System.nanoTime());
     private final Set<Series> registered = new HashSet<>();
     private volatile Map<Series, Double> values = Map.of();
 
-    private PolledGauges(MetricGroup root, Supplier<List<Sample>> source) {
+    private PolledGauges(MetricGroup root, Supplier<List<MetricSample>> source) {
         this.root = root;
         this.source = source;
     }
 
     /** The source may block. It is never called twice at once. */
-    public static PolledGauges register(MetricGroup operator, Supplier<List<Sample>> source) {
+    public static PolledGauges register(MetricGroup operator, Supplier<List<MetricSample>> source) {
         PolledGauges gauges = new PolledGauges(operator.addGroup("weir"), source);
         gauges.root.gauge("series", (Gauge<Integer>) () -> gauges.poll().size());
         return gauges;

@@ -2,7 +2,7 @@ package io.weir.job;
 
 import io.weir.job.config.ConfigFile;
 import io.weir.lake.error.FailureText;
-import io.weir.server.routing.Role;
+import io.weir.server.routing.NodeRole;
 import io.weir.views.yaml.ConfigException;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -17,7 +17,7 @@ public final class ClusterJob {
     public static void main(String[] arguments) throws Exception {
         WeirJob job;
         try {
-            job = new WeirJob(ConfigFile.read(configPath(arguments), System.getenv()), Role.CLUSTER);
+            job = new WeirJob(ConfigFile.read(configPath(arguments), System.getenv()), NodeRole.CLUSTER);
         } catch (ConfigException | IOException e) {
             // Flink prints this kind as one line, and buries any other in stack traces.
             throw new ProgramParametrizationException(FailureText.of(e));

@@ -1,14 +1,14 @@
 package io.weir.job;
 
-import io.weir.connector.Shared;
+import io.weir.connector.SharedResource;
 import io.weir.job.config.ConfigFile;
 import io.weir.lake.decision.Decisions;
 import io.weir.lake.error.FailureText;
-import io.weir.lake.error.Notices;
+import io.weir.lake.error.OperatorLog;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.server.Node;
-import io.weir.server.routing.Role;
+import io.weir.server.routing.NodeRole;
 import io.weir.server.routing.TopicDirectory;
 import io.weir.sql.iceberg.IcebergTables;
 import java.io.Closeable;
@@ -47,15 +47,15 @@ public final class EmbeddedJob implements Closeable {
     private static final String LOOPBACK = "127.0.0.1";
     private static final long POLL_MILLIS = 20;
     private static final Duration CHECKPOINT_PAUSE = Duration.ofSeconds(1);
-    private static final Duration PATIENCE = Duration.ofSeconds(25);
+    private static final Duration TIMEOUT = Duration.ofSeconds(25);
 
-    private final Shared.Lease<Node> node;
+    private final SharedResource.Lease<Node> node;
     private final WorkFolder work;
     private final MiniCluster cluster;
     private final JobID id;
     private final CompletableFuture<String> failure;
 
-    private EmbeddedJob(WeirJob job, Shared.Lease<Node> node, int slots) throws Exception {
+    private EmbeddedJob(WeirJob job, SharedResource.Lease<Node> node, int slots) throws Exception {
         this.node = node;
         this.work = WorkFolder.create();
         Configuration options = options(work.path());
@@ -76,8 +76,8 @@ public final class EmbeddedJob implements Closeable {
 
     /** Takes the ports first, so that a second start by mistake ends before it has touched the lake. */
     public static EmbeddedJob start(ConfigFile file) throws IOException {
-        WeirJob job = new WeirJob(file, Role.EMBEDDED);
-        Shared.Lease<Node> node = job.node().acquire();
+        WeirJob job = new WeirJob(file, NodeRole.EMBEDDED);
+        SharedResource.Lease<Node> node = job.node().acquire();
         try {
             return new EmbeddedJob(
                     job,
@@ -173,7 +173,7 @@ public final class EmbeddedJob implements Closeable {
             } else if (decisions > progress) {
                 progress = decisions;
                 lastProgress = now;
-            } else if (now.isAfter(lastProgress.plus(PATIENCE))) {
+            } else if (now.isAfter(lastProgress.plus(TIMEOUT))) {
                 throw new IOException(
                         "stopping with messages not yet committed; they are safe in the lake's log, and the next start commits them");
             }
@@ -188,16 +188,16 @@ public final class EmbeddedJob implements Closeable {
     /** The committer does this in the background, where the end of the process would cut it short. */
     private void updateIceberg() throws IOException {
         IcebergTables iceberg = new IcebergTables(node().lake().store());
-        Instant deadline = Instant.now().plus(PATIENCE);
+        Instant deadline = Instant.now().plus(TIMEOUT);
         for (String topic : node().lake().topics().names()) {
             if (Instant.now().isAfter(deadline)) {
-                Notices.warn("stopping before every Iceberg table is up to date; the next start sees to them");
+                OperatorLog.warn("stopping before every Iceberg table is up to date; the next start sees to them");
                 return;
             }
             try {
                 iceberg.committed(topic);
             } catch (IOException e) {
-                Notices.warn(FailureText.of(e) + "; the next start tries again");
+                OperatorLog.warn(FailureText.of(e) + "; the next start tries again");
             }
         }
     }
@@ -217,7 +217,7 @@ public final class EmbeddedJob implements Closeable {
         try (work) {
             // First, so that subscribers' positions are saved while their topics are still owned.
             node().deliveries().close();
-            cluster.closeAsync().get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+            cluster.closeAsync().get(TIMEOUT.toSeconds(), TimeUnit.SECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } catch (ExecutionException | TimeoutException e) {

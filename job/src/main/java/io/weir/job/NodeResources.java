@@ -1,12 +1,12 @@
 package io.weir.job;
 
-import io.weir.connector.Shared;
+import io.weir.connector.SharedResource;
 import io.weir.job.config.Config;
 import io.weir.lake.Lake;
 import io.weir.lake.store.StoreLocation;
 import io.weir.server.Node;
 import io.weir.server.door.DoorSettings;
-import io.weir.server.routing.Role;
+import io.weir.server.routing.NodeRole;
 import io.weir.server.status.StatusSettings;
 import java.io.IOException;
 import java.util.UUID;
@@ -15,12 +15,12 @@ import java.util.UUID;
 public final class NodeResources {
     private NodeResources() {}
 
-    static Shared<Lake> lake(String job, Config config) {
+    static SharedResource<Lake> lake(String job, Config config) {
         StoreLocation location = config.lake();
-        return new PerJvm<>("lake of " + job, () -> new Lake(location.open()));
+        return new PerJvmResource<>("lake of " + job, () -> new Lake(location.open()));
     }
 
-    static Shared<Node> node(String job, Shared<Lake> lake, Config config, Role role) {
+    static SharedResource<Node> node(String job, SharedResource<Lake> lake, Config config, NodeRole role) {
         DoorSettings settings = new DoorSettings(
                 role,
                 config.grpc(),
@@ -31,12 +31,12 @@ public final class NodeResources {
                 config.limits(),
                 UUID.randomUUID().toString());
         StatusSettings status = config.status();
-        return new PerJvm<>("node of " + job, () -> Node.open(lake, settings, status));
+        return new PerJvmResource<>("node of " + job, () -> Node.open(lake, settings, status));
     }
 
     /** A front door outside the job. */
-    public static Shared.Lease<Node> agent(Config config) throws IOException {
+    public static SharedResource.Lease<Node> agent(Config config) throws IOException {
         String id = UUID.randomUUID().toString();
-        return node(id, lake(id, config), config, Role.AGENT).acquire();
+        return node(id, lake(id, config), config, NodeRole.AGENT).acquire();
     }
 }

@@ -19,7 +19,7 @@ public final class TopicBatchSerializer extends TypeSerializer<TopicBatch> {
 
     private final @Nullable String embeddedRun;
 
-    /** @param embeddedRun names the run if all its tasks are in one process, so that it may use the {@link Cloakroom} */
+    /** @param embeddedRun names the run if all its tasks are in one process, so that it may use the {@link LocalBatchExchange} */
     TopicBatchSerializer(@Nullable String embeddedRun) {
         this.embeddedRun = embeddedRun;
     }
@@ -36,11 +36,11 @@ public final class TopicBatchSerializer extends TypeSerializer<TopicBatch> {
         out.writeInt(value.receipts().length);
         out.write(value.receipts());
         Batch batch = value.batch();
-        OptionalLong ticket =
-                embeddedRun == null ? OptionalLong.empty() : Cloakroom.OF_THIS_PROCESS.leave(embeddedRun, batch);
-        out.writeBoolean(ticket.isPresent());
-        if (ticket.isPresent()) {
-            out.writeLong(ticket.getAsLong());
+        OptionalLong handle =
+                embeddedRun == null ? OptionalLong.empty() : LocalBatchExchange.OF_THIS_PROCESS.put(embeddedRun, batch);
+        out.writeBoolean(handle.isPresent());
+        if (handle.isPresent()) {
+            out.writeLong(handle.getAsLong());
             return;
         }
         out.writeInt(batch.partition());
@@ -57,7 +57,7 @@ public final class TopicBatchSerializer extends TypeSerializer<TopicBatch> {
         int definition = in.readInt();
         LogMark mark = new LogMark(in.readLong(), in.readLong(), in.readLong(), in.readLong());
         byte[] receipts = readSized(in);
-        Batch batch = in.readBoolean() ? Cloakroom.OF_THIS_PROCESS.collect(in.readLong()) : readBatch(in);
+        Batch batch = in.readBoolean() ? LocalBatchExchange.OF_THIS_PROCESS.take(in.readLong()) : readBatch(in);
         return new TopicBatch(topic, epoch, definition, mark, receipts, batch);
     }
 

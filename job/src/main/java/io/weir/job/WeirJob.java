@@ -1,7 +1,7 @@
 package io.weir.job;
 
 import io.weir.connector.PolledGauges;
-import io.weir.connector.Shared;
+import io.weir.connector.SharedResource;
 import io.weir.job.config.Config;
 import io.weir.job.config.ConfigFile;
 import io.weir.lake.Lake;
@@ -9,7 +9,7 @@ import io.weir.lake.commit.CommitListener;
 import io.weir.lake.commit.TopicBatch;
 import io.weir.lake.run.Runs;
 import io.weir.server.Node;
-import io.weir.server.routing.Role;
+import io.weir.server.routing.NodeRole;
 import io.weir.sinks.delivery.DeliverySink;
 import io.weir.sinks.lake.LakeSink;
 import io.weir.sinks.lake.SinkSettings;
@@ -41,25 +41,25 @@ public final class WeirJob {
     private static final OutputTag<TopicBatch> DELIVERY = new OutputTag<>("delivery", TopicBatchType.ANYWHERE);
 
     private final String id = UUID.randomUUID().toString();
-    private final Role role;
+    private final NodeRole role;
     private final Config config;
     private final Runs.Run run;
-    private final Shared<Lake> lake;
-    private final Shared<Node> node;
+    private final SharedResource<Lake> lake;
+    private final SharedResource<Node> node;
 
     /** Checks the configuration against the lake, and writes nothing: a job that is refused disturbs no running one. */
-    public WeirJob(ConfigFile file, Role role) throws IOException {
+    public WeirJob(ConfigFile file, NodeRole role) throws IOException {
         this.config = file.config();
         this.role = role;
         this.lake = NodeResources.lake(id, config);
         this.node = NodeResources.node(id, lake, config, role);
-        try (Shared.Lease<Lake> open = lake.acquire()) {
-            Declarations.check(file, open.value());
+        try (SharedResource.Lease<Lake> open = lake.acquire()) {
+            DeclaredTopics.check(file, open.value());
             this.run = open.value().runs().next(id, Instant.now());
         }
     }
 
-    Shared<Node> node() {
+    SharedResource<Node> node() {
         return node;
     }
 
@@ -69,7 +69,7 @@ public final class WeirJob {
                 run,
                 lake,
                 node.map(Node::door),
-                new Declarations(config.topics()),
+                new DeclaredTopics(config.topics()),
                 config.limits(),
                 config.resendWindow()));
         LakeSink lakeSink =
@@ -83,7 +83,7 @@ public final class WeirJob {
                 .setParallelism(ingest)
                 .process(
                         new Route(node, id),
-                        new TopicBatchType(new TopicBatchSerializer(role == Role.EMBEDDED ? id : null)))
+                        new TopicBatchType(new TopicBatchSerializer(role == NodeRole.EMBEDDED ? id : null)))
                 .name("route")
                 .uid("route")
                 .setParallelism(ingest);
@@ -130,19 +130,19 @@ public final class WeirJob {
     private static final class Route extends ProcessFunction<TopicBatch, TopicBatch> {
         private static final long serialVersionUID = 1L;
 
-        private final Shared<Node> node;
+        private final SharedResource<Node> node;
         private final String run;
-        private transient Shared.@Nullable Lease<Node> lease;
+        private transient SharedResource.@Nullable Lease<Node> lease;
         private transient @Nullable PolledGauges gauges;
 
-        Route(Shared<Node> node, String run) {
+        Route(SharedResource<Node> node, String run) {
             this.node = node;
             this.run = run;
         }
 
         @Override
         public void open(OpenContext context) throws IOException {
-            Cloakroom.OF_THIS_PROCESS.begin(
+            LocalBatchExchange.OF_THIS_PROCESS.begin(
                     run, getRuntimeContext().getTaskInfo().getAttemptNumber());
             if (getRuntimeContext().getTaskInfo().getIndexOfThisSubtask() == 0) {
                 lease = node.acquire();

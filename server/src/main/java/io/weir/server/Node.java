@@ -1,20 +1,20 @@
 package io.weir.server;
 
-import io.weir.connector.Shared;
+import io.weir.connector.SharedResource;
 import io.weir.lake.Lake;
-import io.weir.server.auth.Access;
+import io.weir.server.auth.Authenticator;
 import io.weir.server.auth.Right;
 import io.weir.server.door.DoorSettings;
 import io.weir.server.door.FrontDoor;
-import io.weir.server.http.Reply;
+import io.weir.server.http.HttpReply;
 import io.weir.server.seaweed.SeaweedAgent;
-import io.weir.server.status.Monitor;
+import io.weir.server.status.StatusEndpoints;
 import io.weir.server.status.StatusSettings;
 import io.weir.server.upkeep.UpkeepService;
-import io.weir.sinks.delivery.Deliveries;
+import io.weir.sinks.delivery.DeliveryService;
 import io.weir.sql.iceberg.IcebergTables;
 import io.weir.sql.iceberg.RestCatalog;
-import io.weir.upkeep.Caretaker;
+import io.weir.upkeep.UpkeepScheduler;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.InstantSource;
@@ -23,26 +23,28 @@ import java.util.Map;
 
 /** One JVM's front door, with every service and page behind it. */
 public final class Node implements Closeable {
-    private final Shared.Lease<Lake> lake;
+    private final SharedResource.Lease<Lake> lake;
     private final FrontDoor door;
-    private final Deliveries deliveries;
-    private final Monitor monitor;
-    private final Caretaker caretaker;
+    private final DeliveryService deliveries;
+    private final StatusEndpoints monitor;
+    private final UpkeepScheduler upkeepScheduler;
 
-    private Node(Shared.Lease<Lake> lake, FrontDoor door, Monitor monitor) {
+    private Node(SharedResource.Lease<Lake> lake, FrontDoor door, StatusEndpoints monitor) {
         this.lake = lake;
         this.door = door;
         this.monitor = monitor;
-        this.deliveries = new Deliveries(lake.value(), door.directory(), door.asJob());
-        this.caretaker = new Caretaker(lake.value(), new IcebergTables(lake.value().store()), InstantSource.system());
+        this.deliveries = new DeliveryService(lake.value(), door.directory(), door.asJob());
+        this.upkeepScheduler =
+                new UpkeepScheduler(lake.value(), new IcebergTables(lake.value().store()), InstantSource.system());
     }
 
-    public static Node open(Shared<Lake> sharedLake, DoorSettings settings, StatusSettings status) throws IOException {
-        Shared.Lease<Lake> lake = sharedLake.acquire();
+    public static Node open(SharedResource<Lake> sharedLake, DoorSettings settings, StatusSettings status)
+            throws IOException {
+        SharedResource.Lease<Lake> lake = sharedLake.acquire();
         Node node = null;
         try {
             FrontDoor door = new FrontDoor(lake.value(), settings);
-            node = new Node(lake, door, new Monitor(lake.value(), status, door, settings.role()));
+            node = new Node(lake, door, new StatusEndpoints(lake.value(), status, door, settings.role()));
             node.serve();
             return node;
         } catch (IOException | RuntimeException e) {
@@ -55,21 +57,21 @@ public final class Node implements Closeable {
     }
 
     private void serve() throws IOException {
-        caretaker.watch(door.directory()::owners);
+        upkeepScheduler.watch(door.directory()::owners);
         SeaweedAgent seaweed = new SeaweedAgent(lake(), door.creator(), door.asCaller());
         door.open(
                 List.of(
                         deliveries.service().bindService(),
-                        new UpkeepService(lake(), door.directory(), caretaker, deliveries).bindService(),
-                        monitor.pulseService()),
+                        new UpkeepService(lake(), door.directory(), upkeepScheduler, deliveries).bindService(),
+                        monitor.ownerStatusService()),
                 List.of(seaweed.bindService(), monitor.statusService()),
                 monitor.pagesWith(Map.of("/iceberg", this::iceberg)));
     }
 
-    private Reply iceberg(String path, Map<String, String> query, Access.Caller caller) {
+    private HttpReply iceberg(String path, Map<String, String> query, Authenticator.Caller caller) {
         RestCatalog.Response response = new RestCatalog(lake().store())
                 .get(path, query, topic -> caller.may(Right.SUBSCRIBE, topic) || caller.may(Right.ADMIN, topic));
-        return Reply.json(response.status(), response.json());
+        return HttpReply.json(response.status(), response.json());
     }
 
     public Lake lake() {
@@ -80,11 +82,11 @@ public final class Node implements Closeable {
         return door;
     }
 
-    public Monitor monitor() {
+    public StatusEndpoints monitor() {
         return monitor;
     }
 
-    public Deliveries deliveries() {
+    public DeliveryService deliveries() {
         return deliveries;
     }
 
@@ -92,7 +94,7 @@ public final class Node implements Closeable {
     public void close() {
         try (lake;
                 door;
-                caretaker) {
+                upkeepScheduler) {
             deliveries.close();
         }
     }

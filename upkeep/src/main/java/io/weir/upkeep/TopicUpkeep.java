@@ -3,7 +3,7 @@ package io.weir.upkeep;
 import static java.util.Objects.requireNonNull;
 
 import io.weir.lake.Lake;
-import io.weir.lake.commit.Amendments;
+import io.weir.lake.commit.AmendmentCommitter;
 import io.weir.lake.commit.CommitListener;
 import io.weir.lake.decision.Decisions;
 import io.weir.lake.layout.Layout;
@@ -16,7 +16,7 @@ import io.weir.lake.topic.Retention;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.upkeep.backfill.Backfill;
 import io.weir.upkeep.backfill.BackfillJob;
-import io.weir.upkeep.retention.Retirement;
+import io.weir.upkeep.retention.FileRemover;
 import io.weir.views.TableFiles;
 import io.weir.views.Tables;
 import io.weir.views.parquet.RawReader;
@@ -42,8 +42,8 @@ public final class TopicUpkeep implements AutoCloseable {
     private final String topic;
     private final CommitListener listener;
     private final InstantSource clock;
-    private final Amendments amendments;
-    private final Retirement retirement;
+    private final AmendmentCommitter amendments;
+    private final FileRemover remover;
     private final RetriedTask settle;
 
     public TopicUpkeep(Lake lake, TopicOwner owner, CommitListener listener, InstantSource clock, Scheduler scheduler) {
@@ -53,8 +53,8 @@ public final class TopicUpkeep implements AutoCloseable {
         this.listener = listener;
         this.clock = clock;
         this.settle = new RetriedTask("finish the last commit of topic " + topic, scheduler, this::settleNow);
-        this.amendments = new Amendments(lake, topic, owner.epoch(), clock, this::announce);
-        this.retirement = new Retirement(lake, amendments);
+        this.amendments = new AmendmentCommitter(lake, topic, owner.epoch(), clock, this::announce);
+        this.remover = new FileRemover(lake, amendments);
     }
 
     public TopicOwner owner() {
@@ -73,7 +73,7 @@ public final class TopicUpkeep implements AutoCloseable {
     /** Applies retention, and empties old decisions. */
     public void tidy() throws IOException {
         TopicDefinition definition = definition();
-        retirement.expire(
+        remover.expire(
                 retention(definition), clock.instant(), Tables.of(definition).droppedFolders());
         lake.decisions(topic).emptyAllBut(KEPT_DECISIONS);
     }
@@ -113,7 +113,7 @@ public final class TopicUpkeep implements AutoCloseable {
     }
 
     public long dropFiles() throws IOException {
-        return retirement.dropAll(Tables.of(definition()).droppedFolders());
+        return remover.dropAll(Tables.of(definition()).droppedFolders());
     }
 
     /** The definition changes first, so that no query meets half of the table, and nothing can write to it again. */
@@ -130,7 +130,7 @@ public final class TopicUpkeep implements AutoCloseable {
         } catch (IllegalArgumentException e) {
             throw new RefusedException(RefusedException.Reason.INVALID, "topic " + topic + ": " + e.getMessage());
         }
-        long files = retirement.dropView(view, version);
+        long files = remover.dropView(view, version);
         for (String folder : Layout.icebergTables(topic, view, version)) {
             lake.store()
                     .deleteAll(lake.store().list(folder).stream()

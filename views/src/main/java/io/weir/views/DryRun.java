@@ -9,15 +9,15 @@ import io.weir.lake.message.Headers;
 import io.weir.lake.message.MessageSlices;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.views.extract.ViewRows;
-import io.weir.views.json.Mismatch;
-import io.weir.views.json.Tape;
-import io.weir.views.json.Wanted;
-import io.weir.views.spec.Policy;
+import io.weir.views.json.JsonIndex;
+import io.weir.views.json.JsonProjection;
+import io.weir.views.json.MismatchException;
+import io.weir.views.spec.FailurePolicy;
 import io.weir.views.spec.ViewSpec;
 import io.weir.views.type.Table;
 import io.weir.views.type.Type;
 import io.weir.views.vector.RowVector;
-import io.weir.views.vector.Values;
+import io.weir.views.vector.VectorValues;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -30,11 +30,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes sample messages through a topic's check on publish and its views, and writes nothing. */
 public final class DryRun {
-    private final Gate gate;
+    private final PublishValidator validator;
     private final int partitions;
     private final int shown;
     private final List<View> views = new ArrayList<>();
-    private final Tape tape;
+    private final JsonIndex jsonIndex;
     private final List<Reject> refusals = new ArrayList<>();
     private final long[] nextOffsets;
     private final long ingestedAtMicros = System.currentTimeMillis() * 1000;
@@ -42,19 +42,19 @@ public final class DryRun {
 
     /** Everything is counted, and the first {@code shown} rows and rejects of each view are kept. */
     public DryRun(TopicDefinition definition, int maxDepth, int shown) {
-        this.gate = Gate.of(definition, null, maxDepth);
+        this.validator = PublishValidator.of(definition, null, maxDepth);
         this.partitions = definition.partitions();
         this.nextOffsets = new long[partitions];
         this.shown = shown;
-        Wanted payload = new Wanted();
+        JsonProjection payload = new JsonProjection();
         Tables.of(definition).activeViews().forEach(view -> views.add(new View(view, new ViewRows(view, payload))));
-        this.tape = new Tape(payload, maxDepth);
+        this.jsonIndex = new JsonIndex(payload, maxDepth);
     }
 
     /** The line is only for naming the message in a reject. */
     public void add(long line, byte[] payload) {
         MessageSlices message = new MessageSlices().set(null, Headers.encode(Map.of()), payload);
-        Gate.Refusal refusal = gate.check(message);
+        PublishValidator.Refusal refusal = validator.check(message);
         if (refusal != null) {
             refuse(new Reject(line, refusal.field(), refusal.reason()));
             return;
@@ -65,7 +65,7 @@ public final class DryRun {
                 .build(nextOffsets[partition]++, ingestedAtMicros)
                 .frames();
         if (frames.next() && !views.isEmpty()) {
-            tape.read(frames.bytes(), frames.payloadStart(), frames.payloadLength());
+            jsonIndex.read(frames.bytes(), frames.payloadStart(), frames.payloadLength());
             views.forEach(view -> view.add(line, partition, frames));
         }
     }
@@ -110,7 +110,7 @@ public final class DryRun {
     /**
      * What a view made of the sample.
      *
-     * @param rows with the values that {@link Values} gives, in the order of the table's columns
+     * @param rows with the values that {@link VectorValues} gives, in the order of the table's columns
      * @param failure why the view would fail on a segment of these messages
      */
     public record Outcome(
@@ -139,8 +139,8 @@ public final class DryRun {
         void add(long line, int partition, Frames message) {
             long startedAt = System.nanoTime();
             try {
-                kept += maker.add(tape, partition, message, () -> checkTime(startedAt)) ? 1 : 0;
-            } catch (Mismatch e) {
+                kept += maker.add(jsonIndex, partition, message, () -> checkTime(startedAt)) ? 1 : 0;
+            } catch (MismatchException e) {
                 rejected++;
                 keep(rejects, new Reject(line, e.field(), e.reason()));
             }
@@ -150,8 +150,8 @@ public final class DryRun {
                     folders.add(maker.folder(row));
                 }
                 if (rows.size() < shown) {
-                    Map<?, ?> values = (Map<?, ?>)
-                            requireNonNull(Values.get(new Type.Row(maker.table().columns()), made, row));
+                    Map<?, ?> values = (Map<?, ?>) requireNonNull(
+                            VectorValues.get(new Type.Row(maker.table().columns()), made, row));
                     rows.add(new ArrayList<>(values.values()));
                 }
             }
@@ -162,12 +162,12 @@ public final class DryRun {
         private void checkTime(long startedAt) {
             if (TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startedAt)
                     > spec.policy().maxTimeMillis()) {
-                throw new Mismatch("this message alone takes more than limits.max_time");
+                throw new MismatchException("this message alone takes more than limits.max_time");
             }
         }
 
         Outcome outcome() {
-            Policy policy = spec.policy();
+            FailurePolicy policy = spec.policy();
             String failure = null;
             if (policy.failOnError() && rejected > 0) {
                 failure = "a message does not convert (on_error: fail)";

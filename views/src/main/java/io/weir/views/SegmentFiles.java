@@ -10,8 +10,8 @@ import io.weir.lake.segment.StagedFile;
 import io.weir.lake.segment.Staging;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.views.extract.ViewRows;
-import io.weir.views.json.Mismatch;
-import io.weir.views.json.Tape;
+import io.weir.views.json.JsonIndex;
+import io.weir.views.json.MismatchException;
 import io.weir.views.parquet.RawWriter;
 import io.weir.views.parquet.WriteMemory;
 import io.weir.views.spec.ViewSpec;
@@ -34,10 +34,10 @@ final class SegmentFiles implements DerivedFiles {
     private final Staging staging;
     private final @Nullable RawWriter raw;
     private final View[] views;
-    private final Extractor extractor;
+    private final CompiledViews extractor;
     private final List<StagedFile> unclaimed = new ArrayList<>();
 
-    SegmentFiles(Extractor extractor, int partition, Staging staging, WriteMemory memory) {
+    SegmentFiles(CompiledViews extractor, int partition, Staging staging, WriteMemory memory) {
         TopicDefinition definition = extractor.definition();
         this.extractor = extractor;
         this.topic = definition.name();
@@ -63,7 +63,7 @@ final class SegmentFiles implements DerivedFiles {
         }
         try {
             for (Frames message = batch.frames(); anyLive && message.next(); ) {
-                write(extractor.tape(), message);
+                write(extractor.jsonIndex(), message);
             }
             endBatch(batch);
         } finally {
@@ -84,18 +84,18 @@ final class SegmentFiles implements DerivedFiles {
         }
     }
 
-    private void write(Tape tape, Frames message) throws IOException, RequiredViewException {
-        Mismatch malformed = null;
+    private void write(JsonIndex jsonIndex, Frames message) throws IOException, RequiredViewException {
+        MismatchException malformed = null;
         try {
-            tape.read(message.bytes(), message.payloadStart(), message.payloadLength());
-        } catch (Mismatch e) {
+            jsonIndex.read(message.bytes(), message.payloadStart(), message.payloadLength());
+        } catch (MismatchException e) {
             malformed = e;
         }
         for (View view : views) {
             ViewWriter writer = view.writer;
             try {
                 if (writer != null && malformed == null) {
-                    writer.add(tape, message);
+                    writer.add(jsonIndex, message);
                 } else if (writer != null && malformed != null) {
                     writer.reject(message, malformed);
                 }
@@ -171,7 +171,7 @@ final class SegmentFiles implements DerivedFiles {
 
         private ViewCounts.@Nullable Failure failure;
 
-        View(Extractor.Compiled view, int partition, Staging staging, WriteMemory memory) {
+        View(CompiledViews.Compiled view, int partition, Staging staging, WriteMemory memory) {
             this.spec = view.spec();
             this.unbuilt = view.unbuilt();
             ViewRows rows = view.rows();

@@ -13,7 +13,7 @@ import java.util.Map;
 public final class TableFiles implements DerivedFiles.Factory {
     private final WriteMemory memory;
     /** By topic. Only open segments keep one for certain, so an idle topic gives its memory back. */
-    private final Map<String, Reference<Extractor>> extractors = new HashMap<>();
+    private final Map<String, Reference<CompiledViews>> extractors = new HashMap<>();
 
     /** All the segments that are open at once share {@code memoryBytes} for rows that are not yet written. */
     public TableFiles(long memoryBytes) {
@@ -22,10 +22,10 @@ public final class TableFiles implements DerivedFiles.Factory {
 
     @Override
     public DerivedFiles start(TopicDefinition definition, int partition, Staging staging) {
-        Reference<Extractor> known = extractors.get(definition.name());
-        Extractor extractor = known == null ? null : known.get();
+        Reference<CompiledViews> known = extractors.get(definition.name());
+        CompiledViews extractor = known == null ? null : known.get();
         if (extractor == null || !extractor.definition().equals(definition)) {
-            extractor = Extractor.of(definition);
+            extractor = CompiledViews.of(definition);
             extractors.put(definition.name(), new SoftReference<>(extractor));
         }
         return new SegmentFiles(extractor, partition, staging, memory);

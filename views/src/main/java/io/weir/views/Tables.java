@@ -11,7 +11,7 @@ import io.weir.lake.topic.TopicDefinition;
 import io.weir.views.extract.InvalidViewException;
 import io.weir.views.extract.ViewRows;
 import io.weir.views.spec.ColumnSpec;
-import io.weir.views.spec.Evolution;
+import io.weir.views.spec.SchemaEvolution;
 import io.weir.views.spec.ViewName;
 import io.weir.views.spec.ViewSpec;
 import io.weir.views.type.Field;
@@ -59,8 +59,8 @@ public final class Tables {
     public static Tables read(@Nullable YamlNode schema, @Nullable YamlNode schemaVersion, @Nullable YamlNode views) {
         List<ViewSpec> specs = new ArrayList<>();
         if (schema != null && !schema.isNull()) {
-            specs.add(
-                    ViewReader.schema(schema, schemaVersion == null ? 1 : schemaVersion.integer(1, Integer.MAX_VALUE)));
+            specs.add(ViewSpecParser.schema(
+                    schema, schemaVersion == null ? 1 : schemaVersion.integer(1, Integer.MAX_VALUE)));
         } else if (schemaVersion != null) {
             throw schemaVersion.error("schema_version needs a schema");
         }
@@ -71,7 +71,7 @@ public final class Tables {
             } catch (IllegalArgumentException e) {
                 throw declaration.in("view " + name).error(String.valueOf(e.getMessage()));
             }
-            specs.add(ViewReader.view(name, declaration));
+            specs.add(ViewSpecParser.view(name, declaration));
         });
         return new Tables(specs, List.of());
     }
@@ -105,7 +105,7 @@ public final class Tables {
             return wanted.toJson();
         }
         Tables before = fromJson(stored);
-        return new Tables(Evolution.apply(before.views, wanted.activeViews()), before.dropped).toJson();
+        return new Tables(SchemaEvolution.apply(before.views, wanted.activeViews()), before.dropped).toJson();
     }
 
     /** One active view, and nothing else. */
@@ -158,7 +158,7 @@ public final class Tables {
      */
     public Tables withClientSchema(List<Field> fields) {
         List<ColumnSpec> columns = fields.stream().map(ColumnSpec::of).toList();
-        int version = Evolution.latest(views, ViewSpec.RECORDS)
+        int version = SchemaEvolution.latest(views, ViewSpec.RECORDS)
                 .map(latest -> latest.active() ? latest.version() : latest.version() + 1)
                 .orElse(1);
         ViewSpec schema = ViewSpec.records(version, ViewSpec.Origin.CLIENT, columns);
@@ -171,7 +171,7 @@ public final class Tables {
         List<ViewSpec> declared = new ArrayList<>(activeViews());
         declared.removeIf(view -> view.name().equals(ViewSpec.RECORDS));
         declared.add(schema);
-        Tables changed = new Tables(Evolution.apply(views, declared), dropped);
+        Tables changed = new Tables(SchemaEvolution.apply(views, declared), dropped);
         return changed.schema().equals(schema()) ? this : changed;
     }
 

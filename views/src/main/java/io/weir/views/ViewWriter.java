@@ -8,11 +8,11 @@ import io.weir.lake.message.Frames;
 import io.weir.lake.segment.StagedFile;
 import io.weir.lake.segment.Staging;
 import io.weir.views.extract.ViewRows;
-import io.weir.views.json.Mismatch;
-import io.weir.views.json.Tape;
+import io.weir.views.json.JsonIndex;
+import io.weir.views.json.MismatchException;
 import io.weir.views.parquet.TableWriter;
 import io.weir.views.parquet.WriteMemory;
-import io.weir.views.spec.Policy;
+import io.weir.views.spec.FailurePolicy;
 import io.weir.views.spec.ViewSpec;
 import io.weir.views.type.Field;
 import io.weir.views.type.Table;
@@ -20,8 +20,8 @@ import io.weir.views.type.Type;
 import io.weir.views.vector.BytesVector;
 import io.weir.views.vector.LongVector;
 import io.weir.views.vector.RowVector;
-import io.weir.views.vector.Values;
 import io.weir.views.vector.Vector;
+import io.weir.views.vector.VectorValues;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -47,7 +47,7 @@ final class ViewWriter implements Closeable {
     private static final long LONGEST_TYPICAL_NANOS = 1_000_000;
 
     private final ViewSpec view;
-    private final Policy policy;
+    private final FailurePolicy policy;
     private final int partition;
     private final Staging staging;
     private final ViewRows rows;
@@ -93,22 +93,22 @@ final class ViewWriter implements Closeable {
                 memory);
     }
 
-    /** Takes the message that the tape has just read. Only the making of rows is timed: a slow store is no view's fault. */
-    void add(Tape tape, Frames message) throws IOException {
+    /** Takes the message that the index has just read. Only the making of rows is timed: a slow store is no view's fault. */
+    void add(JsonIndex jsonIndex, Frames message) throws IOException {
         offset = message.offset();
         boolean timed = ++untimed == messagesPerTiming;
         if (timed) {
             untimed = 0;
             startedAt = System.nanoTime();
         }
-        Mismatch mismatch = null;
+        MismatchException mismatch = null;
         try {
-            if (rows.add(tape, partition, message, watchdog)) {
+            if (rows.add(jsonIndex, partition, message, watchdog)) {
                 kept++;
             } else {
                 filtered++;
             }
-        } catch (Mismatch e) {
+        } catch (MismatchException e) {
             mismatch = e;
         }
         if (timed) {
@@ -123,7 +123,7 @@ final class ViewWriter implements Closeable {
         }
     }
 
-    void reject(Frames message, Mismatch why) throws IOException {
+    void reject(Frames message, MismatchException why) throws IOException {
         if (policy.failOnError()) {
             throw new ViewFailure(
                     message.offset(),
@@ -131,16 +131,16 @@ final class ViewWriter implements Closeable {
                             + " (on_error: fail)");
         }
         RowVector reject = new RowVector(Table.REJECTS);
-        Values.append(Type.Scalar.INT, (long) partition, reject.field(0));
-        Values.append(Type.Scalar.LONG, message.offset(), reject.field(1));
-        Values.append(Type.Scalar.LONG, message.ingestedAtMicros(), reject.field(2));
+        VectorValues.append(Type.Scalar.INT, (long) partition, reject.field(0));
+        VectorValues.append(Type.Scalar.LONG, message.offset(), reject.field(1));
+        VectorValues.append(Type.Scalar.LONG, message.ingestedAtMicros(), reject.field(2));
         Vector column = reject.field(3);
         if (why.column().isEmpty()) {
             column.addNull();
         } else {
-            Values.append(Type.Scalar.STRING, why.column(), column);
+            VectorValues.append(Type.Scalar.STRING, why.column(), column);
         }
-        Values.append(Type.Scalar.STRING, why.detail(), reject.field(4));
+        VectorValues.append(Type.Scalar.STRING, why.detail(), reject.field(4));
         ((BytesVector) reject.field(5)).add(message.bytes(), message.payloadStart(), message.payloadLength());
         reject.endRow();
         rejects.add("", reject, 0, 1);

@@ -8,7 +8,7 @@ import io.weir.lake.manifest.ViewCounts;
 import io.weir.lake.segment.DerivedFiles;
 import io.weir.views.expr.Expression;
 import io.weir.views.expr.Inputs;
-import io.weir.views.json.Mismatch;
+import io.weir.views.json.MismatchException;
 import io.weir.views.type.Type;
 import java.nio.file.Path;
 import java.util.List;
@@ -142,7 +142,7 @@ class ExpressionTest {
         Expression condition = Expression.condition("[1, 2, 3].exists(x, x == n)", inputs);
         assertThatThrownBy(() -> condition.holds(
                         column -> {
-                            throw new Mismatch("read " + ++reads[0]);
+                            throw new MismatchException("read " + ++reads[0]);
                         },
                         0))
                 .hasMessage("read 1");

@@ -13,14 +13,14 @@ import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.message.Frames;
 import io.weir.lake.message.LittleEndian;
 import io.weir.views.extract.ViewRows;
+import io.weir.views.json.JsonIndex;
 import io.weir.views.json.JsonPath;
-import io.weir.views.json.Mismatch;
-import io.weir.views.json.Tape;
-import io.weir.views.json.Wanted;
+import io.weir.views.json.JsonProjection;
+import io.weir.views.json.MismatchException;
 import io.weir.views.type.Field;
 import io.weir.views.type.Type;
 import io.weir.views.type.TypeText;
-import io.weir.views.vector.Values;
+import io.weir.views.vector.VectorValues;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -69,13 +69,14 @@ class ExtractionPropertyTest {
         int values = 0;
         int malformed = 0;
         for (int round = 0; round < 200; round++) {
-            // Several views share the tape, so that their names and wildcards overlap.
-            Wanted wanted = new Wanted();
-            List<Probe> probes = Stream.generate(() -> probe(wanted)).limit(6).toList();
-            Tape tape = new Tape(wanted, 256);
+            // Several views share the index, so that their names and wildcards overlap.
+            JsonProjection projection = new JsonProjection();
+            List<Probe> probes =
+                    Stream.generate(() -> probe(projection)).limit(6).toList();
+            JsonIndex jsonIndex = new JsonIndex(projection, 256);
             String pattern = "";
             for (int message = 0; message < 160; message++) {
-                // The tape expects the outline of earlier messages, or else their names: half the rounds keep to one.
+                // The index expects the template of earlier messages, or else their names: half the rounds keep to one.
                 boolean fresh = message == 0 || (round % 2 == 0 && message % 4 == 0);
                 pattern = fresh ? json.pattern() : pattern;
                 byte[] sound = json.fill(pattern).getBytes(UTF_8);
@@ -87,18 +88,18 @@ class ExtractionPropertyTest {
                 JsonNode tree = tree(payload);
                 Frames frames = frames(payload);
                 try {
-                    tape.read(frames.bytes(), frames.payloadStart(), frames.payloadLength());
-                } catch (Mismatch e) {
+                    jsonIndex.read(frames.bytes(), frames.payloadStart(), frames.payloadLength());
+                } catch (MismatchException e) {
                     assertThat(tree).as(shown).isNull();
                     assertThat(e.reason())
                             .as(shown)
-                            .isEqualTo(complaint(new Tape(wanted, 256), payload, payload.length));
+                            .isEqualTo(complaint(new JsonIndex(projection, 256), payload, payload.length));
                     malformed++;
                     continue;
                 }
                 assertThat(tree).as(shown).isNotNull();
                 for (Probe probe : probes) {
-                    Object actual = normal(probe.field.type(), value(probe.rows, tape, frames));
+                    Object actual = normal(probe.field.type(), value(probe.rows, jsonIndex, frames));
                     assertThat(actual)
                             .as("%s %s of %s", probe.field, probe.path, shown)
                             .isEqualTo(expected(probe, tree));
@@ -114,34 +115,34 @@ class ExtractionPropertyTest {
         String message = "{\"a\":1, \"b\" : {\"a\":12345678901.25, \"c\":[\"é傘\",false], \"d\":\"text\"} }";
         byte[] bytes = (message + " ".repeat(64)).getBytes(UTF_8);
         int whole = message.getBytes(UTF_8).length;
-        Wanted wanted = new Wanted();
-        wanted.member("b").member("a");
-        Tape tape = new Tape(wanted, 256);
+        JsonProjection projection = new JsonProjection();
+        projection.member("b").member("a");
+        JsonIndex jsonIndex = new JsonIndex(projection, 256);
         for (int length = 1; length < whole; length++) {
-            tape.read(bytes, 0, whole);
-            tape.read(bytes, 0, whole);
-            assertThat(complaint(tape, bytes, length))
+            jsonIndex.read(bytes, 0, whole);
+            jsonIndex.read(bytes, 0, whole);
+            assertThat(complaint(jsonIndex, bytes, length))
                     .isNotNull()
-                    .isEqualTo(complaint(new Tape(wanted, 256), Arrays.copyOf(bytes, length), length));
+                    .isEqualTo(complaint(new JsonIndex(projection, 256), Arrays.copyOf(bytes, length), length));
         }
     }
 
     @Test
     void takesAsTextWhatTheJdkDecodes() {
-        Tape tape = new Tape(new Wanted(), 256);
+        JsonIndex jsonIndex = new JsonIndex(new JsonProjection(), 256);
         byte[] bytes = ("{\"a\":\"1234\"}" + " ".repeat(64)).getBytes(UTF_8);
         CharsetDecoder decoder = UTF_8.newDecoder();
         for (int first = 0x80; first <= 0xFF; first++) {
             for (int second : new int[] {'x', 0x80, 0x8F, 0x90, 0x9F, 0xA0, 0xBF, 0xC0, 0xFF}) {
                 for (int rest : new int[] {0x7878, 0x7880, 0x78BF, 0x78C0, 0x8080, 0xC080}) {
                     LittleEndian.writeInt(bytes, 6, 0x78787878);
-                    tape.read(bytes, 0, 12);
-                    tape.read(bytes, 0, 12);
+                    jsonIndex.read(bytes, 0, 12);
+                    jsonIndex.read(bytes, 0, 12);
                     LittleEndian.writeInt(bytes, 6, first | second << 8 | rest << 16);
                     boolean text = !decoder.reset()
                             .decode(ByteBuffer.wrap(bytes), CharBuffer.allocate(bytes.length), true)
                             .isError();
-                    assertThat(complaint(tape, bytes, 12) == null)
+                    assertThat(complaint(jsonIndex, bytes, 12) == null)
                             .as(HexFormat.of().formatHex(bytes, 6, 10))
                             .isEqualTo(text);
                 }
@@ -149,18 +150,18 @@ class ExtractionPropertyTest {
         }
     }
 
-    private static String complaint(Tape tape, byte[] bytes, int length) {
+    private static String complaint(JsonIndex jsonIndex, byte[] bytes, int length) {
         try {
-            tape.read(bytes, 0, length);
+            jsonIndex.read(bytes, 0, length);
             return null;
-        } catch (Mismatch e) {
+        } catch (MismatchException e) {
             return e.reason();
         }
     }
 
     private record Probe(Field field, JsonPath path, ViewRows rows) {}
 
-    private Probe probe(Wanted wanted) {
+    private Probe probe(JsonProjection projection) {
         JsonPath path = new JsonPath(false, List.of());
         for (int step = json.random.nextInt(4); step > 0; step--) {
             path = path.then(
@@ -171,15 +172,16 @@ class ExtractionPropertyTest {
                     });
         }
         String type = path.hasWildcard() ? "list<" + json.pick(TYPES) + ">" : json.pick(TYPES);
-        return new Probe(TypeText.parse("v", type), path, rows("type: '" + type + "', path: \"" + path + "\"", wanted));
+        return new Probe(
+                TypeText.parse("v", type), path, rows("type: '" + type + "', path: \"" + path + "\"", projection));
     }
 
-    private static ViewRows rows(String column, Wanted wanted) {
+    private static ViewRows rows(String column, JsonProjection projection) {
         return new ViewRows(
                 TestLake.tables("views: {v: {columns: [{name: v, " + column + "}]}}")
                         .activeViews()
                         .get(0),
-                wanted);
+                projection);
     }
 
     private static Frames frames(byte[] payload) {
@@ -194,11 +196,12 @@ class ExtractionPropertyTest {
         return frames;
     }
 
-    private static Object value(ViewRows rows, Tape tape, Frames frames) {
+    private static Object value(ViewRows rows, JsonIndex jsonIndex, Frames frames) {
         try {
-            rows.add(tape, 0, frames, () -> {});
-            return Values.get(rows.table().columns().get(0).type(), rows.rows().field(0), 0);
-        } catch (Mismatch e) {
+            rows.add(jsonIndex, 0, frames, () -> {});
+            return VectorValues.get(
+                    rows.table().columns().get(0).type(), rows.rows().field(0), 0);
+        } catch (MismatchException e) {
             return REJECTED;
         } finally {
             rows.clear();
@@ -294,9 +297,9 @@ class ExtractionPropertyTest {
     }
 
     private void compare(String column, int count, Supplier<String> inputs, Function<String, Object> oracle) {
-        Wanted wanted = new Wanted();
-        ViewRows rows = rows(column + ", path: $", wanted);
-        Tape tape = new Tape(wanted, 256);
+        JsonProjection projection = new JsonProjection();
+        ViewRows rows = rows(column + ", path: $", projection);
+        JsonIndex jsonIndex = new JsonIndex(projection, 256);
         for (int index = 0; index < count; index++) {
             String input = inputs.get();
             Object expected;
@@ -306,8 +309,10 @@ class ExtractionPropertyTest {
                 expected = REJECTED;
             }
             Frames frames = frames(input.getBytes(UTF_8));
-            tape.read(frames.bytes(), frames.payloadStart(), frames.payloadLength());
-            assertThat(value(rows, tape, frames)).as("%s of %s", column, input).isEqualTo(expected);
+            jsonIndex.read(frames.bytes(), frames.payloadStart(), frames.payloadLength());
+            assertThat(value(rows, jsonIndex, frames))
+                    .as("%s of %s", column, input)
+                    .isEqualTo(expected);
         }
     }
 
@@ -348,12 +353,12 @@ class ExtractionPropertyTest {
         }
     }
 
-    /** A column that names its format takes no shortcut, and is itself compared with java.time below. */
+    /** A column that names its format takes no fast path, and is itself compared with java.time below. */
     @Test
     void aTimeReadsTheSameAfterOthersOfItsMinute() {
-        Wanted wanted = new Wanted();
-        ViewRows plain = rows("type: timestamp, format: iso8601, path: $", wanted);
-        Tape tape = new Tape(wanted, 256);
+        JsonProjection projection = new JsonProjection();
+        ViewRows plain = rows("type: timestamp, format: iso8601, path: $", projection);
+        JsonIndex jsonIndex = new JsonIndex(projection, 256);
         for (String minute : List.of("2026-03-01T23:59", "1969-12-31T00:00", "9999-12-31T23:59", "2026-03-01T24:00")) {
             Supplier<String> times = () -> {
                 String fraction = ".000123456".substring(0, json.random.nextInt(11));
@@ -364,8 +369,8 @@ class ExtractionPropertyTest {
             };
             compare("type: timestamp", 5000, times, text -> {
                 Frames frames = frames(text.getBytes(UTF_8));
-                tape.read(frames.bytes(), frames.payloadStart(), frames.payloadLength());
-                return value(plain, tape, frames);
+                jsonIndex.read(frames.bytes(), frames.payloadStart(), frames.payloadLength());
+                return value(plain, jsonIndex, frames);
             });
         }
     }

@@ -3,7 +3,7 @@ package io.weir.views;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.weir.lake.chain.Records;
+import io.weir.lake.chain.JsonRecords;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchBuilder;
@@ -56,7 +56,7 @@ final class TestLake {
     static TopicDefinition topic(Tables tables) {
         TopicDefinition topic = TopicDefinition.defaults("t").withTables(tables.toJson());
         try {
-            return Records.decode("definition", Records.encode(topic), TopicDefinition.class);
+            return JsonRecords.decode("definition", JsonRecords.encode(topic), TopicDefinition.class);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

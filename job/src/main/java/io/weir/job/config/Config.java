@@ -3,10 +3,10 @@ package io.weir.job.config;
 import io.weir.lake.Limits;
 import io.weir.lake.store.StoreLocation;
 import io.weir.lake.topic.TopicDefinition;
-import io.weir.server.auth.Auth;
+import io.weir.server.auth.AuthSettings;
 import io.weir.server.status.StatusSettings;
-import io.weir.server.transport.Address;
-import io.weir.server.transport.Tls;
+import io.weir.server.transport.HostPort;
+import io.weir.server.transport.TlsSettings;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
@@ -19,10 +19,10 @@ import org.jspecify.annotations.Nullable;
  */
 public record Config(
         StoreLocation lake,
-        Address grpc,
-        Address http,
-        Auth auth,
-        @Nullable Tls tls,
+        HostPort grpc,
+        HostPort http,
+        AuthSettings auth,
+        @Nullable TlsSettings tls,
         Duration commitInterval,
         Duration resendWindow,
         int ingestParallelism,

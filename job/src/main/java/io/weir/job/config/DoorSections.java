@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weir.lake.error.FailureText;
 import io.weir.lake.layout.TopicName;
-import io.weir.server.auth.Auth;
-import io.weir.server.transport.Address;
-import io.weir.server.transport.Tls;
+import io.weir.server.auth.AuthSettings;
+import io.weir.server.transport.HostPort;
+import io.weir.server.transport.TlsSettings;
 import io.weir.views.yaml.YamlMap;
 import io.weir.views.yaml.YamlNode;
 import java.io.IOException;
@@ -28,7 +28,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads {@code listen}, {@code auth} and {@code tls}. */
 record DoorSections(
-        Address grpc, Address http, Auth auth, @Nullable Tls tls) {
+        HostPort grpc,
+        HostPort http,
+        AuthSettings auth,
+        @Nullable TlsSettings tls) {
     private static final String LOOPBACK = "127.0.0.1";
     private static final Pattern ADDRESS = Pattern.compile("(?:([\\w.-]+):|\\[([\\p{XDigit}:.]+)]:)?(\\d{1,5})");
     private static final Pattern LOOPBACK_HOST = Pattern.compile("(?i)localhost|127(\\.\\d{1,3}){3}|[0:]*:0*1");
@@ -38,21 +41,21 @@ record DoorSections(
         Optional<YamlMap> listen =
                 root.find("listen").map(node -> node.in("listen").map("grpc", "http"));
         boolean decided = root.find("auth").isPresent();
-        Address grpc = address(listen.flatMap(map -> map.find("grpc")), 16777, decided);
-        Address http = address(listen.flatMap(map -> map.find("http")), 16778, decided);
+        HostPort grpc = address(listen.flatMap(map -> map.find("grpc")), 16777, decided);
+        HostPort http = address(listen.flatMap(map -> map.find("http")), 16778, decided);
         if (grpc.equals(http) && grpc.port() != 0) {
             throw listen.orElseThrow().error("http", "grpc and http are both " + grpc + ", and need a port each");
         }
         return new DoorSections(
                 grpc,
                 http,
-                root.find("auth").map(DoorSections::auth).orElse(Auth.NONE),
+                root.find("auth").map(DoorSections::auth).orElse(AuthSettings.NONE),
                 root.find("tls").map(DoorSections::tls).orElse(null));
     }
 
-    private static Address address(Optional<YamlNode> given, int defaultPort, boolean authDecided) {
+    private static HostPort address(Optional<YamlNode> given, int defaultPort, boolean authDecided) {
         if (given.isEmpty()) {
-            return new Address(LOOPBACK, defaultPort);
+            return new HostPort(LOOPBACK, defaultPort);
         }
         YamlNode node = given.get();
         Matcher parts = ADDRESS.matcher(node.text());
@@ -61,7 +64,7 @@ record DoorSections(
                     + ", with a port up to 65535, found \"" + node.text() + "\"");
         }
         String host = parts.group(1) != null ? parts.group(1) : Objects.requireNonNullElse(parts.group(2), LOOPBACK);
-        Address address = new Address(host, Integer.parseInt(parts.group(3)));
+        HostPort address = new HostPort(host, Integer.parseInt(parts.group(3)));
         if (!authDecided && !LOOPBACK_HOST.matcher(host).matches()) {
             throw node.error(address + " can be reached from other machines, so add tokens under \"auth\","
                     + " or write \"auth: none\" to let anyone in");
@@ -69,18 +72,18 @@ record DoorSections(
         return address;
     }
 
-    private static Auth auth(YamlNode node) {
+    private static AuthSettings auth(YamlNode node) {
         if (node.isScalar()) {
             if (node.isNull() || !node.text().equalsIgnoreCase("none")) {
                 throw node.error("auth: expected \"none\", or \"tokens\" with a list under it");
             }
-            return Auth.NONE;
+            return AuthSettings.NONE;
         }
         YamlNode list = node.in("auth").map("tokens").require("tokens");
         Map<String, String> places = new HashMap<>();
-        List<Auth.Token> tokens = new ArrayList<>();
+        List<AuthSettings.Token> tokens = new ArrayList<>();
         for (YamlNode item : list.list()) {
-            Auth.Token token = token(item);
+            AuthSettings.Token token = token(item);
             String first = places.putIfAbsent(token.digest(), item.place());
             if (first != null) {
                 throw item.error("this token is the same as the one at " + first + "; give it all its rights once");
@@ -90,10 +93,10 @@ record DoorSections(
         if (tokens.isEmpty()) {
             throw list.error("the list of tokens is empty; write \"auth: none\" to let anyone in");
         }
-        return new Auth(List.copyOf(tokens));
+        return new AuthSettings(List.copyOf(tokens));
     }
 
-    private static Auth.Token token(YamlNode item) {
+    private static AuthSettings.Token token(YamlNode item) {
         YamlMap entry = item.map("token", "publish", "subscribe", "admin");
         YamlNode value = entry.require("token");
         // A secret that was read from a file often ends in a line feed.
@@ -101,8 +104,8 @@ record DoorSections(
         if (value.isNull() || !secret.matches("\\p{Graph}+")) {
             throw value.error("a token must be printable ASCII with no spaces, and not empty");
         }
-        Auth.Token token =
-                Auth.Token.of(secret, topics(entry, "publish"), topics(entry, "subscribe"), topics(entry, "admin"));
+        AuthSettings.Token token = AuthSettings.Token.of(
+                secret, topics(entry, "publish"), topics(entry, "subscribe"), topics(entry, "admin"));
         if (Stream.of(token.publish(), token.subscribe(), token.admin()).allMatch(Set::isEmpty)) {
             throw item.error("this token has no rights; list topics or \"*\" under publish, subscribe or admin");
         }
@@ -111,13 +114,13 @@ record DoorSections(
 
     private static Set<String> topics(YamlMap token, String right) {
         return token.find(right).map(YamlNode::list).orElse(List.of()).stream()
-                .map(topic -> topic.as(name -> name.equals(Auth.EVERY_TOPIC) ? name : TopicName.check(name)))
+                .map(topic -> topic.as(name -> name.equals(AuthSettings.EVERY_TOPIC) ? name : TopicName.check(name)))
                 .collect(Collectors.toSet());
     }
 
-    private static Tls tls(YamlNode node) {
+    private static TlsSettings tls(YamlNode node) {
         YamlMap tls = node.in("tls").map("certificate", "key");
-        return new Tls(
+        return new TlsSettings(
                 pem(tls.require("certificate"), "CERTIFICATE", "a certificate in PEM form"),
                 pem(
                         tls.require("key"),

@@ -5,7 +5,7 @@ import io.weir.lake.layout.TopicName;
 import io.weir.lake.topic.Retention;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.TopicDefinition.PayloadFormat;
-import io.weir.views.Gate;
+import io.weir.views.PublishValidator;
 import io.weir.views.Tables;
 import io.weir.views.yaml.YamlMap;
 import io.weir.views.yaml.YamlNode;
@@ -66,7 +66,9 @@ final class TopicsSection {
                         .map(value -> value.integer(1, TopicDefinition.MAX_PARTITIONS))
                         .orElse(defaults.partitions()),
                 format,
-                topic.find("key").map(path -> path.as(Gate::checkKeyPath)).orElse(null),
+                topic.find("key")
+                        .map(path -> path.as(PublishValidator::checkKeyPath))
+                        .orElse(null),
                 outputs.contains("segments"),
                 outputs.contains("raw"),
                 Tables.read(

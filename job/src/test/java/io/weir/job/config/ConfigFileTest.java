@@ -9,9 +9,9 @@ import io.weir.lake.store.S3Settings;
 import io.weir.lake.store.StoreLocation;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.TopicDefinition.PayloadFormat;
-import io.weir.server.auth.Auth;
-import io.weir.server.transport.Address;
-import io.weir.server.transport.Tls;
+import io.weir.server.auth.AuthSettings;
+import io.weir.server.transport.HostPort;
+import io.weir.server.transport.TlsSettings;
 import io.weir.views.yaml.ConfigException;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -41,9 +41,9 @@ class ConfigFileTest {
         assertThat(load("lake: data/../lake"))
                 .isEqualTo(new Config(
                         new StoreLocation.Folder(folder.resolve("lake").toString()),
-                        new Address("127.0.0.1", 16777),
-                        new Address("127.0.0.1", 16778),
-                        Auth.NONE,
+                        new HostPort("127.0.0.1", 16777),
+                        new HostPort("127.0.0.1", 16778),
+                        AuthSettings.NONE,
                         null,
                         Duration.ofSeconds(60),
                         Duration.ofHours(24),
@@ -83,10 +83,11 @@ class ConfigFileTest {
                                 "bucket",
                                 "a/b",
                                 new S3Settings("http://127.0.0.1:9000", "r", true, "hunter1", "hunter2", null)),
-                        new Address("::", 1),
-                        new Address("127.0.0.1", 2),
-                        new Auth(List.of(Auth.Token.of("hunter2", Set.of("orders"), Set.of("*"), Set.of()))),
-                        new Tls("-----BEGIN CERTIFICATE-----", "-----BEGIN PRIVATE KEY-----hunter2"),
+                        new HostPort("::", 1),
+                        new HostPort("127.0.0.1", 2),
+                        new AuthSettings(
+                                List.of(AuthSettings.Token.of("hunter2", Set.of("orders"), Set.of("*"), Set.of()))),
+                        new TlsSettings("-----BEGIN CERTIFICATE-----", "-----BEGIN PRIVATE KEY-----hunter2"),
                         Duration.ofSeconds(90),
                         Duration.ofDays(2),
                         3,
@@ -101,7 +102,7 @@ class ConfigFileTest {
                 .doesNotContain("hunter");
         assertThat(serializedCopy(config)).isEqualTo(config);
 
-        Auth.Token token = config.auth().find("hunter2").orElseThrow();
+        AuthSettings.Token token = config.auth().find("hunter2").orElseThrow();
         assertThat(List.of(token.mayPublish("orders"), token.mayPublish("NO"), token.maySubscribe("NO")))
                 .containsExactly(true, false, true);
         assertThat(token.mayAdminister("orders")).isFalse();

@@ -33,12 +33,12 @@ public final class Chain<T extends Record> {
 
     /** Returns false if another record has that number. */
     public boolean create(long number, T record) throws IOException {
-        return store.create(path(number), Records.encode(record));
+        return store.create(path(number), JsonRecords.encode(record));
     }
 
     public T read(long number) throws IOException {
         String path = path(number);
-        return Records.read(store, path, type).orElseThrow(() -> new CorruptLakeException(path, "is missing"));
+        return JsonRecords.read(store, path, type).orElseThrow(() -> new CorruptLakeException(path, "is missing"));
     }
 
     public boolean has(long number) throws IOException {

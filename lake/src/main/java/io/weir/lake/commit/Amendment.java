@@ -1,6 +1,6 @@
 package io.weir.lake.commit;
 
-import io.weir.lake.decision.Retired;
+import io.weir.lake.decision.RetentionProgress;
 import io.weir.lake.manifest.Manifest;
 import java.util.List;
 import java.util.Map;
@@ -15,8 +15,8 @@ public record Amendment(
         List<Manifest.Segment> backfilled,
         Map<String, String> moves,
         List<String> removed,
-        Map<String, Retired> retired) {
-    public static Amendment removing(List<String> paths, Map<String, Retired> retired) {
+        Map<String, RetentionProgress> retired) {
+    public static Amendment removing(List<String> paths, Map<String, RetentionProgress> retired) {
         return new Amendment(List.of(), Map.of(), paths, retired);
     }
 }

@@ -25,7 +25,7 @@ public final class Committer implements AutoCloseable {
     private final InstantSource clock;
     private final Duration resendWindow;
     private final CommitListener listener;
-    private final Map<String, Lane> lanes = new ConcurrentHashMap<>();
+    private final Map<String, TopicTasks> topics = new ConcurrentHashMap<>();
     private final RetriedTask catchUp;
 
     public Committer(
@@ -47,7 +47,7 @@ public final class Committer implements AutoCloseable {
                 // Else the topic's new owner may write this manifest after the listener has looked.
                 decisions.finish(last.get());
             }
-            lane(topic).notification().request();
+            tasks(topic).notification().request();
         }
     }
 
@@ -57,13 +57,13 @@ public final class Committer implements AutoCloseable {
      * @throws IllegalStateException if an earlier one did not continue the lake. Only a restart mends that
      */
     public void submit(Proposal proposal) {
-        Lane lane = lane(proposal.topic());
-        lane.committer().add(proposal);
-        lane.commit().request();
+        TopicTasks tasks = tasks(proposal.topic());
+        tasks.committer().add(proposal);
+        tasks.commit().request();
     }
 
-    private Lane lane(String topic) {
-        return lanes.computeIfAbsent(topic, name -> {
+    private TopicTasks tasks(String topic) {
+        return topics.computeIfAbsent(topic, name -> {
             RetriedTask notification =
                     new RetriedTask("update the metadata of topic " + name, scheduler, () -> listener.committed(name));
             CommitTimer timer = new CommitTimer(lake.meters().of(name));
@@ -71,7 +71,7 @@ public final class Committer implements AutoCloseable {
                 timer.finished();
                 notification.request();
             });
-            return new Lane(
+            return new TopicTasks(
                     committer,
                     new RetriedTask("commit topic " + name, scheduler, () -> timer.time(committer::commit)),
                     notification);
@@ -81,12 +81,12 @@ public final class Committer implements AutoCloseable {
     @Override
     public void close() {
         catchUp.close();
-        for (Lane lane : lanes.values()) {
-            lane.commit().close();
+        for (TopicTasks tasks : topics.values()) {
+            tasks.commit().close();
             // The listener may have retries of its own, which would go on for minutes against a closed store.
-            lane.notification().abort();
+            tasks.notification().abort();
         }
     }
 
-    private record Lane(TopicCommitter committer, RetriedTask commit, RetriedTask notification) {}
+    private record TopicTasks(TopicCommitter committer, RetriedTask commit, RetriedTask notification) {}
 }

@@ -4,7 +4,7 @@ import io.weir.lake.Lake;
 import io.weir.lake.decision.Decision;
 import io.weir.lake.decision.Decisions;
 import io.weir.lake.decision.Hold;
-import io.weir.lake.error.Notices;
+import io.weir.lake.error.OperatorLog;
 import io.weir.lake.log.EpochLog;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.resend.ReceiptFiles;
@@ -79,7 +79,7 @@ final class TopicCommitter {
                                 .toList()
                         + " do not lead from the committed offsets " + last.nextOffsets() + " to a total of "
                         + proposal.mark().messages() + " messages; the job restarts and replays its log";
-                Notices.warn(discontinuity);
+                OperatorLog.warn(discontinuity);
             }
         }
     }
@@ -111,7 +111,7 @@ final class TopicCommitter {
                 }
                 decisions.save(hold);
                 heldEpoch = last.epoch();
-                Notices.warn(hold.describe(topic));
+                OperatorLog.warn(hold.describe(topic));
             }
             if (!current || heldEpoch == last.epoch()) {
                 // The last decision is finished, so no decision still needs these.

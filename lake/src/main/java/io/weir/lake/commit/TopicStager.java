@@ -11,7 +11,7 @@ import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.Batch;
-import io.weir.lake.resend.Producers;
+import io.weir.lake.resend.ProducerReceipts;
 import io.weir.lake.segment.BlockCompressor;
 import io.weir.lake.segment.DerivedFiles;
 import io.weir.lake.segment.RequiredViewException;
@@ -41,7 +41,7 @@ final class TopicStager implements Closeable {
 
     private List<Manifest.Segment> segments = new ArrayList<>();
     private Map<String, String> moves = new TreeMap<>();
-    private Producers receipts = new Producers();
+    private ProducerReceipts receipts = new ProducerReceipts();
     private @Nullable TopicDefinition definition;
     private @Nullable LogMark unproposed;
     private @Nullable Hold hold;
@@ -115,7 +115,7 @@ final class TopicStager implements Closeable {
         Proposal proposal = new Proposal(topic, epoch, unproposed, segments, moves, receipts.encode(), hold);
         segments = new ArrayList<>();
         moves = new TreeMap<>();
-        receipts = new Producers();
+        receipts = new ProducerReceipts();
         unproposed = null;
         return Optional.of(proposal);
     }

@@ -4,7 +4,7 @@ import io.weir.lake.log.EpochLog;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
-import io.weir.lake.run.Door;
+import io.weir.lake.run.NodeAddress;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -33,7 +33,7 @@ public record Decision(
         long run,
         long epoch,
         String owner,
-        Door door,
+        NodeAddress door,
         long commit,
         List<Long> nextOffsets,
         LogMark mark,
@@ -41,7 +41,7 @@ public record Decision(
         List<String> receipts,
         Map<String, String> moves,
         @Nullable Manifest manifest,
-        @Nullable Map<String, Retired> retired) {
+        @Nullable Map<String, RetentionProgress> retired) {
     /** The state of a topic that nobody has claimed. It is never stored. */
     public static Decision none(int partitions) {
         return new Decision(
@@ -49,7 +49,7 @@ public record Decision(
                 0,
                 0,
                 "",
-                new Door("", "", 0),
+                new NodeAddress("", "", 0),
                 0,
                 Collections.nCopies(partitions, 0L),
                 LogMark.START,
@@ -61,7 +61,7 @@ public record Decision(
     }
 
     /** The claim that follows this decision, for an owner that has closed the log at {@code firstEntry}. */
-    public Decision claim(long newRun, Door newDoor, long firstEntry) {
+    public Decision claim(long newRun, NodeAddress newDoor, long firstEntry) {
         long next = number + 1;
         List<EpochLog> all = new ArrayList<>(logs);
         all.add(new EpochLog(next, firstEntry));
@@ -83,7 +83,9 @@ public record Decision(
                 retired);
     }
 
-    public Retired retired(Artifact.Kind kind) {
-        return retired == null ? Retired.NOTHING : retired.getOrDefault(kind.label(), Retired.NOTHING);
+    public RetentionProgress retired(Artifact.Kind kind) {
+        return retired == null
+                ? RetentionProgress.NOTHING
+                : retired.getOrDefault(kind.label(), RetentionProgress.NOTHING);
     }
 }

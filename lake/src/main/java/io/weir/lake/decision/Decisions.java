@@ -1,7 +1,7 @@
 package io.weir.lake.decision;
 
 import io.weir.lake.chain.Chain;
-import io.weir.lake.chain.Records;
+import io.weir.lake.chain.JsonRecords;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.log.Log;
@@ -133,7 +133,7 @@ public final class Decisions {
 
     /** What holds the topic in the decision's epoch. A new epoch tries again. */
     public Optional<Hold> hold(Decision decision) throws IOException {
-        return Records.read(store, holdPath, Hold.class).filter(hold -> hold.epoch() == decision.epoch());
+        return JsonRecords.read(store, holdPath, Hold.class).filter(hold -> hold.epoch() == decision.epoch());
     }
 
     /** What keeps the log from being committed up to the mark in the current epoch, if anything does. */
@@ -144,6 +144,6 @@ public final class Decisions {
     }
 
     public void save(Hold hold) throws IOException {
-        store.put(holdPath, Records.encode(hold));
+        store.put(holdPath, JsonRecords.encode(hold));
     }
 }

@@ -3,7 +3,7 @@ package io.weir.lake.history;
 import io.weir.lake.Lake;
 import io.weir.lake.decision.Decision;
 import io.weir.lake.error.CorruptLakeException;
-import io.weir.lake.history.Segments.Segment;
+import io.weir.lake.history.SegmentLocator.Segment;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.Frames;
@@ -27,8 +27,8 @@ public final class History {
     private final Lake lake;
     private final String topic;
     private final Supplier<Head> head;
-    private final Segments segments;
-    private final Landmarks landmarks = new Landmarks();
+    private final SegmentLocator segments;
+    private final LogOffsetIndex offsetIndex = new LogOffsetIndex();
     private volatile @Nullable Decision committed;
 
     /** {@code head} gives the durable end of the log, as {@link TopicOwner#head} does. */
@@ -36,13 +36,13 @@ public final class History {
         this.lake = lake;
         this.topic = topic;
         this.head = head;
-        this.segments = new Segments(lake, topic);
+        this.segments = new SegmentLocator(lake, topic);
     }
 
     /** The durable end. It is remembered, so calling this now and then shortens later searches of the log. */
     public Head head() {
         Head end = head.get();
-        landmarks.add(end);
+        offsetIndex.add(end);
         return end;
     }
 
@@ -84,7 +84,8 @@ public final class History {
         if (end.mark().timeMicros() < timeMicros) {
             return end.nextOffsets().clone();
         }
-        LogScan scan = scan(decision, landmark(decision, place -> place.mark().timeMicros() < timeMicros));
+        LogScan scan =
+                scan(decision, indexedPlace(decision, place -> place.mark().timeMicros() < timeMicros));
         long[] offsets = scan.place().nextOffsets().clone();
         while (scan.isBefore(end) && scan.place().mark().timeMicros() < timeMicros) {
             for (Batch batch : scan.read(end)) {
@@ -137,12 +138,12 @@ public final class History {
         return batch.nextOffset();
     }
 
-    Head landmark(Decision decision, Predicate<Head> test) {
-        return landmarks.latest(decision, test);
+    Head indexedPlace(Decision decision, Predicate<Head> test) {
+        return offsetIndex.latest(decision, test);
     }
 
     LogScan scan(Decision decision, Head start) {
-        return new LogScan(lake.log(topic), decision, start, landmarks);
+        return new LogScan(lake.log(topic), decision, start, offsetIndex);
     }
 
     /** Repeats a step for as long as its failure may be the work of a later commit. */

@@ -1,7 +1,7 @@
 package io.weir.lake.history;
 
 import io.weir.lake.decision.Decision;
-import io.weir.lake.history.Segments.Segment;
+import io.weir.lake.history.SegmentLocator.Segment;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.Batch;
 import io.weir.lake.owner.TopicOwner.Head;
@@ -29,12 +29,12 @@ public final class HistoryReader {
 
     private final History history;
     private final Store store;
-    private final Segments segments;
+    private final SegmentLocator segments;
     private final Map<Integer, OpenSegment> open = new HashMap<>();
     private @Nullable LogScan scan;
     private int turn;
 
-    HistoryReader(History history, Store store, Segments segments) {
+    HistoryReader(History history, Store store, SegmentLocator segments) {
         this.history = history;
         this.store = store;
         this.segments = segments;
@@ -84,13 +84,13 @@ public final class HistoryReader {
 
     private Read readLog(Decision committed, long[] wanted) throws IOException {
         Head end = history.head();
-        Head landmark = history.landmark(committed, place -> precedes(place, wanted));
+        Head indexedPlace = history.indexedPlace(committed, place -> precedes(place, wanted));
         LogScan current = scan;
         scan = null;
         if (current == null
                 || !precedes(current.place(), wanted)
-                || landmark.mark().bytes() - current.place().mark().bytes() > SEEK_BYTES) {
-            current = history.scan(committed, landmark);
+                || indexedPlace.mark().bytes() - current.place().mark().bytes() > SEEK_BYTES) {
+            current = history.scan(committed, indexedPlace);
         }
         List<Batch> found = new ArrayList<>();
         while (found.isEmpty() && current.isBefore(end)) {

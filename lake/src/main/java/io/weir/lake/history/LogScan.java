@@ -14,12 +14,12 @@ import java.util.List;
 /** A pass over a log that knows the offsets of the place that it has reached. */
 final class LogScan {
     private final LogReader reader;
-    private final Landmarks landmarks;
+    private final LogOffsetIndex offsetIndex;
     private Head place;
 
-    LogScan(Log log, Decision committed, Head start, Landmarks landmarks) {
+    LogScan(Log log, Decision committed, Head start, LogOffsetIndex offsetIndex) {
         this.reader = log.reader(committed.logs(), start.mark().entries());
-        this.landmarks = landmarks;
+        this.offsetIndex = offsetIndex;
         this.place = start;
     }
 
@@ -44,7 +44,7 @@ final class LogScan {
             }
         }
         place = new Head(mark, offsets);
-        landmarks.add(place);
+        offsetIndex.add(place);
         return batches;
     }
 }

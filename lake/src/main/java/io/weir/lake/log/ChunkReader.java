@@ -15,13 +15,13 @@ final class ChunkReader {
 
     private static final int WINDOW_CHUNKS = 64;
 
-    private final Chunks chunks;
+    private final ChunkFolder chunks;
     private NavigableMap<Long, Long> sizes = new TreeMap<>();
     private long next;
     private long chunk = -1;
     private long position;
 
-    ChunkReader(Chunks chunks, long firstEntry) {
+    ChunkReader(ChunkFolder chunks, long firstEntry) {
         this.chunks = chunks;
         this.next = firstEntry;
     }

@@ -47,7 +47,7 @@ public final class Log {
      * each entry from {@code firstEntry} on: every acknowledged one, and perhaps a few that were about to be.
      */
     public void close(long epoch, long firstEntry, Visitor visitor) throws IOException {
-        Chunks chunks = chunks(epoch);
+        ChunkFolder chunks = chunks(epoch);
         store.create(chunks.closingMarker(), EMPTY);
         ChunkReader reader = new ChunkReader(chunks, firstEntry);
         long taken = -1;
@@ -71,7 +71,7 @@ public final class Log {
 
     /** Deletes the chunks of an epoch that hold only entries before {@code entry}. The last one may yet grow. */
     public void trim(long epoch, long entry) throws IOException {
-        Chunks chunks = chunks(epoch);
+        ChunkFolder chunks = chunks(epoch);
         NavigableMap<Long, Long> sizes = chunks.list();
         Long holder = sizes.floorKey(entry);
         if (holder != null) {
@@ -84,13 +84,13 @@ public final class Log {
     public void dropBefore(long epoch) throws IOException {
         String bound = chunks(epoch).folder();
         store.deleteAll(store.list(folder).stream()
-                .filter(entry -> entry.path().compareTo(bound) < 0 && Chunks.holdsEntries(entry))
+                .filter(entry -> entry.path().compareTo(bound) < 0 && ChunkFolder.holdsEntries(entry))
                 .map(Store.Entry::path)
                 .toList());
     }
 
-    Chunks chunks(long epoch) {
-        return new Chunks(store, folder + "/" + Layout.padded(epoch));
+    ChunkFolder chunks(long epoch) {
+        return new ChunkFolder(store, folder + "/" + Layout.padded(epoch));
     }
 
     /** Takes entries in order. */

@@ -16,11 +16,11 @@ public final class LogAppender implements Closeable {
     private static final int CHUNK_BYTES = 16 << 20;
     private static final int PIPELINE_DEPTH = 8;
 
-    private final Chunks chunks;
+    private final ChunkFolder chunks;
     private Store.@Nullable Appender open;
     private long openBytes;
 
-    LogAppender(Chunks chunks) {
+    LogAppender(ChunkFolder chunks) {
         this.chunks = chunks;
     }
 

@@ -46,16 +46,16 @@ public final class Histogram {
     /** @param counts of each bucket alone */
     public record Snapshot(List<Long> counts, long sumMicros) {
         /** As Prometheus has a histogram: cumulative buckets, a sum and a count. */
-        public List<Sample> samples(String name, String topic) {
-            List<Sample> samples = new ArrayList<>();
+        public List<MetricSample> samples(String name, String topic) {
+            List<MetricSample> samples = new ArrayList<>();
             long total = 0;
             for (int bucket = 0; bucket < counts.size(); bucket++) {
                 total += counts.get(bucket);
-                String bound = bucket < BOUNDS_MICROS.length ? Sample.text(BOUNDS_MICROS[bucket] / 1e6) : "+Inf";
-                samples.add(new Sample(name + "_bucket", List.of("topic", topic, "le", bound), total));
+                String bound = bucket < BOUNDS_MICROS.length ? MetricSample.text(BOUNDS_MICROS[bucket] / 1e6) : "+Inf";
+                samples.add(new MetricSample(name + "_bucket", List.of("topic", topic, "le", bound), total));
             }
-            samples.add(new Sample(name + "_sum", List.of("topic", topic), sumMicros / 1e6));
-            samples.add(new Sample(name + "_count", List.of("topic", topic), (double) total));
+            samples.add(new MetricSample(name + "_sum", List.of("topic", topic), sumMicros / 1e6));
+            samples.add(new MetricSample(name + "_count", List.of("topic", topic), (double) total));
             return samples;
         }
     }

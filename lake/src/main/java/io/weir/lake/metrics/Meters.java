@@ -22,8 +22,8 @@ public final class Meters {
     }
 
     /** The commit times of those of the wanted topics that were committed in this JVM. */
-    public List<Sample> commitSamples(Predicate<String> wanted) {
-        List<Sample> samples = new ArrayList<>();
+    public List<MetricSample> commitSamples(Predicate<String> wanted) {
+        List<MetricSample> samples = new ArrayList<>();
         new TreeMap<>(topics).forEach((name, topic) -> {
             Histogram.Snapshot commits = topic.commits().snapshot();
             if (wanted.test(name) && commits.counts().stream().anyMatch(count -> count > 0)) {

@@ -3,7 +3,7 @@ package io.weir.lake.owner;
 import static java.util.Objects.requireNonNull;
 
 import io.weir.lake.error.FailureText;
-import io.weir.lake.error.Notices;
+import io.weir.lake.error.OperatorLog;
 import io.weir.lake.log.FencedException;
 import io.weir.lake.log.LogAppender;
 import io.weir.lake.log.LogEntry;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Gathers all that arrives during one write of the log into the next, and reports entries durable in order.
  *
- * <p>It does not bound what it is given: callers hold their own allowance until their future completes. When a write
+ * <p>It does not bound what it is given: callers hold their own budget until their future completes. When a write
  * fails, all who wait are told, and nothing more is taken until that same write has succeeded. Offsets that were given
  * are never taken back, because the write may have landed.
  */
@@ -52,11 +52,11 @@ final class GroupCommit {
     private @Nullable RefusedException draining;
     private boolean closed;
 
-    GroupCommit(String topic, Ownership ownership, long epoch, long nextEntry, Listener listener) {
+    GroupCommit(String topic, OwnerContext ownerContext, long epoch, long nextEntry, Listener listener) {
         this.topic = topic;
-        this.appender = ownership.lake().log(topic).appender(epoch);
-        this.scheduler = ownership.scheduler();
-        this.writesAtOnce = LogAppender.writesAtOnce(ownership.lake().store());
+        this.appender = ownerContext.lake().log(topic).appender(epoch);
+        this.scheduler = ownerContext.scheduler();
+        this.writesAtOnce = LogAppender.writesAtOnce(ownerContext.lake().store());
         this.nextEntry = nextEntry;
         this.listener = listener;
     }
@@ -162,7 +162,7 @@ final class GroupCommit {
             }
             if (refusal != null && !closed && writing.stream().noneMatch(Group::isFailing)) {
                 refusal = null;
-                Notices.warn("the log of topic " + topic + " can be written again");
+                OperatorLog.warn("the log of topic " + topic + " can be written again");
             }
             next = start();
         }
@@ -180,7 +180,8 @@ final class GroupCommit {
                 return;
             }
             if (refusal == null) {
-                Notices.warn(told.getMessage() + "; publishers are told to retry, and nothing acknowledged is lost");
+                OperatorLog.warn(
+                        told.getMessage() + "; publishers are told to retry, and nothing acknowledged is lost");
             }
             refusal = told;
             futures = takeFutures();

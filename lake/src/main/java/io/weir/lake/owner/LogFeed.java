@@ -15,11 +15,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Hands the job every durable entry after the last commit, once and in order. New entries wait in memory while the
- * shared allowance lasts. Otherwise they are read back from the log, so acknowledgements never wait for the sinks.
+ * shared budget lasts. Otherwise they are read back from the log, so acknowledgements never wait for the sinks.
  */
 final class LogFeed {
     private final String topic;
-    private final Ownership ownership;
+    private final OwnerContext ownerContext;
     private final List<EpochLog> logs;
     private final RetriedTask readBack;
     private final Deque<Queued> queue = new ArrayDeque<>();
@@ -29,14 +29,14 @@ final class LogFeed {
     private boolean closed;
     private @Nullable LogReader reader;
 
-    LogFeed(String topic, Ownership ownership, Recovery recovery) {
+    LogFeed(String topic, OwnerContext ownerContext, Recovery recovery) {
         this.topic = topic;
-        this.ownership = ownership;
+        this.ownerContext = ownerContext;
         this.logs = recovery.claim().logs();
         this.queuedEnd = recovery.claim().mark().entries();
         this.durable = recovery.head();
         this.durableOffsets = recovery.nextOffsets();
-        this.readBack = new RetriedTask("read the log of topic " + topic, ownership.scheduler(), this::readBack);
+        this.readBack = new RetriedTask("read the log of topic " + topic, ownerContext.scheduler(), this::readBack);
     }
 
     synchronized TopicOwner.Head head() {
@@ -52,11 +52,11 @@ final class LogFeed {
         for (Batch batch : entry.batches()) {
             durableOffsets[batch.partition()] = batch.nextOffset();
         }
-        if (!closed && entry.number() == queuedEnd && ownership.tailBytes().tryAcquire(entry.size())) {
-            queue.add(new Queued(entry, ownership.tailBytes(), entry.size()));
+        if (!closed && entry.number() == queuedEnd && ownerContext.tailBytes().tryAcquire(entry.size())) {
+            queue.add(new Queued(entry, ownerContext.tailBytes(), entry.size()));
             queuedEnd++;
         }
-        ownership.wake().accept(topic);
+        ownerContext.wake().accept(topic);
     }
 
     /** The next entry, if it is at hand. If it is only in the log, the owner's task is woken once it has been read. */
@@ -84,20 +84,20 @@ final class LogFeed {
         }
         LogReader resumed = reader != null && reader.next() == from
                 ? reader
-                : ownership.lake().log(topic).reader(logs, from);
+                : ownerContext.lake().log(topic).reader(logs, from);
         // One that fails is not used again: its listing may name a chunk that has been trimmed.
         reader = null;
-        ownership.readBacks().acquireUninterruptibly();
+        ownerContext.readBacks().acquireUninterruptibly();
         boolean queued = false;
         try {
             queued = enqueue(resumed.read(end));
             reader = resumed;
         } finally {
             if (!queued) {
-                ownership.readBacks().release();
+                ownerContext.readBacks().release();
             }
         }
-        ownership.wake().accept(topic);
+        ownerContext.wake().accept(topic);
     }
 
     private synchronized boolean enqueue(List<LogEntry> entries) {
@@ -106,7 +106,7 @@ final class LogFeed {
         }
         for (int index = 0; index < entries.size(); index++) {
             // The last to leave gives the permit back.
-            queue.add(new Queued(entries.get(index), ownership.readBacks(), index == entries.size() - 1 ? 1 : 0));
+            queue.add(new Queued(entries.get(index), ownerContext.readBacks(), index == entries.size() - 1 ? 1 : 0));
         }
         queuedEnd += entries.size();
         return true;
@@ -119,9 +119,9 @@ final class LogFeed {
         queue.clear();
     }
 
-    private record Queued(LogEntry entry, Semaphore allowance, int permits) {
+    private record Queued(LogEntry entry, Semaphore budget, int permits) {
         void release() {
-            allowance.release(permits);
+            budget.release(permits);
         }
     }
 }

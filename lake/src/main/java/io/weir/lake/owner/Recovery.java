@@ -11,7 +11,7 @@ import io.weir.lake.log.LogEntry;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.log.LogReader;
 import io.weir.lake.message.Batch;
-import io.weir.lake.resend.Producers;
+import io.weir.lake.resend.ProducerReceipts;
 import io.weir.lake.resend.ReceiptFiles;
 import io.weir.lake.topic.TopicDefinition;
 import java.io.IOException;
@@ -23,12 +23,12 @@ import java.util.List;
  */
 final class Recovery {
     private final String topic;
-    private final Producers producers;
+    private final ProducerReceipts producers;
     private final long[] nextOffsets;
     private LogMark head;
     private Decision decision;
 
-    private Recovery(String topic, Decision last, Producers producers) {
+    private Recovery(String topic, Decision last, ProducerReceipts producers) {
         this.topic = topic;
         this.producers = producers;
         this.nextOffsets =
@@ -37,14 +37,14 @@ final class Recovery {
         this.decision = last;
     }
 
-    static Recovery claim(Ownership ownership, TopicDefinition definition) throws IOException {
-        Lake lake = ownership.lake();
+    static Recovery claim(OwnerContext ownerContext, TopicDefinition definition) throws IOException {
+        Lake lake = ownerContext.lake();
         String topic = definition.name();
         Decisions decisions = lake.decisions(topic);
         while (true) {
             Decision last = decisions.last().orElse(Decision.none(definition.partitions()));
             // After reading the decision: a later run registers before it claims, so its log is never closed here.
-            lake.runs().check(ownership.run());
+            lake.runs().check(ownerContext.run());
             decisions.finish(last);
             if (decisions.manifests().has(last.commit() + 1) && isLast(decisions, last)) {
                 throw new CorruptLakeException(
@@ -63,7 +63,7 @@ final class Recovery {
                 // The old committer decided once more, and trimmed what was being read.
                 continue;
             }
-            recovery.decision = last.claim(ownership.run(), ownership.door(), recovery.head.entries());
+            recovery.decision = last.claim(ownerContext.run(), ownerContext.door(), recovery.head.entries());
             if (decisions.decide(recovery.decision)) {
                 decisions.sweep(recovery.decision);
                 return recovery;
@@ -116,7 +116,7 @@ final class Recovery {
         return nextOffsets.clone();
     }
 
-    Producers producers() {
+    ProducerReceipts producers() {
         return producers;
     }
 }

@@ -2,7 +2,7 @@ package io.weir.lake.owner;
 
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchBuilder;
-import io.weir.lake.resend.Producers;
+import io.weir.lake.resend.ProducerReceipts;
 import io.weir.lake.resend.Receipt;
 import java.time.Instant;
 import java.util.Optional;
@@ -12,24 +12,24 @@ import java.util.concurrent.TimeUnit;
 /** Gives a topic's messages their offsets and times, and knows a resend from new data. Its owner's lock guards it. */
 final class Sequencer {
     private final String topic;
-    private final Producers producers;
+    private final ProducerReceipts producers;
     private final long[] nextOffsets;
-    private final Ownership ownership;
+    private final OwnerContext ownerContext;
     private long timeMicros;
 
-    Sequencer(String topic, Recovery recovery, Ownership ownership) {
+    Sequencer(String topic, Recovery recovery, OwnerContext ownerContext) {
         this.topic = topic;
         this.producers = recovery.producers();
         this.nextOffsets = recovery.nextOffsets();
         this.timeMicros = recovery.head().timeMicros();
-        this.ownership = ownership;
+        this.ownerContext = ownerContext;
     }
 
     /** Reads the clock, which is not allowed to go back, and forgets the producers that are now too old. */
     void tick() {
-        Instant now = ownership.clock().instant();
+        Instant now = ownerContext.clock().instant();
         timeMicros = Math.max(timeMicros, now.getEpochSecond() * 1_000_000 + now.getNano() / 1000);
-        producers.forgetBefore(timeMicros - TimeUnit.MICROSECONDS.convert(ownership.resendWindow()));
+        producers.forgetBefore(timeMicros - TimeUnit.MICROSECONDS.convert(ownerContext.resendWindow()));
     }
 
     long timeMicros() {
@@ -45,7 +45,7 @@ final class Sequencer {
         OptionalLong next = producers.nextSequence(receipt.producer());
         if (next.isEmpty()) {
             // It may start anywhere, because one that paused for longer than the resend window has been forgotten.
-            if (producers.size() >= ownership.limits().producers()) {
+            if (producers.size() >= ownerContext.limits().producers()) {
                 throw new RefusedException(
                         RefusedException.Reason.OVERLOADED,
                         "topic " + topic + " remembers " + producers.size()
@@ -65,7 +65,8 @@ final class Sequencer {
                             + receipt.firstSequence()
                             + (receipt.firstSequence() > next.getAsLong()
                                     ? ", which leaves a gap"
-                                    : " with data that is not one of its last " + Producers.WINDOW + " batches"));
+                                    : " with data that is not one of its last " + ProducerReceipts.WINDOW
+                                            + " batches"));
         }
         return original;
     }

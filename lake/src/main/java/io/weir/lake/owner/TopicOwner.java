@@ -9,7 +9,7 @@ import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.metrics.Meters;
 import io.weir.lake.resend.Receipt;
-import io.weir.lake.run.Door;
+import io.weir.lake.run.NodeAddress;
 import io.weir.lake.topic.TopicDefinition;
 import java.io.IOException;
 import java.time.Duration;
@@ -26,7 +26,7 @@ public final class TopicOwner implements AutoCloseable {
     private static final byte[] NONE = {};
     private static final Duration COMMIT_LOOKUP_INTERVAL = Duration.ofMillis(250);
 
-    private final Ownership ownership;
+    private final OwnerContext ownerContext;
     private final String topic;
     private final long epoch;
     private final Sequencer sequencer;
@@ -40,17 +40,17 @@ public final class TopicOwner implements AutoCloseable {
     private volatile @Nullable IOException failure;
     private LogMark emitted;
 
-    private TopicOwner(Ownership ownership, TopicDefinition definition, Recovery recovery) {
-        this.ownership = ownership;
+    private TopicOwner(OwnerContext ownerContext, TopicDefinition definition, Recovery recovery) {
+        this.ownerContext = ownerContext;
         this.topic = definition.name();
         this.definition = new AtomicReference<>(definition);
         this.epoch = recovery.claim().epoch();
-        this.meters = ownership.lake().meters().of(topic);
+        this.meters = ownerContext.lake().meters().of(topic);
         this.emitted = recovery.claim().mark();
         this.committedBytes = emitted.bytes();
-        this.sequencer = new Sequencer(topic, recovery, ownership);
-        this.feed = new LogFeed(topic, ownership, recovery);
-        this.log = new GroupCommit(topic, ownership, epoch, recovery.head().entries(), new LogListener());
+        this.sequencer = new Sequencer(topic, recovery, ownerContext);
+        this.feed = new LogFeed(topic, ownerContext, recovery);
+        this.log = new GroupCommit(topic, ownerContext, epoch, recovery.head().entries(), new LogListener());
     }
 
     /**
@@ -58,8 +58,8 @@ public final class TopicOwner implements AutoCloseable {
      *
      * @throws SupersededException if a later job has the lake
      */
-    public static TopicOwner claim(Ownership ownership, TopicDefinition definition) throws IOException {
-        return new TopicOwner(ownership, definition, Recovery.claim(ownership, definition));
+    public static TopicOwner claim(OwnerContext ownerContext, TopicDefinition definition) throws IOException {
+        return new TopicOwner(ownerContext, definition, Recovery.claim(ownerContext, definition));
     }
 
     public TopicDefinition definition() {
@@ -76,8 +76,8 @@ public final class TopicOwner implements AutoCloseable {
     }
 
     /** Where this owner is reached. */
-    public Door door() {
-        return ownership.door();
+    public NodeAddress door() {
+        return ownerContext.door();
     }
 
     /** Why the log takes no messages, if it does not. */
@@ -102,7 +102,7 @@ public final class TopicOwner implements AutoCloseable {
      * @param batches not empty ones; those of a partition in order
      * @param receipt makes a resend safe; its time is ignored
      */
-    public CompletableFuture<Appended> append(List<BatchBuilder> batches, @Nullable Receipt receipt)
+    public CompletableFuture<AppendResult> append(List<BatchBuilder> batches, @Nullable Receipt receipt)
             throws RefusedException {
         boolean full = isLogFull();
         long started = System.nanoTime();
@@ -111,16 +111,17 @@ public final class TopicOwner implements AutoCloseable {
             sequencer.tick();
             Optional<Receipt> original = receipt == null ? Optional.empty() : sequencer.original(receipt);
             if (original.isPresent()) {
-                Appended duplicate = new Appended.Duplicate(original.get().rejected());
+                AppendResult duplicate =
+                        new AppendResult.Duplicate(original.get().rejected());
                 return log.allDurable().thenApply(durable -> duplicate);
             }
             if (batches.isEmpty() && receipt == null) {
-                return CompletableFuture.completedFuture(new Appended.Stored(new long[0]));
+                return CompletableFuture.completedFuture(new AppendResult.Stored(new long[0]));
             }
             if (full) {
                 throw new RefusedException(
                         RefusedException.Reason.OVERLOADED,
-                        "topic " + topic + " has " + ownership.limits().logBytes()
+                        "topic " + topic + " has " + ownerContext.limits().logBytes()
                                 + " bytes of uncommitted log, which is limits.log; its commits are behind or held");
             }
             List<Batch> sequenced = new ArrayList<>(batches.size());
@@ -132,7 +133,7 @@ public final class TopicOwner implements AutoCloseable {
             return log.add(sequenced, receipt == null ? null : sequencer.remember(receipt), sequencer.timeMicros())
                     .thenApply(durable -> {
                         meters.acks().recordSince(started);
-                        return new Appended.Stored(firstOffsets);
+                        return new AppendResult.Stored(firstOffsets);
                     });
         }
     }
@@ -148,15 +149,15 @@ public final class TopicOwner implements AutoCloseable {
 
     /** The committer is elsewhere, so the lake is asked how far it has come, but only when that matters. */
     private boolean isLogFull() throws RefusedException {
-        long limit = ownership.limits().logBytes();
+        long limit = ownerContext.limits().logBytes();
         if (feed.durableBytes() - committedBytes < limit) {
             return false;
         }
-        Instant now = ownership.clock().instant();
+        Instant now = ownerContext.clock().instant();
         Instant due = requireNonNull(nextCommitLookup.get());
         if (now.isAfter(due) && nextCommitLookup.compareAndSet(due, now.plus(COMMIT_LOOKUP_INTERVAL))) {
             try {
-                committedBytes = ownership
+                committedBytes = ownerContext
                         .lake()
                         .decisions(topic)
                         .last()
@@ -230,7 +231,7 @@ public final class TopicOwner implements AutoCloseable {
         @Override
         public void failed(IOException cause) {
             failure = cause;
-            ownership.wake().accept(topic);
+            ownerContext.wake().accept(topic);
             ended.complete(null);
         }
     }

@@ -29,10 +29,10 @@ public final class ReceiptFiles {
         this.folder = Layout.privateTopic(topic) + "/receipts";
     }
 
-    public Producers load(List<String> names) throws IOException {
+    public ProducerReceipts load(List<String> names) throws IOException {
         List<String> paths = names.stream().map(this::path).toList();
         List<byte[]> files = store.readAll(paths);
-        Producers producers = new Producers();
+        ProducerReceipts producers = new ProducerReceipts();
         for (int index = 0; index < paths.size(); index++) {
             byte[] file = files.get(index);
             byte[] receipts = Arrays.copyOfRange(file, Math.min(HEADER_BYTES, file.length), file.length);
@@ -55,7 +55,7 @@ public final class ReceiptFiles {
             return Stream.concat(names.stream(), Stream.of(write(receipts, decision)))
                     .toList();
         }
-        Producers all = load(names);
+        ProducerReceipts all = load(names);
         all.addAll(receipts);
         all.forgetBefore(forgetBeforeMicros);
         return List.of(write(all.encode(), decision));

@@ -34,7 +34,7 @@ final class S3Upload implements Store.Upload {
 
     private static final int PART_BYTES = 16 << 20;
     private static final int TRANSFER_BYTES = 256 << 10;
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
+    private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
     private final S3Store store;
     private final S3Connection s3;
@@ -179,7 +179,7 @@ final class S3Upload implements Store.Upload {
                 spool.close();
             }
             // S3 may keep a part that arrives during the abort, so an upload with a slow one is left to the sweep.
-            if (uploadId != null && awaitParts(PATIENCE)) {
+            if (uploadId != null && awaitParts(TIMEOUT)) {
                 store.delete(path + NOTE_SUFFIX);
             }
         }

@@ -1,7 +1,7 @@
 package io.weir.lake.task;
 
 import io.weir.lake.error.FailureText;
-import io.weir.lake.error.Notices;
+import io.weir.lake.error.OperatorLog;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -61,7 +61,7 @@ public final class RetriedTask implements AutoCloseable {
     private synchronized void failed(Throwable failure) {
         worker = null;
         if (failures++ == 0 && !closed) {
-            Notices.warn("cannot " + purpose + ": " + FailureText.of(failure) + "; will keep trying");
+            OperatorLog.warn("cannot " + purpose + ": " + FailureText.of(failure) + "; will keep trying");
             LOG.warn("Cannot {}", purpose, failure);
         }
         requested = true;

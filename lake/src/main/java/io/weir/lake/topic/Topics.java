@@ -1,7 +1,7 @@
 package io.weir.lake.topic;
 
 import io.weir.lake.chain.Chain;
-import io.weir.lake.chain.Records;
+import io.weir.lake.chain.JsonRecords;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.layout.TopicName;
 import io.weir.lake.store.Store;
@@ -54,7 +54,7 @@ public final class Topics {
 
     /** The topic whose SQL name this is, as in {@link TopicName#inSql}. */
     public Optional<String> withSqlName(String sqlName) throws IOException {
-        return Records.read(store, namePath(sqlName), Name.class).map(Name::topic);
+        return JsonRecords.read(store, namePath(sqlName), Name.class).map(Name::topic);
     }
 
     /**
@@ -84,7 +84,7 @@ public final class Topics {
                     + wanted.payloadFormat().label() + "; use a new topic");
         }
         boolean unchanged =
-                Arrays.equals(Records.encode(wanted.withNumber(previous.number())), Records.encode(previous));
+                Arrays.equals(JsonRecords.encode(wanted.withNumber(previous.number())), JsonRecords.encode(previous));
         return unchanged ? previous : wanted.withNumber(previous.number() + 1);
     }
 
@@ -95,10 +95,10 @@ public final class Topics {
             TopicDefinition planned = plan(topic, change);
             if (planned.number() <= definitions.lastNumber()) {
                 TopicDefinition stored = definitions.read(planned.number());
-                if (Arrays.equals(Records.encode(stored), Records.encode(planned))) {
+                if (Arrays.equals(JsonRecords.encode(stored), JsonRecords.encode(planned))) {
                     return stored;
                 }
-            } else if (store.create(namePath(TopicName.inSql(topic)), Records.encode(new Name(topic)))
+            } else if (store.create(namePath(TopicName.inSql(topic)), JsonRecords.encode(new Name(topic)))
                     && definitions.create(planned.number(), planned)) {
                 return planned;
             }

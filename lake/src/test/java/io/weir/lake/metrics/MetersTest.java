@@ -14,12 +14,12 @@ class MetersTest {
 
         assertThat(histogram.snapshot().samples("wait", "t"))
                 .contains(
-                        new Sample("wait_bucket", List.of("topic", "t", "le", "0.0005"), 2),
-                        new Sample("wait_bucket", List.of("topic", "t", "le", "0.001"), 4),
-                        new Sample("wait_bucket", List.of("topic", "t", "le", "60"), 4),
-                        new Sample("wait_bucket", List.of("topic", "t", "le", "+Inf"), 5),
-                        new Sample("wait_sum", List.of("topic", "t"), 61.002001),
-                        new Sample("wait_count", List.of("topic", "t"), 5));
+                        new MetricSample("wait_bucket", List.of("topic", "t", "le", "0.0005"), 2),
+                        new MetricSample("wait_bucket", List.of("topic", "t", "le", "0.001"), 4),
+                        new MetricSample("wait_bucket", List.of("topic", "t", "le", "60"), 4),
+                        new MetricSample("wait_bucket", List.of("topic", "t", "le", "+Inf"), 5),
+                        new MetricSample("wait_sum", List.of("topic", "t"), 61.002001),
+                        new MetricSample("wait_count", List.of("topic", "t"), 5));
     }
 
     @Test

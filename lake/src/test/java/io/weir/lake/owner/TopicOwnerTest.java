@@ -7,7 +7,7 @@ import io.weir.lake.Lake;
 import io.weir.lake.Limits;
 import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.resend.Receipt;
-import io.weir.lake.run.Door;
+import io.weir.lake.run.NodeAddress;
 import io.weir.lake.store.MemoryStore;
 import io.weir.lake.task.Scheduler;
 import io.weir.lake.topic.TopicDefinition;
@@ -62,10 +62,10 @@ class TopicOwnerTest {
             }
         };
         return TopicOwner.claim(
-                new Ownership(
+                new OwnerContext(
                         lake,
                         1,
-                        new Door("", "", 0),
+                        new NodeAddress("", "", 0),
                         TWO_PRODUCERS,
                         WINDOW,
                         () -> now,
@@ -76,14 +76,14 @@ class TopicOwnerTest {
                 lake.topics().define("t", stored -> TopicDefinition.defaults("t")));
     }
 
-    private static CompletableFuture<Appended> append(TopicOwner owner, String producer, long sequence)
+    private static CompletableFuture<AppendResult> append(TopicOwner owner, String producer, long sequence)
             throws RefusedException {
         return owner.append(
                 List.of(new BatchBuilder(0, 0).add(null, Map.of(), new byte[100])),
                 new Receipt(producer, sequence, 1, 0, new BitSet(), 0));
     }
 
-    private Appended written(CompletableFuture<Appended> append) {
+    private AppendResult written(CompletableFuture<AppendResult> append) {
         while (!tasks.isEmpty()) {
             tasks.remove().run();
         }
@@ -97,11 +97,11 @@ class TopicOwnerTest {
         append(owner, "a", 0);
         append(owner, "a", 1);
         append(owner, "b", 0);
-        CompletableFuture<Appended> resend = append(owner, "a", 1);
+        CompletableFuture<AppendResult> resend = append(owner, "a", 1);
 
         assertThat(resend).isNotDone();
         assertThat(owner.poll()).isEmpty();
-        assertThat(written(resend)).isInstanceOf(Appended.Duplicate.class);
+        assertThat(written(resend)).isInstanceOf(AppendResult.Duplicate.class);
         assertThat(owner.head().mark().messages()).isEqualTo(3);
         assertThat(owner.head().mark().entries()).isEqualTo(2);
     }
@@ -111,7 +111,7 @@ class TopicOwnerTest {
         TopicOwner owner = claim();
         written(append(owner, "a", 0));
         diskFull = true;
-        CompletableFuture<Appended> refused = append(owner, "a", 1);
+        CompletableFuture<AppendResult> refused = append(owner, "a", 1);
         tasks.remove().run();
 
         assertThatThrownBy(refused::join)
@@ -119,7 +119,7 @@ class TopicOwnerTest {
         assertThatThrownBy(() -> append(owner, "b", 0)).hasMessageContaining("No space left on device");
         diskFull = false;
         tasks.remove().run();
-        assertThat(written(append(owner, "a", 1))).isInstanceOf(Appended.Duplicate.class);
+        assertThat(written(append(owner, "a", 1))).isInstanceOf(AppendResult.Duplicate.class);
         written(append(owner, "a", 2));
         assertThat(claim().head().nextOffsets()[0]).isEqualTo(3);
     }
@@ -132,9 +132,9 @@ class TopicOwnerTest {
         written(append(owner, "b", 0));
 
         assertThatThrownBy(() -> append(owner, "c", 0)).hasMessageContaining("limits.producers");
-        assertThat(written(append(owner, "a", 0))).isInstanceOf(Appended.Duplicate.class);
+        assertThat(written(append(owner, "a", 0))).isInstanceOf(AppendResult.Duplicate.class);
         now = now.plusSeconds(1);
-        assertThat(written(append(owner, "c", 0))).isInstanceOf(Appended.Stored.class);
+        assertThat(written(append(owner, "c", 0))).isInstanceOf(AppendResult.Stored.class);
     }
 
     @Test

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weir.lake.Lake;
 import io.weir.lake.decision.Decision;
-import io.weir.lake.run.Door;
+import io.weir.lake.run.NodeAddress;
 import io.weir.lake.segment.Staging;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -54,7 +54,7 @@ class S3StoreTest extends StoreContract {
         String live = beginLargeUpload(2);
         assertThat(Minio.openUploads(location, dead)).hasSize(1);
 
-        Door door = new Door("", "", 0);
+        NodeAddress door = new NodeAddress("", "", 0);
         Decision secondEpoch = Decision.none(1).claim(1, door, 0).claim(1, door, 0);
         new Lake(store).decisions("t").sweep(secondEpoch);
 

@@ -1,10 +1,10 @@
 package io.weir.server.door;
 
 import io.weir.lake.Limits;
-import io.weir.server.auth.Auth;
-import io.weir.server.routing.Role;
-import io.weir.server.transport.Address;
-import io.weir.server.transport.Tls;
+import io.weir.server.auth.AuthSettings;
+import io.weir.server.routing.NodeRole;
+import io.weir.server.transport.HostPort;
+import io.weir.server.transport.TlsSettings;
 import java.io.Serializable;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -16,23 +16,23 @@ import org.jspecify.annotations.Nullable;
  * @param jobSecret a token made at submission, with which the job's own tasks publish, as they do dead letters
  */
 public record DoorSettings(
-        Role role,
-        Address grpc,
-        Address http,
-        Auth auth,
-        @Nullable Tls tls,
+        NodeRole role,
+        HostPort grpc,
+        HostPort http,
+        AuthSettings auth,
+        @Nullable TlsSettings tls,
         boolean createTopics,
         Limits limits,
         String jobSecret)
         implements Serializable {
-    Auth.Token jobToken() {
-        return Auth.Token.of(jobSecret, Set.of(Auth.EVERY_TOPIC), Set.of(), Set.of());
+    AuthSettings.Token jobToken() {
+        return AuthSettings.Token.of(jobSecret, Set.of(AuthSettings.EVERY_TOPIC), Set.of(), Set.of());
     }
 
-    Auth authWithJob() {
+    AuthSettings authWithJob() {
         return auth.isOpen()
                 ? auth
-                : new Auth(Stream.concat(auth.tokens().stream(), Stream.of(jobToken()))
+                : new AuthSettings(Stream.concat(auth.tokens().stream(), Stream.of(jobToken()))
                         .toList());
     }
 

@@ -28,24 +28,24 @@ import io.weir.lake.Lake;
 import io.weir.lake.Limits;
 import io.weir.lake.error.FailureText;
 import io.weir.lake.error.FatalLakeException;
-import io.weir.lake.error.Notices;
+import io.weir.lake.error.OperatorLog;
 import io.weir.lake.message.Frames;
-import io.weir.lake.run.Door;
+import io.weir.lake.run.NodeAddress;
 import io.weir.lake.task.Scheduler;
-import io.weir.server.auth.Access;
-import io.weir.server.auth.Doorkeeper;
-import io.weir.server.http.HttpDoor;
-import io.weir.server.http.Page;
-import io.weir.server.routing.Relays;
-import io.weir.server.routing.Role;
+import io.weir.server.auth.AdmissionInterceptor;
+import io.weir.server.auth.Authenticator;
+import io.weir.server.http.HttpEndpoint;
+import io.weir.server.http.HttpPage;
+import io.weir.server.routing.NodeRole;
+import io.weir.server.routing.RelayChannels;
 import io.weir.server.routing.Router;
 import io.weir.server.routing.TopicCreator;
 import io.weir.server.routing.TopicDirectory;
-import io.weir.server.transport.Address;
+import io.weir.server.transport.HostPort;
 import io.weir.server.transport.ServerIdentity;
 import io.weir.sources.flink.ReaderHost;
-import io.weir.sources.publish.Allowance;
-import io.weir.sources.publish.Publishing;
+import io.weir.sources.publish.MemoryBudget;
+import io.weir.sources.publish.PublishContext;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
@@ -63,17 +63,17 @@ import org.jspecify.annotations.Nullable;
  * {@link Router} takes that to the topic's owner.
  */
 public final class FrontDoor implements ReaderHost, AutoCloseable {
-    private static final long MIN_ALLOWANCE_BYTES = 128L << 20;
+    private static final long MIN_BUDGET_BYTES = 128L << 20;
     private static final int ENVELOPE_BYTES = 1 << 20;
 
     private final String id = UUID.randomUUID().toString();
     private final Lake lake;
     private final DoorSettings settings;
-    private final Access access;
+    private final Authenticator access;
     private final @Nullable ServerIdentity identity;
     private final TopicCreator creator;
     private final TopicDirectory directory;
-    private final Relays relays;
+    private final RelayChannels relays;
     private final ManagedChannel loopback;
     private final Deque<Runnable> closers = new ArrayDeque<>();
 
@@ -84,8 +84,8 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
     /** gRPC's shared executor is not given back after a TLS connection, and its keeper would outlive the job. */
     private final Executor calls = Scheduler.threads("weir-call");
 
-    private Address grpc;
-    private Address http;
+    private HostPort grpc;
+    private HostPort http;
 
     /** Listens on nothing until {@link #open}. */
     public FrontDoor(Lake lake, DoorSettings settings) throws IOException {
@@ -93,12 +93,12 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
         this.settings = settings;
         this.grpc = settings.grpc();
         this.http = settings.http();
-        this.access = new Access(settings.authWithJob());
+        this.access = new Authenticator(settings.authWithJob());
         this.identity = settings.tls() == null ? null : new ServerIdentity(settings.tls());
         this.creator = new TopicCreator(
                 lake.topics(), settings.createTopics(), settings.limits().topics());
         this.directory = new TopicDirectory(lake, creator, id, settings.role());
-        this.relays = new Relays(
+        this.relays = new RelayChannels(
                 identity == null ? InsecureChannelCredentials.create() : identity.peers(), settings.role(), network);
         this.loopback = InProcessChannelBuilder.forName(id).disableRetry().build();
         closers.push(
@@ -119,18 +119,19 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
     /** The routed services, with the right to publish to any topic. */
     public Channel asJob() {
         Metadata headers = new Metadata();
-        headers.put(Access.AUTHORIZATION, Access.header(settings.jobSecret()));
+        headers.put(Authenticator.AUTHORIZATION, Authenticator.header(settings.jobSecret()));
         return ClientInterceptors.intercept(loopback, MetadataUtils.newAttachHeadersInterceptor(headers));
     }
 
     /** A context in which {@link #asCaller} has the rights of {@link #asJob}. */
     public Context jobContext() {
-        return Doorkeeper.contextOf(new Access.Caller(settings.jobToken()), Access.header(settings.jobSecret()));
+        return AdmissionInterceptor.contextOf(
+                new Authenticator.Caller(settings.jobToken()), Authenticator.header(settings.jobSecret()));
     }
 
     /** The routed services, with the rights of the gRPC call in whose context each call is made. */
     public Channel asCaller() {
-        return ClientInterceptors.intercept(loopback, Doorkeeper.asCaller());
+        return ClientInterceptors.intercept(loopback, AdmissionInterceptor.asCaller());
     }
 
     /**
@@ -140,14 +141,15 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
      * @param local services that run at any door
      * @param pages more of HTTP, by path
      */
-    public void open(List<ServerServiceDefinition> routed, List<ServerServiceDefinition> local, Map<String, Page> pages)
+    public void open(
+            List<ServerServiceDefinition> routed, List<ServerServiceDefinition> local, Map<String, HttpPage> pages)
             throws IOException {
         Limits limits = settings.limits();
         long largestRequest = 2L * limits.requestBytes() + (long) Frames.OVERHEAD * limits.requestMessages();
-        Allowance allowance = new Allowance(Math.max(MIN_ALLOWANCE_BYTES, largestRequest + 4L * ENVELOPE_BYTES));
+        MemoryBudget budget = new MemoryBudget(Math.max(MIN_BUDGET_BYTES, largestRequest + 4L * ENVELOPE_BYTES));
         Router router = new Router(id, directory, access, relays);
         List<ServerServiceDefinition> services = Stream.concat(
-                        new Publishing(lake, directory, limits, allowance).services().stream(), routed.stream())
+                        new PublishContext(lake, directory, limits, budget).services().stream(), routed.stream())
                 .map(router::route)
                 .toList();
         start(InProcessServerBuilder.forName(id).addServices(services));
@@ -158,7 +160,7 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
                 grpc,
                 address -> start(grpcServer(address).addServices(all)).getPort());
         http = listen("http", http, address -> {
-            HttpDoor door = new HttpDoor(
+            HttpEndpoint door = new HttpEndpoint(
                     address, identity == null ? null : identity.context(), access, loopback, limits, pages);
             closers.push(door::close);
             return door.start();
@@ -166,7 +168,7 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
     }
 
     @SuppressWarnings("deprecation") // Many tools still speak only the first version of reflection.
-    private ServerBuilder<?> grpcServer(Address address) {
+    private ServerBuilder<?> grpcServer(HostPort address) {
         return NettyServerBuilder.forAddress(
                         new InetSocketAddress(address.host(), address.port()),
                         identity == null ? InsecureServerCredentials.create() : identity.server())
@@ -185,8 +187,9 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
     }
 
     private Server start(ServerBuilder<?> builder) throws IOException {
-        Server server =
-                builder.executor(calls).intercept(new Doorkeeper(access)).build();
+        Server server = builder.executor(calls)
+                .intercept(new AdmissionInterceptor(access))
+                .build();
         closers.push(() -> stop(server));
         return server.start();
     }
@@ -200,9 +203,9 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
         }
     }
 
-    private Address listen(String key, Address address, Listener listener) throws IOException {
+    private HostPort listen(String key, HostPort address, Listener listener) throws IOException {
         try {
-            return new Address(address.host(), listener.listen(address));
+            return new HostPort(address.host(), listener.listen(address));
         } catch (IOException e) {
             Throwable cause = e;
             while (cause.getCause() != null) {
@@ -210,28 +213,28 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
             }
             String why = FailureText.of(cause);
             boolean inUse = why.contains("already in use");
-            if (!inUse || settings.role() != Role.CLUSTER || address.port() == 0) {
+            if (!inUse || settings.role() != NodeRole.CLUSTER || address.port() == 0) {
                 throw new FatalLakeException("cannot listen on " + address + ": "
                         + (inUse ? "the port is in use, perhaps by another Weir" : why) + "; change listen." + key);
             }
-            Address free = listen(key, new Address(address.host(), 0), listener);
-            Notices.warn(address + " is in use, so this task manager serves " + key + " on " + free);
+            HostPort free = listen(key, new HostPort(address.host(), 0), listener);
+            OperatorLog.warn(address + " is in use, so this task manager serves " + key + " on " + free);
             return free;
         }
     }
 
-    public Address grpcAddress() {
+    public HostPort grpcAddress() {
         return grpc;
     }
 
-    public Address httpAddress() {
+    public HostPort httpAddress() {
         return http;
     }
 
     @Override
-    public Door advertise(String machine) {
+    public NodeAddress advertise(String machine) {
         boolean everywhere = new InetSocketAddress(grpc.host(), 0).getAddress().isAnyLocalAddress();
-        return new Door(id, everywhere ? machine : grpc.host(), grpc.port());
+        return new NodeAddress(id, everywhere ? machine : grpc.host(), grpc.port());
     }
 
     @Override
@@ -243,6 +246,6 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
 
     private interface Listener {
         /** Returns the port that it got. */
-        int listen(Address address) throws IOException;
+        int listen(HostPort address) throws IOException;
     }
 }

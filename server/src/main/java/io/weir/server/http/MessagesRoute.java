@@ -12,14 +12,14 @@ import io.grpc.stub.MetadataUtils;
 import io.weir.api.relay.PublishBodyRequest;
 import io.weir.api.relay.PublishBodyResponse;
 import io.weir.api.relay.RelayServiceGrpc;
-import io.weir.connector.Statuses;
+import io.weir.connector.GrpcStatuses;
 import io.weir.lake.Limits;
 import io.weir.lake.error.FailureText;
 import io.weir.lake.layout.TopicName;
 import io.weir.lake.owner.RefusedException;
-import io.weir.server.auth.Access;
+import io.weir.server.auth.Authenticator;
 import io.weir.server.auth.Right;
-import io.weir.sources.publish.Allowance;
+import io.weir.sources.publish.MemoryBudget;
 import java.io.IOException;
 import java.util.Locale;
 import java.util.Objects;
@@ -38,40 +38,40 @@ final class MessagesRoute {
 
     private final Channel weir;
     private final Limits limits;
-    private final Allowance bodies;
+    private final MemoryBudget bodies;
 
     MessagesRoute(Channel weir, Limits limits) {
         this.weir = weir;
         this.limits = limits;
-        this.bodies = new Allowance(Math.max(64L << 20, 2L * limits.requestBytes()));
+        this.bodies = new MemoryBudget(Math.max(64L << 20, 2L * limits.requestBytes()));
     }
 
-    Reply post(String topic, Request request, Access.Caller caller) throws StatusException {
+    HttpReply post(String topic, Request request, Authenticator.Caller caller) throws StatusException {
         HttpFields fields = request.getHeaders();
         String encoding = Objects.requireNonNullElse(fields.get(HttpHeader.CONTENT_ENCODING), "identity")
                 .toLowerCase(Locale.ROOT);
         if (!encoding.equals("identity") && !COMPRESSIONS.contains(encoding)) {
-            return Reply.error(415, "Content-Encoding " + encoding + " is not supported; use gzip or zstd");
+            return HttpReply.error(415, "Content-Encoding " + encoding + " is not supported; use gzip or zstd");
         }
-        try (Allowance.Charge charge = bodies.charge()) {
+        try (MemoryBudget.Charge charge = bodies.charge()) {
             caller.require(Right.PUBLISH, TopicName.check(topic));
             PublishBodyRequest.Builder publish =
                     describe(fields).setTopic(topic).setFraming(framing(fields, encoding));
             publish.setBody(read(request, charge));
             Metadata headers = new Metadata();
             if (fields.contains(HttpHeader.AUTHORIZATION)) {
-                headers.put(Access.AUTHORIZATION, fields.get(HttpHeader.AUTHORIZATION));
+                headers.put(Authenticator.AUTHORIZATION, fields.get(HttpHeader.AUTHORIZATION));
             }
             PublishBodyResponse response = RelayServiceGrpc.newBlockingStub(weir)
                     .withInterceptors(MetadataUtils.newAttachHeadersInterceptor(headers))
                     .publishBody(publish.build());
-            return Reply.json(response.getStatus(), response.getJson());
+            return HttpReply.json(response.getStatus(), response.getJson());
         } catch (IllegalArgumentException e) {
-            return Reply.error(400, FailureText.of(e));
+            return HttpReply.error(400, FailureText.of(e));
         } catch (IOException e) {
-            return Reply.error(400, "the request's body did not arrive whole, so none of it was stored");
+            return HttpReply.error(400, "the request's body did not arrive whole, so none of it was stored");
         } catch (RefusedException e) {
-            throw Statuses.of(e).asException(Statuses.trailers(e));
+            throw GrpcStatuses.of(e).asException(GrpcStatuses.trailers(e));
         } catch (StatusRuntimeException e) {
             throw e.getStatus().asException(e.getTrailers());
         }
@@ -113,7 +113,7 @@ final class MessagesRoute {
     }
 
     /** Room is charged as bytes arrive, so a client that announces a large body and stalls holds none. */
-    private ByteString read(Request request, Allowance.Charge charge) throws IOException, RefusedException {
+    private ByteString read(Request request, MemoryBudget.Charge charge) throws IOException, RefusedException {
         checkSize(request.getLength());
         ByteString.Output body = ByteString.newOutput();
         RequestBody.read(request, chunk -> {

@@ -12,11 +12,11 @@ import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
 import io.grpc.StatusException;
 import io.weir.api.v1.SubscribeRequest;
-import io.weir.connector.Statuses;
+import io.weir.connector.GrpcStatuses;
 import io.weir.lake.error.FailureText;
 import io.weir.lake.layout.TopicName;
 import io.weir.lake.owner.RefusedException;
-import io.weir.server.auth.Access;
+import io.weir.server.auth.Authenticator;
 import io.weir.server.auth.Right;
 import io.weir.sources.publish.RawPublishRequest;
 import java.util.Map;
@@ -45,14 +45,14 @@ public final class Router {
     private static final Set<String> CREATING = Set.of("Publish", "PublishBody", "Subscribe");
 
     /** Any right on the topic will do for this method, which is not kept waiting for an owner. */
-    private static final String PULSE = "GetPulse";
+    private static final String OWNER_STATUS = "GetPulse";
 
     private final String doorId;
     private final TopicDirectory directory;
-    private final Access access;
-    private final Relays relays;
+    private final Authenticator access;
+    private final RelayChannels relays;
 
-    public Router(String doorId, TopicDirectory directory, Access access, Relays relays) {
+    public Router(String doorId, TopicDirectory directory, Authenticator access, RelayChannels relays) {
         this.doorId = doorId;
         this.directory = directory;
         this.access = access;
@@ -122,7 +122,7 @@ public final class Router {
                 target.onMessage(request);
                 target.onReady();
             } catch (RefusedException e) {
-                refuse(Statuses.of(e));
+                refuse(GrpcStatuses.of(e));
             } catch (StatusException e) {
                 refuse(e.getStatus());
             }
@@ -135,9 +135,9 @@ public final class Router {
                         RefusedException.Reason.UNAVAILABLE, "the owner of topic " + topic + " is gone");
             }
             String name = requireNonNull(method.getMethodDescriptor().getBareMethodName());
-            Access.Caller caller = access.caller(headers.get(Access.AUTHORIZATION));
-            boolean pulse = name.equals(PULSE);
-            if (!pulse || !caller.covers(topic)) {
+            Authenticator.Caller caller = access.caller(headers.get(Authenticator.AUTHORIZATION));
+            boolean ownerStatus = name.equals(OWNER_STATUS);
+            if (!ownerStatus || !caller.covers(topic)) {
                 caller.require(RIGHTS.getOrDefault(name, Right.ADMIN), topic);
             }
             String deadLetters = request instanceof SubscribeRequest subscribe
@@ -148,7 +148,7 @@ public final class Router {
             }
             ServerCall<Q, A> resumed = new FirstRequestTaken<>(call);
             TopicDirectory.Route route =
-                    directory.route(topic, CREATING.contains(name), !headers.containsKey(LAST_HOP), !pulse);
+                    directory.route(topic, CREATING.contains(name), !headers.containsKey(LAST_HOP), !ownerStatus);
             return route instanceof TopicDirectory.Remote remote
                     ? relays.relay(resumed, headers, topic, remote.door(), () -> directory.forget(remote.door()))
                     : method.getServerCallHandler().startCall(resumed, headers);

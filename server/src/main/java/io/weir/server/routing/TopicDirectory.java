@@ -3,10 +3,10 @@ package io.weir.server.routing;
 import io.weir.lake.Lake;
 import io.weir.lake.decision.Decision;
 import io.weir.lake.error.FailureText;
-import io.weir.lake.owner.Owners;
+import io.weir.lake.owner.OwnerLookup;
 import io.weir.lake.owner.RefusedException;
 import io.weir.lake.owner.TopicOwner;
-import io.weir.lake.run.Door;
+import io.weir.lake.run.NodeAddress;
 import io.weir.lake.task.Scheduler;
 import io.weir.sources.flink.OwnerRegistry;
 import java.io.IOException;
@@ -23,21 +23,21 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Knows where each topic is served: by an owner in this JVM, or behind the door that its claim in the lake names. */
-public final class TopicDirectory implements Owners, OwnerRegistry {
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
+public final class TopicDirectory implements OwnerLookup, OwnerRegistry {
+    private static final Duration TIMEOUT = Duration.ofSeconds(10);
     private static final long LOOK_AGAIN_MILLIS = 200;
 
     private final Lake lake;
     private final TopicCreator creator;
     private final String doorId;
-    private final Role role;
+    private final NodeRole role;
     private final Map<String, TopicOwner> owners = new ConcurrentHashMap<>();
     private final Map<String, Optional<String>> starting = new ConcurrentHashMap<>();
-    private final Map<String, Door> elsewhere = new ConcurrentHashMap<>();
+    private final Map<String, NodeAddress> elsewhere = new ConcurrentHashMap<>();
     private final List<Consumer<String>> readers = new CopyOnWriteArrayList<>();
     private final Scheduler scheduler = Scheduler.threads("weir-directory");
 
-    public TopicDirectory(Lake lake, TopicCreator creator, String doorId, Role role) {
+    public TopicDirectory(Lake lake, TopicCreator creator, String doorId, NodeRole role) {
         this.lake = lake;
         this.creator = creator;
         this.doorId = doorId;
@@ -116,7 +116,7 @@ public final class TopicDirectory implements Owners, OwnerRegistry {
 
     /** If patient, waits a while for a topic that has no owner yet. */
     Route route(String topic, boolean create, boolean mayRelay, boolean patient) throws RefusedException {
-        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        long deadline = System.nanoTime() + TIMEOUT.toNanos();
         do {
             TopicOwner owner = owners.get(topic);
             if (owner != null) {
@@ -128,7 +128,8 @@ public final class TopicDirectory implements Owners, OwnerRegistry {
             }
             if (!starting.containsKey(topic)) {
                 creator.require(topic, create);
-                Optional<Door> door = mayRelay && role != Role.EMBEDDED ? otherDoor(topic) : Optional.empty();
+                Optional<NodeAddress> door =
+                        mayRelay && role != NodeRole.EMBEDDED ? otherDoor(topic) : Optional.empty();
                 if (door.isPresent()) {
                     return new Remote(door.get());
                 }
@@ -142,7 +143,7 @@ public final class TopicDirectory implements Owners, OwnerRegistry {
     }
 
     /** Call when a door has failed, so that the lake is asked again. */
-    void forget(Door door) {
+    void forget(NodeAddress door) {
         elsewhere.values().removeIf(door::equals);
     }
 
@@ -150,17 +151,17 @@ public final class TopicDirectory implements Owners, OwnerRegistry {
         return starting.getOrDefault(topic, Optional.empty());
     }
 
-    private Optional<Door> otherDoor(String topic) throws RefusedException {
-        Door known = elsewhere.get(topic);
+    private Optional<NodeAddress> otherDoor(String topic) throws RefusedException {
+        NodeAddress known = elsewhere.get(topic);
         if (known != null) {
             return Optional.of(known);
         }
         try {
             Optional<Decision> last = lake.decisions(topic).last();
             if (last.isEmpty() || last.get().run() != lake.runs().last()) {
-                return role == Role.AGENT ? Door.entrance(lake.store()) : Optional.empty();
+                return role == NodeRole.AGENT ? NodeAddress.entrance(lake.store()) : Optional.empty();
             }
-            Optional<Door> door =
+            Optional<NodeAddress> door =
                     last.map(Decision::door).filter(claimed -> !claimed.id().equals(doorId));
             door.ifPresent(claimed -> elsewhere.put(topic, claimed));
             return door;
@@ -190,5 +191,5 @@ public final class TopicDirectory implements Owners, OwnerRegistry {
 
     record Local(TopicOwner owner) implements Route {}
 
-    record Remote(Door door) implements Route {}
+    record Remote(NodeAddress door) implements Route {}
 }

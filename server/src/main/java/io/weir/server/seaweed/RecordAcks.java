@@ -6,7 +6,7 @@ import io.weir.api.Verdict;
 import io.weir.api.VerdictListener;
 import io.weir.api.WeirException;
 import io.weir.api.seaweed.Agent.PublishRecordResponse;
-import io.weir.lake.error.Notices;
+import io.weir.lake.error.OperatorLog;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.CompletableFuture;
@@ -55,7 +55,7 @@ final class RecordAcks implements VerdictListener {
                     + (refusal.field().isEmpty() ? "" : refusal.field() + ": ") + refusal.reason());
             if (!warned) {
                 warned = true;
-                Notices.warn("topic " + topic + ", from a SeaweedMQ publisher, which may never read this: "
+                OperatorLog.warn("topic " + topic + ", from a SeaweedMQ publisher, which may never read this: "
                         + response.getError().replaceAll("\\p{Cntrl}", "?"));
             }
         }
@@ -70,7 +70,7 @@ final class RecordAcks implements VerdictListener {
     @Override
     public synchronized void failed(long number, WeirException cause) {
         if (!closed) {
-            Notices.warn(
+            OperatorLog.warn(
                     "records of a SeaweedMQ publisher to topic " + topic + " may not be stored: " + cause.getMessage());
         }
         close(cause.code().toStatus().withDescription(cause.getMessage()));

@@ -12,16 +12,16 @@ import io.weir.api.seaweed.Schema;
 import io.weir.api.v1.Delivery;
 import io.weir.views.convert.Conversion;
 import io.weir.views.convert.ScalarConverter;
-import io.weir.views.json.Kind;
-import io.weir.views.json.Mismatch;
+import io.weir.views.json.JsonKind;
+import io.weir.views.json.MismatchException;
 import io.weir.views.json.Slice;
 import io.weir.views.type.Field;
 import io.weir.views.type.Type;
 import io.weir.views.vector.BytesVector;
 import io.weir.views.vector.DoubleVector;
 import io.weir.views.vector.LongVector;
-import io.weir.views.vector.Values;
 import io.weir.views.vector.Vector;
+import io.weir.views.vector.VectorValues;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.math.BigDecimal;
@@ -134,10 +134,12 @@ final class RecordDecoder {
         try {
             reader.converter()
                     .append(
-                            token.isBoolean() ? Kind.BOOLEAN : token.isNumeric() ? Kind.NUMBER : Kind.STRING,
+                            token.isBoolean()
+                                    ? JsonKind.BOOLEAN
+                                    : token.isNumeric() ? JsonKind.NUMBER : JsonKind.STRING,
                             text.set(written),
                             read);
-        } catch (Mismatch e) {
+        } catch (MismatchException e) {
             return false;
         }
         if (type instanceof Type.Scalar scalar) {
@@ -149,7 +151,7 @@ final class RecordDecoder {
                 && written.length() <= LONGEST_EXACT_DECIMAL
                 && PRECISION.matcher(precision).matches();
         BigDecimal number =
-                asPublished ? json.getDecimalValue() : (BigDecimal) requireNonNull(Values.get(type, read, 0));
+                asPublished ? json.getDecimalValue() : (BigDecimal) requireNonNull(VectorValues.get(type, read, 0));
         value.getDecimalValueBuilder()
                 .setValue(ByteString.copyFrom(number.unscaledValue().toByteArray()))
                 .setScale(number.scale())

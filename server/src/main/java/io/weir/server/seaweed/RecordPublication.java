@@ -13,7 +13,7 @@ import io.weir.api.seaweed.Agent.PublishRecordRequest;
 import io.weir.api.seaweed.Agent.PublishRecordResponse;
 import io.weir.api.v1.Message;
 import io.weir.lake.error.FailureText;
-import io.weir.lake.error.Notices;
+import io.weir.lake.error.OperatorLog;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.Topics;
 import java.io.IOException;
@@ -170,8 +170,8 @@ final class RecordPublication implements StreamObserver<PublishRecordRequest> {
             open.publisher().close();
         } catch (WeirException e) {
             status = status(e);
-            Notices.warn("the last records of a SeaweedMQ publisher to topic " + open.topic() + " may not be stored: "
-                    + e.getMessage());
+            OperatorLog.warn("the last records of a SeaweedMQ publisher to topic " + open.topic()
+                    + " may not be stored: " + e.getMessage());
         } finally {
             streams.release();
         }

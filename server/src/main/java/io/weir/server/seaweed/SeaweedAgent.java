@@ -23,7 +23,7 @@ import io.weir.lake.error.FailureText;
 import io.weir.lake.layout.TopicName;
 import io.weir.lake.owner.RefusedException;
 import io.weir.lake.topic.TopicDefinition;
-import io.weir.server.auth.Doorkeeper;
+import io.weir.server.auth.AdmissionInterceptor;
 import io.weir.server.auth.Right;
 import io.weir.server.routing.TopicCreator;
 import io.weir.views.Tables;
@@ -76,7 +76,7 @@ public final class SeaweedAgent extends SeaweedMessagingAgentGrpc.SeaweedMessagi
         StartPublishSessionResponse.Builder response = StartPublishSessionResponse.newBuilder();
         try {
             String topic = nameOf(request.getTopic());
-            Doorkeeper.caller().require(Right.PUBLISH, topic);
+            AdmissionInterceptor.caller().require(Right.PUBLISH, topic);
             topics.define(
                     topic,
                     stored -> withSchema(

@@ -1,6 +1,6 @@
 package io.weir.server.status;
 
-import io.weir.lake.metrics.Sample;
+import io.weir.lake.metrics.MetricSample;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -13,35 +13,35 @@ import org.jspecify.annotations.Nullable;
 final class Metrics {
     static final String CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8";
 
-    private final Map<Family, List<Sample>> samples = new EnumMap<>(Family.class);
+    private final Map<Family, List<MetricSample>> samples = new EnumMap<>(Family.class);
 
-    Metrics(Observer.Observation observation, List<Sample> commitTimes) {
-        Report report = observation.report();
+    Metrics(StatusCollector.Observation observation, List<MetricSample> commitTimes) {
+        StatusReport report = observation.report();
         add(Family.LAKE_UP, List.of(), report.problems().isEmpty() ? 1 : 0);
         add(Family.COMMIT_INTERVAL_SECONDS, List.of(), report.commitIntervalSeconds());
-        report.topics().forEach(topic -> add(topic, observation.pulses().get(topic.name())));
+        report.topics().forEach(topic -> add(topic, observation.ownerStatuses().get(topic.name())));
         of(Family.COMMIT_SECONDS).addAll(commitTimes);
     }
 
-    private void add(Report.Topic topic, @Nullable Pulse pulse) {
+    private void add(StatusReport.Topic topic, @Nullable OwnerStatus ownerStatus) {
         List<String> labels = List.of("topic", topic.name());
-        for (Report.Kind kind : Report.Kind.values()) {
+        for (StatusReport.Kind kind : StatusReport.Kind.values()) {
             boolean present = topic.problems().stream().anyMatch(problem -> problem.kind() == kind);
             add(Family.TOPIC_PROBLEM, with(labels, "kind", kind.label()), present ? 1 : 0);
         }
-        if (pulse != null) {
-            add(Family.MESSAGES_TOTAL, labels, pulse.head().messages());
-            add(Family.LOG_BYTES_TOTAL, labels, pulse.head().bytes());
-            of(Family.ACK_SECONDS).addAll(pulse.acks().samples(Family.ACK_SECONDS.label(), topic.name()));
+        if (ownerStatus != null) {
+            add(Family.MESSAGES_TOTAL, labels, ownerStatus.head().messages());
+            add(Family.LOG_BYTES_TOTAL, labels, ownerStatus.head().bytes());
+            of(Family.ACK_SECONDS).addAll(ownerStatus.acks().samples(Family.ACK_SECONDS.label(), topic.name()));
             of(Family.DELIVERY_SECONDS)
-                    .addAll(pulse.deliveries().samples(Family.DELIVERY_SECONDS.label(), topic.name()));
+                    .addAll(ownerStatus.deliveries().samples(Family.DELIVERY_SECONDS.label(), topic.name()));
         }
         add(Family.UNCOMMITTED_MESSAGES, labels, topic.uncommitted().messages());
         add(Family.UNCOMMITTED_BYTES, labels, topic.uncommitted().bytes());
         add(Family.OLDEST_UNCOMMITTED_SECONDS, labels, topic.uncommitted().oldestSeconds());
         topic.groups()
                 .forEach(group -> add(Family.GROUP_LAG_MESSAGES, with(labels, "group", group.name()), group.lag()));
-        Report.Committed committed = topic.committed();
+        StatusReport.Committed committed = topic.committed();
         if (committed != null) {
             add(Family.COMMITS_TOTAL, labels, committed.commit());
             add(
@@ -55,7 +55,7 @@ final class Metrics {
         }
     }
 
-    private void add(Report.View view, List<String> topic) {
+    private void add(StatusReport.View view, List<String> topic) {
         List<String> labels = with(with(topic, "view", view.name()), "version", Integer.toString(view.version()));
         add(Family.VIEW_MESSAGES_TOTAL, with(labels, "outcome", "kept"), view.kept());
         add(Family.VIEW_MESSAGES_TOTAL, with(labels, "outcome", "filtered"), view.filtered());
@@ -66,11 +66,11 @@ final class Metrics {
 
     private void add(Family family, List<String> labels, @Nullable Number value) {
         if (value != null) {
-            of(family).add(new Sample(family.label(), labels, value.doubleValue()));
+            of(family).add(new MetricSample(family.label(), labels, value.doubleValue()));
         }
     }
 
-    private List<Sample> of(Family family) {
+    private List<MetricSample> of(Family family) {
         return samples.computeIfAbsent(family, key -> new ArrayList<>());
     }
 
@@ -78,7 +78,7 @@ final class Metrics {
         return Stream.concat(labels.stream(), Stream.of(name, value)).toList();
     }
 
-    List<Sample> samples() {
+    List<MetricSample> samples() {
         return samples.values().stream().flatMap(List::stream).toList();
     }
 
@@ -92,7 +92,7 @@ final class Metrics {
         return text.toString();
     }
 
-    private static void append(Sample sample, StringBuilder text) {
+    private static void append(MetricSample sample, StringBuilder text) {
         text.append("weir_").append(sample.name());
         List<String> labels = sample.labels();
         for (int index = 0; index < labels.size(); index += 2) {
@@ -107,7 +107,7 @@ final class Metrics {
                     .append('"');
         }
         text.append(labels.isEmpty() ? " " : "} ")
-                .append(Sample.text(sample.value()))
+                .append(MetricSample.text(sample.value()))
                 .append('\n');
     }
 

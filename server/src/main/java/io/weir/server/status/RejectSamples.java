@@ -9,7 +9,7 @@ import io.weir.views.parquet.ParquetReader;
 import io.weir.views.type.Table;
 import io.weir.views.vector.BytesVector;
 import io.weir.views.vector.RowVector;
-import io.weir.views.vector.Values;
+import io.weir.views.vector.VectorValues;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.time.Instant;
@@ -28,7 +28,7 @@ final class RejectSamples {
 
     private final Store store;
     private final String folder;
-    private Map<String, List<Report.Reject>> byFile = Map.of();
+    private Map<String, List<StatusReport.Reject>> byFile = Map.of();
 
     RejectSamples(Store store, String topic) {
         this.store = store;
@@ -36,24 +36,25 @@ final class RejectSamples {
     }
 
     /** For each view's name, the newest first. */
-    Map<String, List<Report.Reject>> read(Totals totals, List<Table> views) throws IOException {
-        Map<String, List<Report.Reject>> used = new HashMap<>();
-        Map<String, List<Report.Reject>> byView = new HashMap<>();
+    Map<String, List<StatusReport.Reject>> read(ManifestTotals totals, List<Table> views) throws IOException {
+        Map<String, List<StatusReport.Reject>> used = new HashMap<>();
+        Map<String, List<StatusReport.Reject>> byView = new HashMap<>();
         for (Table view : views) {
-            List<Totals.File> files = totals.view(view.view(), view.version()).rejects();
-            List<Report.Reject> samples = new ArrayList<>();
+            List<ManifestTotals.File> files =
+                    totals.view(view.view(), view.version()).rejects();
+            List<StatusReport.Reject> samples = new ArrayList<>();
             for (int index = files.size() - 1; index >= 0 && samples.size() < COUNT; index--) {
-                Totals.File file = files.get(index);
-                List<Report.Reject> known = byFile.get(file.path());
-                List<Report.Reject> rows = known == null ? read(file) : known;
+                ManifestTotals.File file = files.get(index);
+                List<StatusReport.Reject> known = byFile.get(file.path());
+                List<StatusReport.Reject> rows = known == null ? read(file) : known;
                 used.put(file.path(), rows);
                 samples.addAll(rows);
             }
             byView.put(
                     view.view(),
                     samples.stream()
-                            .sorted(Comparator.comparing(Report.Reject::ingestedAt)
-                                    .thenComparingLong(Report.Reject::offset)
+                            .sorted(Comparator.comparing(StatusReport.Reject::ingestedAt)
+                                    .thenComparingLong(StatusReport.Reject::offset)
                                     .reversed())
                             .limit(COUNT)
                             .toList());
@@ -62,7 +63,7 @@ final class RejectSamples {
         return byView;
     }
 
-    private List<Report.Reject> read(Totals.File file) throws IOException {
+    private List<StatusReport.Reject> read(ManifestTotals.File file) throws IOException {
         try {
             RowVector rows = new ParquetReader(store, folder + "/" + file.path(), file.bytes(), Table.REJECTS).next();
             return IntStream.range(Math.max(0, rows.size() - COUNT), rows.size())
@@ -73,10 +74,10 @@ final class RejectSamples {
         }
     }
 
-    private static Report.Reject reject(RowVector rows, int row) {
+    private static StatusReport.Reject reject(RowVector rows, int row) {
         BytesVector payloads = (BytesVector) rows.field(5);
         int length = payloads.length(row);
-        return new Report.Reject(
+        return new StatusReport.Reject(
                 ((Long) requireNonNull(value(rows, 0, row))).intValue(),
                 (Long) requireNonNull(value(rows, 1, row)),
                 (Instant) requireNonNull(value(rows, 2, row)),
@@ -87,6 +88,6 @@ final class RejectSamples {
     }
 
     private static @Nullable Object value(RowVector rows, int column, int row) {
-        return Values.get(Table.REJECTS.get(column).type(), rows.field(column), row);
+        return VectorValues.get(Table.REJECTS.get(column).type(), rows.field(column), row);
     }
 }

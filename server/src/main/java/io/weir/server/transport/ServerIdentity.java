@@ -29,7 +29,7 @@ public final class ServerIdentity {
     private final KeyManager[] keys;
     private final SSLContext context;
 
-    public ServerIdentity(Tls tls) throws IOException {
+    public ServerIdentity(TlsSettings tls) throws IOException {
         try {
             X509Certificate[] chain = CertificateUtils.getX509Certificates(stream(tls.certificates()));
             KeyStore store = KeyStore.getInstance("PKCS12");

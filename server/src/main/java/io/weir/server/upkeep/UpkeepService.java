@@ -9,20 +9,20 @@ import io.weir.api.v1.BackfillResponse;
 import io.weir.api.v1.DropRequest;
 import io.weir.api.v1.DropResponse;
 import io.weir.api.v1.UpkeepServiceGrpc;
-import io.weir.connector.Statuses;
+import io.weir.connector.GrpcStatuses;
 import io.weir.lake.Lake;
 import io.weir.lake.decision.Decisions;
 import io.weir.lake.decision.Hold;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.group.GroupState;
-import io.weir.lake.group.Groups;
+import io.weir.lake.group.GroupStore;
 import io.weir.lake.log.LogMark;
-import io.weir.lake.owner.Owners;
+import io.weir.lake.owner.OwnerLookup;
 import io.weir.lake.owner.RefusedException;
 import io.weir.lake.task.Scheduler;
-import io.weir.sinks.delivery.Deliveries;
-import io.weir.upkeep.Caretaker;
+import io.weir.sinks.delivery.DeliveryService;
 import io.weir.upkeep.TopicUpkeep;
+import io.weir.upkeep.UpkeepScheduler;
 import io.weir.upkeep.backfill.Backfill;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -49,14 +49,14 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
 
     private final Lake lake;
     private final Function<String, CompletableFuture<TopicUpkeep>> topics;
-    private final Deliveries deliveries;
+    private final DeliveryService deliveries;
     private final Executor threads = Scheduler.threads("weir-upkeep-call");
     private final Semaphore calls = new Semaphore(MAX_CALLS);
     private final Set<String> backfilling = new HashSet<>();
 
-    public UpkeepService(Lake lake, Owners owners, Caretaker caretaker, Deliveries deliveries) {
+    public UpkeepService(Lake lake, OwnerLookup owners, UpkeepScheduler upkeepScheduler, DeliveryService deliveries) {
         this.lake = lake;
-        this.topics = topic -> owners.owner(topic).thenApply(caretaker::upkeepOf);
+        this.topics = topic -> owners.owner(topic).thenApply(upkeepScheduler::upkeepOf);
         this.deliveries = deliveries;
     }
 
@@ -125,7 +125,7 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
             throw new RefusedException(RefusedException.Reason.INVALID, "a drop must say what to drop");
         }
         awaitCommit(request.getTopic(), call);
-        for (GroupState group : new Groups(lake.store(), request.getTopic()).list()) {
+        for (GroupState group : new GroupStore(lake.store(), request.getTopic()).list()) {
             deliveries.dropGroup(request.getTopic(), group.name()).join();
         }
         return call.topic.dropFiles();
@@ -182,7 +182,7 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
             return Status.DATA_LOSS.withDescription(failure.getMessage());
         }
         if (failure instanceof RefusedException || failure instanceof IOException) {
-            return Statuses.of(RefusedException.of(failure));
+            return GrpcStatuses.of(RefusedException.of(failure));
         }
         // Not INTERNAL, which clients take for a broken connection and try again.
         LOG.error("The upkeep of topic {} failed", topic, failure);

@@ -44,7 +44,7 @@ final class DeadLetterCall implements ClientResponseObserver<PublishRequest, Pub
     /** Fails if the topic will never take dead letters. One that is only away for now passes. */
     static CompletableFuture<?> check(Channel weir, String target) {
         return new DeadLetterCall(opened -> List.of()).start(weir, target).exceptionally(failure -> {
-            Status status = Futures.status(failure);
+            Status status = FutureChains.status(failure);
             if (status.getCode() == Status.Code.UNAVAILABLE || status.getCode() == Status.Code.DEADLINE_EXCEEDED) {
                 return Map.of();
             }
@@ -56,14 +56,14 @@ final class DeadLetterCall implements ClientResponseObserver<PublishRequest, Pub
 
     /** Completes once the letters are durable, with the reason for each that was rejected, by its index. */
     static CompletableFuture<Map<Integer, String>> publish(
-            Channel weir, String target, TopicDefinition source, String group, List<Pending> letters) {
+            Channel weir, String target, TopicDefinition source, String group, List<PendingMessage> letters) {
         return new DeadLetterCall(opened -> letters.stream()
                         .map(letter -> message(letter, source, group, opened))
                         .toList())
                 .start(weir, target);
     }
 
-    private static Message message(Pending letter, TopicDefinition source, String group, PublishOpened terms) {
+    private static Message message(PendingMessage letter, TopicDefinition source, String group, PublishOpened terms) {
         Frames frame = letter.frame();
         Message.Builder message = Message.newBuilder().putAllHeaders(frame.copyHeaders());
         byte[] key = frame.copyKey();

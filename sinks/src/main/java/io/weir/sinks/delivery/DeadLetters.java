@@ -1,7 +1,7 @@
 package io.weir.sinks.delivery;
 
 import io.grpc.Channel;
-import io.weir.lake.error.Notices;
+import io.weir.lake.error.OperatorLog;
 import io.weir.lake.task.Scheduler;
 import io.weir.lake.topic.TopicDefinition;
 import java.util.ArrayDeque;
@@ -20,14 +20,15 @@ final class DeadLetters {
     private final Channel weir;
     private final TopicDefinition source;
     private final String group;
-    private final Consumer<Pending> onStored;
+    private final Consumer<PendingMessage> onStored;
     private final Executor mailbox;
-    private final Deque<Pending> waiting = new ArrayDeque<>();
+    private final Deque<PendingMessage> waiting = new ArrayDeque<>();
     private boolean publishing;
     private int failures;
     private long retryAt;
 
-    DeadLetters(Channel weir, TopicDefinition source, String group, Consumer<Pending> onStored, Executor mailbox) {
+    DeadLetters(
+            Channel weir, TopicDefinition source, String group, Consumer<PendingMessage> onStored, Executor mailbox) {
         this.weir = weir;
         this.source = source;
         this.group = group;
@@ -35,7 +36,7 @@ final class DeadLetters {
         this.mailbox = mailbox;
     }
 
-    void add(Pending message) {
+    void add(PendingMessage message) {
         waiting.add(message);
     }
 
@@ -48,15 +49,15 @@ final class DeadLetters {
         if (publishing || waiting.isEmpty() || (failures > 0 && System.nanoTime() - retryAt < 0)) {
             return;
         }
-        List<Pending> letters = new ArrayList<>();
+        List<PendingMessage> letters = new ArrayList<>();
         long bytes = 0;
         do {
-            bytes += waiting.element().size() + Pending.OVERHEAD_BYTES;
+            bytes += waiting.element().size() + PendingMessage.OVERHEAD_BYTES;
             letters.add(waiting.remove());
         } while (!waiting.isEmpty() && bytes + waiting.element().size() < BATCH_BYTES);
         publishing = true;
         CompletableFuture<Map<Integer, String>> call = DeadLetterCall.publish(weir, target, source, group, letters);
-        Futures.always(
+        FutureChains.always(
                 call,
                 failure -> mailbox.execute(() -> {
                     publishing = false;
@@ -64,19 +65,21 @@ final class DeadLetters {
                         finished(target, letters, call.join());
                     } else {
                         waiting.addAll(letters);
-                        failed(target, String.valueOf(Futures.status(failure).getDescription()));
+                        failed(
+                                target,
+                                String.valueOf(FutureChains.status(failure).getDescription()));
                     }
                 }));
     }
 
     /** Returns those that wait, for a group that no longer has a dead-letter topic. */
-    List<Pending> drain() {
-        List<Pending> drained = List.copyOf(waiting);
+    List<PendingMessage> drain() {
+        List<PendingMessage> drained = List.copyOf(waiting);
         waiting.clear();
         return drained;
     }
 
-    private void finished(String target, List<Pending> letters, Map<Integer, String> rejected) {
+    private void finished(String target, List<PendingMessage> letters, Map<Integer, String> rejected) {
         for (int index = 0; index < letters.size(); index++) {
             if (rejected.containsKey(index)) {
                 waiting.add(letters.get(index));
@@ -93,8 +96,8 @@ final class DeadLetters {
 
     private void failed(String target, String cause) {
         if (failures++ == 0) {
-            Notices.warn("cannot move dead letters from topic " + source.name() + " to topic " + target + ": " + cause
-                    + "; they stay unacknowledged, and Weir will keep trying");
+            OperatorLog.warn("cannot move dead letters from topic " + source.name() + " to topic " + target + ": "
+                    + cause + "; they stay unacknowledged, and Weir will keep trying");
         }
         retryAt = System.nanoTime() + Scheduler.backOff(failures).toNanos();
     }

@@ -1,6 +1,6 @@
 package io.weir.sinks.delivery;
 
-import io.weir.connector.Shared;
+import io.weir.connector.SharedResource;
 import io.weir.lake.commit.TopicBatch;
 import java.io.IOException;
 import org.apache.flink.api.connector.sink2.Sink;
@@ -11,9 +11,9 @@ import org.apache.flink.api.connector.sink2.WriterInitContext;
 public final class DeliverySink implements Sink<TopicBatch> {
     private static final long serialVersionUID = 1L;
 
-    private final Shared<Deliveries> deliveries;
+    private final SharedResource<DeliveryService> deliveries;
 
-    public DeliverySink(Shared<Deliveries> deliveries) {
+    public DeliverySink(SharedResource<DeliveryService> deliveries) {
         this.deliveries = deliveries;
     }
 
@@ -22,7 +22,7 @@ public final class DeliverySink implements Sink<TopicBatch> {
         return new Writer(deliveries.acquire());
     }
 
-    private record Writer(Shared.Lease<Deliveries> lease) implements SinkWriter<TopicBatch> {
+    private record Writer(SharedResource.Lease<DeliveryService> lease) implements SinkWriter<TopicBatch> {
         @Override
         public void write(TopicBatch batch, Context context) {
             lease.value().accept(batch);

@@ -23,20 +23,24 @@ import org.jspecify.annotations.Nullable;
 final class Dispatcher {
     private static final int MAX_REASON_LENGTH = 1000;
 
-    private final Backlog backlog;
-    private final List<Member> members;
+    private final GroupFetcher fetcher;
+    private final List<GroupMember> members;
     private final Supplier<Policy> policy;
-    private final Consumer<Pending> deadLetters;
-    private final Map<String, Lane> lanes = new HashMap<>();
-    private final Deque<Lane> free = new ArrayDeque<>();
-    private final Deque<Lane> timedOut = new ArrayDeque<>();
+    private final Consumer<PendingMessage> deadLetters;
+    private final Map<String, KeyQueue> queues = new HashMap<>();
+    private final Deque<KeyQueue> free = new ArrayDeque<>();
+    private final Deque<KeyQueue> timedOut = new ArrayDeque<>();
     private boolean byPartition;
     private long turns;
     private long now = System.nanoTime();
 
     /** The list of members is the group's own, which calls {@link #takeBack} for one that it removes. */
-    Dispatcher(Backlog backlog, List<Member> members, Supplier<Policy> policy, Consumer<Pending> deadLetters) {
-        this.backlog = backlog;
+    Dispatcher(
+            GroupFetcher fetcher,
+            List<GroupMember> members,
+            Supplier<Policy> policy,
+            Consumer<PendingMessage> deadLetters) {
+        this.fetcher = fetcher;
         this.members = members;
         this.policy = policy;
         this.deadLetters = deadLetters;
@@ -44,42 +48,42 @@ final class Dispatcher {
 
     /** Sends all that can be sent. Returns whether a delivery timed out, which it looks for only if asked. */
     boolean dispatch(boolean checkTimeouts) {
-        members.forEach(member -> member.outbox.flush());
+        members.forEach(member -> member.sender.flush());
         byPartition = members.stream().allMatch(member -> member.byPartition);
         // Retries from earlier rounds go first and those of this round last, so that neither they nor the rest starve.
         retry();
         now = System.nanoTime();
         boolean expired = checkTimeouts && expire();
-        for (Member member = emptiest(); member != null && !free.isEmpty(); member = emptiest()) {
+        for (GroupMember member = emptiest(); member != null && !free.isEmpty(); member = emptiest()) {
             place(free.remove(), member);
         }
         members.forEach(this::catchUp);
-        for (Member member = emptiest(); member != null; member = emptiest()) {
-            Pending message = backlog.take();
+        for (GroupMember member = emptiest(); member != null; member = emptiest()) {
+            PendingMessage message = fetcher.take();
             if (message == null) {
                 break;
             }
             admit(message, member);
         }
         retry();
-        members.forEach(member -> member.outbox.flush());
+        members.forEach(member -> member.sender.flush());
         if (!members.isEmpty()) {
-            backlog.readAhead();
+            fetcher.readAhead();
         }
-        backlog.reportBytes();
+        fetcher.reportBytes();
         return expired;
     }
 
-    private @Nullable Member emptiest() {
-        return emptiest(Member::takesNewMessages);
+    private @Nullable GroupMember emptiest() {
+        return emptiest(GroupMember::takesNewMessages);
     }
 
-    private @Nullable Member emptiest(Predicate<Member> eligible) {
-        Member best = null;
-        for (Member member : members) {
+    private @Nullable GroupMember emptiest(Predicate<GroupMember> eligible) {
+        GroupMember best = null;
+        for (GroupMember member : members) {
             boolean better = best == null
-                    || member.lanes < best.lanes
-                    || (member.lanes == best.lanes && member.lastTurn < best.lastTurn);
+                    || member.queues < best.queues
+                    || (member.queues == best.queues && member.lastTurn < best.lastTurn);
             if (better && eligible.test(member)) {
                 best = member;
             }
@@ -87,96 +91,96 @@ final class Dispatcher {
         return best;
     }
 
-    private void admit(Pending message, Member emptiest) {
+    private void admit(PendingMessage message, GroupMember emptiest) {
         if (isLastAttempt(message.failures - 1)) {
             deadLetters.accept(message);
             return;
         }
-        Lane lane = laneOf(message);
-        boolean first = lane.waiting.isEmpty();
-        lane.waiting.add(message);
-        Member holder = lane.member;
+        KeyQueue queue = queueOf(message);
+        boolean first = queue.waiting.isEmpty();
+        queue.waiting.add(message);
+        GroupMember holder = queue.member;
         if (first && holder == null) {
-            place(lane, emptiest);
-        } else if (first && holder != null && !follow(lane, holder, emptiest)) {
-            holder.behind.add(lane);
+            place(queue, emptiest);
+        } else if (first && holder != null && !follow(queue, holder, emptiest)) {
+            holder.behind.add(queue);
         }
     }
 
     /** Takes back a dead letter that has nowhere to go. Later messages of its key have gone ahead of it. */
-    void revive(Pending message) {
-        Lane lane = laneOf(message);
-        if (lane.member != null) {
-            lane.member.behind.add(lane);
-        } else if (lane.waiting.isEmpty()) {
-            free.add(lane);
+    void revive(PendingMessage message) {
+        KeyQueue queue = queueOf(message);
+        if (queue.member != null) {
+            queue.member.behind.add(queue);
+        } else if (queue.waiting.isEmpty()) {
+            free.add(queue);
         }
-        lane.waiting.add(message);
+        queue.waiting.add(message);
     }
 
-    private Lane laneOf(Pending message) {
+    private KeyQueue queueOf(PendingMessage message) {
         String key = message.key();
-        return key == null ? new Lane(null) : lanes.computeIfAbsent(key, Lane::new);
+        return key == null ? new KeyQueue(null) : queues.computeIfAbsent(key, KeyQueue::new);
     }
 
-    private void place(Lane lane, Member emptiest) {
-        assign(lane, byPartition ? members.get(lane.waiting.element().partition % members.size()) : emptiest);
+    private void place(KeyQueue queue, GroupMember emptiest) {
+        assign(queue, byPartition ? members.get(queue.waiting.element().partition % members.size()) : emptiest);
     }
 
-    private void assign(Lane lane, Member member) {
-        lane.member = member;
-        member.lanes++;
-        member.timedOutLanes += lane.timedOut ? 1 : 0;
+    private void assign(KeyQueue queue, GroupMember member) {
+        queue.member = member;
+        member.queues++;
+        member.timedOutQueues += queue.timedOut ? 1 : 0;
         member.lastTurn = ++turns;
         if (member.hasRoom()) {
-            sendNext(lane, member);
+            sendNext(queue, member);
         }
-        if (!lane.waiting.isEmpty()) {
-            member.behind.add(lane);
+        if (!queue.waiting.isEmpty()) {
+            member.behind.add(queue);
         }
     }
 
-    /** Gives each of a member's lanes its next message in turn, for as long as any can take one. */
-    private void catchUp(Member member) {
+    /** Gives each of a member's key queues its next message in turn, for as long as any can take one. */
+    private void catchUp(GroupMember member) {
         if (member.behind.isEmpty() || !member.hasRoom()) {
             return;
         }
-        Member emptiest = emptiest();
-        Deque<Lane> turn = new ArrayDeque<>(member.behind);
+        GroupMember emptiest = emptiest();
+        Deque<KeyQueue> turn = new ArrayDeque<>(member.behind);
         while (emptiest != null && !turn.isEmpty() && member.hasRoom()) {
-            Lane lane = turn.remove();
-            if (follow(lane, member, emptiest)) {
-                member.behind.remove(lane);
-                if (!lane.waiting.isEmpty()) {
-                    member.behind.add(lane);
-                    turn.add(lane);
+            KeyQueue queue = turn.remove();
+            if (follow(queue, member, emptiest)) {
+                member.behind.remove(queue);
+                if (!queue.waiting.isEmpty()) {
+                    member.behind.add(queue);
+                    turn.add(queue);
                 }
             }
         }
     }
 
-    /** Sends a lane's next message after those that its member holds, if it should go now. */
-    private boolean follow(Lane lane, Member member, Member emptiest) {
-        boolean goes = lane.nacked == 0
-                && !lane.timedOut
-                && (byPartition || lane.out.isEmpty() || member.lanes <= emptiest.lanes + 1)
+    /** Sends a key queue's next message after those that its member holds, if it should go now. */
+    private boolean follow(KeyQueue queue, GroupMember member, GroupMember emptiest) {
+        boolean goes = queue.nacked == 0
+                && !queue.timedOut
+                && (byPartition || queue.out.isEmpty() || member.queues <= emptiest.queues + 1)
                 && member.takesNewMessages()
-                && member.leavesRoom(lane, lane.waiting.element());
+                && member.leavesRoom(queue, queue.waiting.element());
         if (goes) {
-            sendNext(lane, member);
+            sendNext(queue, member);
         }
         return goes;
     }
 
-    private void sendNext(Lane lane, Member member) {
-        Handover handover = new Handover(lane.waiting.remove(), lane);
-        lane.out.add(handover);
-        send(handover, member);
+    private void sendNext(KeyQueue queue, GroupMember member) {
+        DeliveryLease lease = new DeliveryLease(queue.waiting.remove(), queue);
+        queue.out.add(lease);
+        send(lease, member);
     }
 
-    private void send(Handover handover, Member member) {
-        handover.message.lastAttempt = isLastAttempt(handover.message.failures);
-        member.send(handover, now);
+    private void send(DeliveryLease lease, GroupMember member) {
+        lease.message.lastAttempt = isLastAttempt(lease.message.failures);
+        member.send(lease, now);
     }
 
     private boolean isLastAttempt(int failures) {
@@ -185,19 +189,19 @@ final class Dispatcher {
     }
 
     private void retry() {
-        for (Member member : members) {
+        for (GroupMember member : members) {
             while (!member.nacked.isEmpty() && member.nacked.element().time - now <= 0 && member.hasRoom()) {
-                Handover handover = member.nacked.remove();
-                handover.nacked = false;
-                handover.lane.nacked--;
-                send(handover, member);
+                DeliveryLease lease = member.nacked.remove();
+                lease.nacked = false;
+                lease.queue.nacked--;
+                send(lease, member);
             }
         }
         while (!timedOut.isEmpty()) {
             // A frozen member would use up a message's deliveries, so it gets one only if there is nobody else.
             boolean allSilent = members.stream().allMatch(member -> member.silent);
-            Member member =
-                    emptiest(each -> each.hasRoom() && (!each.silent || (allSilent && each.timedOutLanes == 0)));
+            GroupMember member =
+                    emptiest(each -> each.hasRoom() && (!each.silent || (allSilent && each.timedOutQueues == 0)));
             if (member == null) {
                 return;
             }
@@ -205,36 +209,36 @@ final class Dispatcher {
         }
     }
 
-    void ack(Member member, long id) {
-        Handover handover = answered(member, id);
-        if (handover != null) {
-            backlog.acknowledge(handover.message);
-            finish(handover, member);
+    void ack(GroupMember member, long id) {
+        DeliveryLease lease = answered(member, id);
+        if (lease != null) {
+            fetcher.acknowledge(lease.message);
+            finish(lease, member);
         }
     }
 
-    void nack(Member member, long id, Duration delay, String reason) {
-        Handover handover = answered(member, id);
-        if (handover == null) {
+    void nack(GroupMember member, long id, Duration delay, String reason) {
+        DeliveryLease lease = answered(member, id);
+        if (lease == null) {
             return;
         }
-        if (fail(handover.message, reason.isEmpty() ? "nack" : reason)) {
-            finish(handover, member);
+        if (fail(lease.message, reason.isEmpty() ? "nack" : reason)) {
+            finish(lease, member);
         } else {
-            handover.nacked = true;
-            handover.lane.nacked++;
-            handover.time = System.nanoTime() + delay.toNanos();
-            member.nacked.add(handover);
+            lease.nacked = true;
+            lease.queue.nacked++;
+            lease.time = System.nanoTime() + delay.toNanos();
+            member.nacked.add(lease);
         }
     }
 
-    private static @Nullable Handover answered(Member member, long id) {
+    private static @Nullable DeliveryLease answered(GroupMember member, long id) {
         member.silent = false;
         return member.remove(id);
     }
 
     /** Counts a failed delivery. Returns whether that made the message a dead letter. */
-    private boolean fail(Pending message, String reason) {
+    private boolean fail(PendingMessage message, String reason) {
         message.failures = Math.min(message.failures + 1, Integer.MAX_VALUE - 1);
         if (message.lastAttempt) {
             message.lastFailure = reason.substring(0, Math.min(reason.length(), MAX_REASON_LENGTH));
@@ -243,32 +247,32 @@ final class Dispatcher {
         return message.lastAttempt;
     }
 
-    private void finish(Handover handover, Member member) {
-        Lane lane = handover.lane;
-        boolean wasFirst = handover.equals(lane.out.peek());
-        lane.out.remove(handover);
-        Handover next = lane.out.peek();
+    private void finish(DeliveryLease lease, GroupMember member) {
+        KeyQueue queue = lease.queue;
+        boolean wasFirst = lease.equals(queue.out.peek());
+        queue.out.remove(lease);
+        DeliveryLease next = queue.out.peek();
         if (next == null) {
-            release(lane, member);
-            lane.timedOut = false;
-            shelve(lane);
+            release(queue, member);
+            queue.timedOut = false;
+            shelve(queue);
         } else if (wasFirst && !next.nacked) {
             next.time = System.nanoTime();
         }
     }
 
-    private static void release(Lane lane, Member member) {
-        lane.member = null;
-        member.lanes--;
-        member.timedOutLanes -= lane.timedOut ? 1 : 0;
-        member.behind.remove(lane);
+    private static void release(KeyQueue queue, GroupMember member) {
+        queue.member = null;
+        member.queues--;
+        member.timedOutQueues -= queue.timedOut ? 1 : 0;
+        member.behind.remove(queue);
     }
 
-    private void shelve(Lane lane) {
-        if (!lane.waiting.isEmpty()) {
-            (lane.timedOut ? timedOut : free).add(lane);
-        } else if (lane.key != null) {
-            lanes.remove(lane.key);
+    private void shelve(KeyQueue queue) {
+        if (!queue.waiting.isEmpty()) {
+            (queue.timedOut ? timedOut : free).add(queue);
+        } else if (queue.key != null) {
+            queues.remove(queue.key);
         }
     }
 
@@ -279,15 +283,15 @@ final class Dispatcher {
         }
         long limit = TimeUnit.MILLISECONDS.toNanos(millis);
         boolean any = false;
-        for (Member member : members) {
-            List<Handover> late = member.unanswered().stream()
-                    .filter(handover -> now - handover.time >= limit && handover.equals(handover.lane.out.peek()))
+        for (GroupMember member : members) {
+            List<DeliveryLease> late = member.unanswered().stream()
+                    .filter(lease -> now - lease.time >= limit && lease.equals(lease.queue.out.peek()))
                     .toList();
-            for (Handover handover : late) {
-                Lane lane = handover.lane;
-                recall(lane, member);
-                lane.timedOut = !failFirst(lane, "no answer within " + millis + " ms");
-                shelve(lane);
+            for (DeliveryLease lease : late) {
+                KeyQueue queue = lease.queue;
+                recall(queue, member);
+                queue.timedOut = !failFirst(queue, "no answer within " + millis + " ms");
+                shelve(queue);
                 member.silent = true;
                 any = true;
             }
@@ -299,38 +303,38 @@ final class Dispatcher {
      * Takes all that a member holds. If its stream broke, only its oldest delivery is blamed: a message that crashes
      * its handler soon becomes the oldest, and those that merely waited behind it must not become dead letters.
      */
-    void takeBack(Member member, boolean broken) {
+    void takeBack(GroupMember member, boolean broken) {
         boolean blame = broken && !member.unanswered().isEmpty();
-        for (Lane lane : member.heldLanes()) {
-            recall(lane, member);
-            if (blame && failFirst(lane, "the subscriber's stream broke")) {
-                lane.timedOut = false;
+        for (KeyQueue queue : member.heldQueues()) {
+            recall(queue, member);
+            if (blame && failFirst(queue, "the subscriber's stream broke")) {
+                queue.timedOut = false;
             }
             blame = false;
-            shelve(lane);
+            shelve(queue);
         }
     }
 
-    private boolean failFirst(Lane lane, String reason) {
-        boolean dead = fail(lane.waiting.element(), reason);
+    private boolean failFirst(KeyQueue queue, String reason) {
+        boolean dead = fail(queue.waiting.element(), reason);
         if (dead) {
-            lane.waiting.remove();
+            queue.waiting.remove();
         }
         return dead;
     }
 
-    private static void recall(Lane lane, Member member) {
-        while (!lane.out.isEmpty()) {
-            Handover handover = lane.out.removeLast();
-            if (handover.nacked) {
-                member.nacked.remove(handover);
+    private static void recall(KeyQueue queue, GroupMember member) {
+        while (!queue.out.isEmpty()) {
+            DeliveryLease lease = queue.out.removeLast();
+            if (lease.nacked) {
+                member.nacked.remove(lease);
             } else {
-                member.remove(handover.id);
+                member.remove(lease.id);
             }
-            member.outbox.recall(handover.id);
-            lane.waiting.addFirst(handover.message);
+            member.sender.recall(lease.id);
+            queue.waiting.addFirst(lease.message);
         }
-        lane.nacked = 0;
-        release(lane, member);
+        queue.nacked = 0;
+        release(queue, member);
     }
 }

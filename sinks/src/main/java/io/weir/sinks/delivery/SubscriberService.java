@@ -25,20 +25,20 @@ final class SubscriberService extends SubscriberServiceGrpc.SubscriberServiceImp
     private static final int DEFAULT_WINDOW = 1000;
     private static final int MAX_WINDOW = 65_536;
 
-    private final Function<String, CompletableFuture<LiveTopic>> topics;
+    private final Function<String, CompletableFuture<TopicDelivery>> topics;
 
-    SubscriberService(Function<String, CompletableFuture<LiveTopic>> topics) {
+    SubscriberService(Function<String, CompletableFuture<TopicDelivery>> topics) {
         this.topics = topics;
     }
 
     @Override
     public StreamObserver<SubscribeRequest> subscribe(StreamObserver<SubscribeResponse> responses) {
         ServerCallStreamObserver<SubscribeResponse> stream = (ServerCallStreamObserver<SubscribeResponse>) responses;
-        Call call = new Call(new Outbox(stream));
+        Call call = new Call(new DeliverySender(stream));
         // One request at a time, and the next only once the group has dealt with it.
         stream.disableAutoRequest();
         stream.setOnReadyHandler(() -> call.whenJoined((group, member) -> group.wake()));
-        stream.setOnCancelHandler(() -> call.whenJoined(Group::drop));
+        stream.setOnCancelHandler(() -> call.whenJoined(ConsumerGroup::drop));
         stream.request(1);
         return call;
     }
@@ -54,19 +54,19 @@ final class SubscriberService extends SubscriberServiceGrpc.SubscriberServiceImp
                     return topics.apply(TopicName.check(given.getTopic()));
                 })
                 .thenCompose(topic -> topic.withGroup(request.getGroup(), group -> group.reset(request.getStart())));
-        Futures.always(reset, failure -> {
+        FutureChains.always(reset, failure -> {
             if (failure == null) {
                 response.onNext(ResetGroupResponse.newBuilder()
                         .addAllPositions(reset.join())
                         .build());
                 response.onCompleted();
             } else {
-                response.onError(Futures.status(failure).asRuntimeException());
+                response.onError(FutureChains.status(failure).asRuntimeException());
             }
         });
     }
 
-    private CompletableFuture<Group> join(SubscribeRequest first, Member member) {
+    private CompletableFuture<ConsumerGroup> join(SubscribeRequest first, GroupMember member) {
         if (!first.hasOpen()) {
             throw new IllegalArgumentException("the first request must be open");
         }
@@ -114,11 +114,11 @@ final class SubscriberService extends SubscriberServiceGrpc.SubscriberServiceImp
 
     /** One stream. gRPC calls it from one thread at a time. */
     private final class Call implements StreamObserver<SubscribeRequest> {
-        private final Outbox outbox;
+        private final DeliverySender sender;
         private @Nullable Joining joining;
 
-        Call(Outbox outbox) {
-            this.outbox = outbox;
+        Call(DeliverySender sender) {
+            this.sender = sender;
         }
 
         @Override
@@ -129,13 +129,13 @@ final class SubscriberService extends SubscriberServiceGrpc.SubscriberServiceImp
             }
             OpenSubscribe open = request.getOpen();
             int window = open.getWindow() == 0 ? DEFAULT_WINDOW : Math.min(open.getWindow(), MAX_WINDOW);
-            Member member = new Member(
-                    outbox, window, open.getSequential() || open.getGroup().isEmpty(), open.getByPartition());
+            GroupMember member = new GroupMember(
+                    sender, window, open.getSequential() || open.getGroup().isEmpty(), open.getByPartition());
             joining = new Joining(
                     member, CompletableFuture.completedFuture(request).thenCompose(first -> join(first, member)));
-            Futures.always(joining.group(), failure -> {
+            FutureChains.always(joining.group(), failure -> {
                 if (failure != null) {
-                    outbox.close(Futures.status(failure));
+                    sender.close(FutureChains.status(failure));
                 }
             });
         }
@@ -143,9 +143,10 @@ final class SubscriberService extends SubscriberServiceGrpc.SubscriberServiceImp
         @Override
         public void onCompleted() {
             if (joining == null) {
-                outbox.close(Futures.status(new IllegalArgumentException("the stream ended before its first request")));
+                sender.close(
+                        FutureChains.status(new IllegalArgumentException("the stream ended before its first request")));
             }
-            whenJoined(Group::leave);
+            whenJoined(ConsumerGroup::leave);
         }
 
         @Override
@@ -154,9 +155,9 @@ final class SubscriberService extends SubscriberServiceGrpc.SubscriberServiceImp
         }
 
         /** Calls reach the group in the order in which they were made, also while the join is under way. */
-        void whenJoined(BiConsumer<Group, Member> action) {
+        void whenJoined(BiConsumer<ConsumerGroup, GroupMember> action) {
             if (joining != null) {
-                Member member = joining.member();
+                GroupMember member = joining.member();
                 joining = new Joining(member, joining.group().thenApply(group -> {
                     action.accept(group, member);
                     return group;
@@ -165,5 +166,5 @@ final class SubscriberService extends SubscriberServiceGrpc.SubscriberServiceImp
         }
     }
 
-    private record Joining(Member member, CompletableFuture<Group> group) {}
+    private record Joining(GroupMember member, CompletableFuture<ConsumerGroup> group) {}
 }

@@ -3,7 +3,7 @@ package io.weir.sinks.lake;
 import static java.util.Objects.requireNonNull;
 
 import io.weir.connector.PolledGauges;
-import io.weir.connector.Shared;
+import io.weir.connector.SharedResource;
 import io.weir.lake.Lake;
 import io.weir.lake.commit.Committer;
 import io.weir.lake.commit.Proposal;
@@ -15,9 +15,9 @@ import java.util.Collection;
 import org.apache.flink.api.connector.sink2.CommitterInitContext;
 import org.jspecify.annotations.Nullable;
 
-/** Hands the cut of each completed checkpoint to the lake's committer, which works in the background. */
-final class LakeCommitter implements org.apache.flink.api.connector.sink2.Committer<Cut> {
-    private final Shared.Lease<Lake> lake;
+/** Hands the proposals of each completed checkpoint to the lake's committer, which works in the background. */
+final class LakeCommitter implements org.apache.flink.api.connector.sink2.Committer<CheckpointProposals> {
+    private final SharedResource.Lease<Lake> lake;
     private final @Nullable Committer committer;
     private final @Nullable PolledGauges gauges;
 
@@ -38,8 +38,8 @@ final class LakeCommitter implements org.apache.flink.api.connector.sink2.Commit
     }
 
     @Override
-    public void commit(Collection<CommitRequest<Cut>> requests) {
-        for (CommitRequest<Cut> request : requests) {
+    public void commit(Collection<CommitRequest<CheckpointProposals>> requests) {
+        for (CommitRequest<CheckpointProposals> request : requests) {
             for (Proposal proposal : request.getCommittable().proposals()) {
                 requireNonNull(committer).submit(proposal);
             }

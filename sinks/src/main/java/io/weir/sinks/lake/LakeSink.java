@@ -1,6 +1,6 @@
 package io.weir.sinks.lake;
 
-import io.weir.lake.chain.Records;
+import io.weir.lake.chain.JsonRecords;
 import io.weir.lake.commit.Proposal;
 import io.weir.lake.commit.TopicBatch;
 import io.weir.lake.error.CorruptLakeException;
@@ -26,7 +26,9 @@ import org.apache.flink.streaming.api.datastream.DataStream;
  * barrier is a consistent cut of each topic's log.
  */
 public final class LakeSink
-        implements Sink<TopicBatch>, SupportsCommitter<Cut>, SupportsPreCommitTopology<Proposal, Cut> {
+        implements Sink<TopicBatch>,
+                SupportsCommitter<CheckpointProposals>,
+                SupportsPreCommitTopology<Proposal, CheckpointProposals> {
     private static final long serialVersionUID = 1L;
 
     private final SinkSettings settings;
@@ -41,13 +43,13 @@ public final class LakeSink
     }
 
     @Override
-    public DataStream<CommittableMessage<Cut>> addPreCommitTopology(
+    public DataStream<CommittableMessage<CheckpointProposals>> addPreCommitTopology(
             DataStream<CommittableMessage<Proposal>> proposals) {
-        TypeInformation<CommittableMessage<Cut>> type =
-                CommittableMessageTypeInfo.of(() -> new CommittableSerializer<>(Cut.class));
+        TypeInformation<CommittableMessage<CheckpointProposals>> type =
+                CommittableMessageTypeInfo.of(() -> new CommittableSerializer<>(CheckpointProposals.class));
         return proposals
                 .global()
-                .transform("aggregate", type, new CutAggregator())
+                .transform("aggregate", type, new ProposalAggregator())
                 .uid("aggregate")
                 .setParallelism(1)
                 .setMaxParallelism(1)
@@ -56,7 +58,7 @@ public final class LakeSink
     }
 
     @Override
-    public Committer<Cut> createCommitter(CommitterInitContext context) throws IOException {
+    public Committer<CheckpointProposals> createCommitter(CommitterInitContext context) throws IOException {
         return new LakeCommitter(settings, context);
     }
 
@@ -66,29 +68,29 @@ public final class LakeSink
     }
 
     @Override
-    public SimpleVersionedSerializer<Cut> getCommittableSerializer() {
+    public SimpleVersionedSerializer<CheckpointProposals> getCommittableSerializer() {
         return new ForgetfulSerializer();
     }
 
     /**
-     * How a cut is kept in a checkpoint: as nothing. After a restore it would belong to an epoch that is over, whose
+     * How proposals are kept in a checkpoint: as nothing. After a restore they would belong to an epoch that is over, whose
      * messages are committed or will be replayed. So checkpoints stay tiny, and any of them is as good as any other.
      */
-    private static final class ForgetfulSerializer implements SimpleVersionedSerializer<Cut> {
+    private static final class ForgetfulSerializer implements SimpleVersionedSerializer<CheckpointProposals> {
         @Override
         public int getVersion() {
             return 1;
         }
 
         @Override
-        public byte[] serialize(Cut cut) {
+        public byte[] serialize(CheckpointProposals proposals) {
             return new byte[0];
         }
 
         @Override
-        public Cut deserialize(int version, byte[] bytes) throws IOException {
+        public CheckpointProposals deserialize(int version, byte[] bytes) throws IOException {
             CorruptLakeException.checkFormat("the committer's state", version, getVersion());
-            return new Cut(List.of());
+            return new CheckpointProposals(List.of());
         }
     }
 
@@ -100,13 +102,13 @@ public final class LakeSink
 
         @Override
         public byte[] serialize(T value) {
-            return Records.encode(value);
+            return JsonRecords.encode(value);
         }
 
         @Override
         public T deserialize(int version, byte[] bytes) throws IOException {
             CorruptLakeException.checkFormat("a committable", version, getVersion());
-            return Records.decode("a committable", bytes, type);
+            return JsonRecords.decode("a committable", bytes, type);
         }
     }
 }

@@ -1,13 +1,13 @@
 package io.weir.sinks.lake;
 
-import io.weir.connector.Shared;
+import io.weir.connector.SharedResource;
 import io.weir.lake.Lake;
 import io.weir.lake.commit.Proposal;
 import io.weir.lake.commit.Stager;
 import io.weir.lake.commit.TopicBatch;
 import io.weir.lake.error.FailureText;
 import io.weir.lake.error.FatalLakeException;
-import io.weir.lake.error.Notices;
+import io.weir.lake.error.OperatorLog;
 import io.weir.views.TableFiles;
 import java.io.IOException;
 import java.util.List;
@@ -19,7 +19,7 @@ final class LakeWriter implements CommittingSinkWriter<TopicBatch, Proposal> {
     private static final long MAX_ROW_BYTES = 128L << 20;
 
     private final SinkSettings settings;
-    private final Shared.Lease<Lake> lake;
+    private final SharedResource.Lease<Lake> lake;
     private final Stager stager;
     private boolean lakeConfirmed;
 
@@ -57,7 +57,7 @@ final class LakeWriter implements CommittingSinkWriter<TopicBatch, Proposal> {
 
     private static IOException reported(IOException failure) {
         if (!Thread.currentThread().isInterrupted()) {
-            Notices.warn("cannot write files to the lake: " + FailureText.of(failure)
+            OperatorLog.warn("cannot write files to the lake: " + FailureText.of(failure)
                     + "; the job restarts and replays its log, and nothing acknowledged is lost");
         }
         return failure;

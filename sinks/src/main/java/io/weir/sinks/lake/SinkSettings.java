@@ -1,6 +1,6 @@
 package io.weir.sinks.lake;
 
-import io.weir.connector.Shared;
+import io.weir.connector.SharedResource;
 import io.weir.lake.Lake;
 import io.weir.lake.Limits;
 import io.weir.lake.commit.CommitListener;
@@ -9,7 +9,8 @@ import java.io.Serializable;
 import java.time.Duration;
 
 /** What the lake sink's tasks are given at submission. */
-public record SinkSettings(Runs.Run run, Shared<Lake> lake, Listeners listeners, Limits limits, Duration resendWindow)
+public record SinkSettings(
+        Runs.Run run, SharedResource<Lake> lake, Listeners listeners, Limits limits, Duration resendWindow)
         implements Serializable {
     /** Makes the committer's listener, on the machine where it runs. */
     public interface Listeners extends Serializable {

@@ -15,9 +15,9 @@ import io.weir.lake.manifest.Manifest;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchBuilder;
-import io.weir.lake.owner.Ownership;
+import io.weir.lake.owner.OwnerContext;
 import io.weir.lake.owner.TopicOwner;
-import io.weir.lake.run.Door;
+import io.weir.lake.run.NodeAddress;
 import io.weir.lake.segment.DerivedFiles;
 import io.weir.lake.store.Store;
 import io.weir.lake.task.Scheduler;
@@ -50,10 +50,10 @@ final class LocalTopic implements AutoCloseable {
         this.stager =
                 new Stager(lake, (definition, partition, staging) -> new NoFiles(), Limits.DEFAULTS.segmentBytes());
         this.committer = new Committer(lake, scheduler, Clock.systemUTC(), Duration.ofHours(1), topic -> {});
-        Ownership ownership = new Ownership(
+        OwnerContext ownerContext = new OwnerContext(
                 lake,
                 run,
-                new Door("", "", 0),
+                new NodeAddress("", "", 0),
                 Limits.DEFAULTS,
                 Duration.ofHours(1),
                 Clock.systemUTC(),
@@ -62,7 +62,7 @@ final class LocalTopic implements AutoCloseable {
                 topic -> woken.release(),
                 new Semaphore(16));
         this.owner =
-                TopicOwner.claim(ownership, lake.topics().define(name, stored -> stored == null ? wanted : stored));
+                TopicOwner.claim(ownerContext, lake.topics().define(name, stored -> stored == null ? wanted : stored));
         this.emitted = lake.decisions(name).last().orElseThrow().mark().entries();
     }
 

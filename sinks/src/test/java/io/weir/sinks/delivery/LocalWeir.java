@@ -43,8 +43,8 @@ final class LocalWeir implements AutoCloseable {
     private final Map<String, LocalTopic> topics = new ConcurrentHashMap<>();
     private final Server server;
     private final ManagedChannel channel;
-    private final Resources resources;
-    private final Deliveries deliveries;
+    private final DeliveryResources resources;
+    private final DeliveryService deliveries;
 
     /** While set, publishing through the channel fails with this. */
     volatile Status publishFailure = Status.OK;
@@ -55,10 +55,10 @@ final class LocalWeir implements AutoCloseable {
     final AtomicInteger refusedPublishes = new AtomicInteger();
 
     LocalWeir(Path folder) throws IOException {
-        this(folder, Bounds.forHeap(1L << 30));
+        this(folder, DeliveryLimits.forHeap(1L << 30));
     }
 
-    LocalWeir(Path folder, Bounds bounds) throws IOException {
+    LocalWeir(Path folder, DeliveryLimits bounds) throws IOException {
         MutableHandlerRegistry services = new MutableHandlerRegistry();
         lake = new Lake(new FolderStore(folder));
         run = lake.runs().join(lake.runs().next(UUID.randomUUID().toString(), Instant.now()));
@@ -69,8 +69,8 @@ final class LocalWeir implements AutoCloseable {
         channel = Grpc.newChannelBuilderForAddress("127.0.0.1", server.getPort(), InsecureChannelCredentials.create())
                 .maxInboundMessageSize(16 << 20)
                 .build();
-        resources = new Resources(lake, channel, bounds);
-        deliveries = new Deliveries(this::owner, resources);
+        resources = new DeliveryResources(lake, channel, bounds);
+        deliveries = new DeliveryService(this::owner, resources);
         services.addService(deliveries.service());
         services.addService(new Door());
     }
@@ -180,7 +180,7 @@ final class LocalWeir implements AutoCloseable {
                                 .build());
                     } catch (Exception e) {
                         failed = true;
-                        responses.onError(Futures.status(e).asRuntimeException());
+                        responses.onError(FutureChains.status(e).asRuntimeException());
                     }
                 }
 

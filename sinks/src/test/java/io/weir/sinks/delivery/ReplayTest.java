@@ -14,7 +14,7 @@ import io.weir.api.v1.PartitionOffsets;
 import io.weir.api.v1.Start;
 import io.weir.api.v1.SubscribeResponse;
 import io.weir.lake.Limits;
-import io.weir.lake.group.Groups;
+import io.weir.lake.group.GroupStore;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -37,7 +37,7 @@ class ReplayTest {
 
     @BeforeEach
     void start() throws IOException {
-        weir = new LocalWeir(folder, new Bounds(256 << 10, 4 << 20, 16 << 20));
+        weir = new LocalWeir(folder, new DeliveryLimits(256 << 10, 4 << 20, 16 << 20));
     }
 
     @AfterEach
@@ -222,7 +222,7 @@ class ReplayTest {
                 "no topic u");
         assertRefused(at(2, 0), Status.Code.INVALID_ARGUMENT, "no partition 2");
         assertRefused(at(0, 2), Status.Code.OUT_OF_RANGE, "0 to 1, and not at 2");
-        assertThat(new Groups(weir.lake().store(), "t").list()).isEmpty();
+        assertThat(new GroupStore(weir.lake().store(), "t").list()).isEmpty();
 
         RawSubscriber subscriber = weir.subscribe(fromEarliest("t", "")).open();
         subscriber.ack(Delivery.newBuilder().setId(7).build());

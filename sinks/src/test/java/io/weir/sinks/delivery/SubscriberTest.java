@@ -11,7 +11,7 @@ import io.weir.api.Subscriber;
 import io.weir.api.Subscription;
 import io.weir.api.WeirClient;
 import io.weir.api.WeirException;
-import io.weir.lake.group.Groups;
+import io.weir.lake.group.GroupStore;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -270,7 +270,10 @@ class SubscriberTest {
         }
 
         assertThat(faults).isEmpty();
-        assertThat(new Groups(weir.lake().store(), "t").read("g").orElseThrow().positions())
+        assertThat(new GroupStore(weir.lake().store(), "t")
+                        .read("g")
+                        .orElseThrow()
+                        .positions())
                 .containsExactly((long) count);
     }
 }

@@ -7,9 +7,9 @@ import io.weir.lake.commit.TopicBatch;
 import io.weir.lake.error.FailureText;
 import io.weir.lake.error.FatalLakeException;
 import io.weir.lake.log.FencedException;
-import io.weir.lake.owner.Ownership;
+import io.weir.lake.owner.OwnerContext;
 import io.weir.lake.owner.TopicOwner;
-import io.weir.lake.run.Door;
+import io.weir.lake.run.NodeAddress;
 import io.weir.lake.task.RetriedTask;
 import io.weir.lake.task.Scheduler;
 import java.io.IOException;
@@ -32,7 +32,7 @@ final class OwnedTopics {
     private static final Duration CLAIM_GRACE = Duration.ofSeconds(5);
 
     private final Lake lake;
-    private final Door door;
+    private final NodeAddress door;
     private final OwnerRegistry directory;
     private final SourceSettings settings;
     private final Consumer<String> wake;
@@ -43,9 +43,9 @@ final class OwnedTopics {
     private final Map<String, TopicOwner> owners = new ConcurrentHashMap<>();
     private volatile @Nullable FatalLakeException fatal;
     private volatile boolean closed;
-    private @Nullable Ownership shared;
+    private @Nullable OwnerContext shared;
 
-    OwnedTopics(Lake lake, Door door, OwnerRegistry directory, SourceSettings settings, Consumer<String> wake) {
+    OwnedTopics(Lake lake, NodeAddress door, OwnerRegistry directory, SourceSettings settings, Consumer<String> wake) {
         this.lake = lake;
         this.door = door;
         this.directory = directory;
@@ -62,7 +62,7 @@ final class OwnedTopics {
 
     void claim(TopicSplit split) {
         if (shared == null) {
-            shared = new Ownership(
+            shared = new OwnerContext(
                     lake,
                     split.run(),
                     door,
@@ -74,21 +74,21 @@ final class OwnedTopics {
                     wake,
                     new Semaphore(READ_BACKS, true));
         }
-        Ownership ownership = shared;
+        OwnerContext ownerContext = shared;
         if (!claims.containsKey(split.topic())) {
-            RetriedTask task =
-                    new RetriedTask("open topic " + split.topic(), scheduler, () -> claimNow(split.topic(), ownership));
+            RetriedTask task = new RetriedTask(
+                    "open topic " + split.topic(), scheduler, () -> claimNow(split.topic(), ownerContext));
             claims.put(split.topic(), task);
             directory.starting(split.topic(), null);
             task.request();
         }
     }
 
-    private void claimNow(String topic, Ownership ownership) throws IOException {
+    private void claimNow(String topic, OwnerContext ownerContext) throws IOException {
         claiming.acquireUninterruptibly();
         try {
             if (!closed) {
-                offer(TopicOwner.claim(ownership, lake.topics().latest(topic).orElseThrow()));
+                offer(TopicOwner.claim(ownerContext, lake.topics().latest(topic).orElseThrow()));
             }
         } catch (FatalLakeException e) {
             fatal = e;

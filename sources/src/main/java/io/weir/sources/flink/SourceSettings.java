@@ -1,6 +1,6 @@
 package io.weir.sources.flink;
 
-import io.weir.connector.Shared;
+import io.weir.connector.SharedResource;
 import io.weir.lake.Lake;
 import io.weir.lake.Limits;
 import io.weir.lake.run.Runs;
@@ -15,8 +15,8 @@ import java.time.Duration;
  */
 public record SourceSettings(
         Runs.Run run,
-        Shared<Lake> lake,
-        Shared<ReaderHost> host,
+        SharedResource<Lake> lake,
+        SharedResource<ReaderHost> host,
         Declarations declarations,
         Limits limits,
         Duration resendWindow)

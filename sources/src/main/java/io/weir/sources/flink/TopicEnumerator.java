@@ -1,11 +1,11 @@
 package io.weir.sources.flink;
 
-import io.weir.connector.Shared;
+import io.weir.connector.SharedResource;
 import io.weir.lake.Lake;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.error.FailureText;
 import io.weir.lake.error.FatalLakeException;
-import io.weir.lake.error.Notices;
+import io.weir.lake.error.OperatorLog;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +26,7 @@ final class TopicEnumerator implements SplitEnumerator<TopicSplit, WeirSource.No
 
     private final SourceSettings settings;
     private final SplitEnumeratorContext<TopicSplit> context;
-    private final Shared.Lease<Lake> lake;
+    private final SharedResource.Lease<Lake> lake;
     private final Map<String, Integer> readerOfTopic = new TreeMap<>();
 
     /** 0 until the job has joined the lake. */
@@ -62,7 +62,7 @@ final class TopicEnumerator implements SplitEnumerator<TopicSplit, WeirSource.No
             throw bug;
         }
         if (failure != null && run == 0) {
-            Notices.warn("cannot open the lake: " + FailureText.of(failure) + "; will keep trying");
+            OperatorLog.warn("cannot open the lake: " + FailureText.of(failure) + "; will keep trying");
         } else if (failure != null) {
             // Nothing rests on this check: a later job's claims fence this one whether or not it is made.
             LOG.warn("Cannot look for a later job", failure);

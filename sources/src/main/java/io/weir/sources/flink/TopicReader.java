@@ -2,11 +2,11 @@ package io.weir.sources.flink;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weir.connector.Shared;
+import io.weir.connector.SharedResource;
 import io.weir.lake.Lake;
 import io.weir.lake.commit.TopicBatch;
 import io.weir.lake.error.FatalLakeException;
-import io.weir.lake.run.Door;
+import io.weir.lake.run.NodeAddress;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -29,7 +29,7 @@ final class TopicReader implements SourceReader<TopicBatch, TopicSplit> {
     private final ReadyTopics ready = new ReadyTopics();
     private final Set<String> newTopics = ConcurrentHashMap.newKeySet();
     private final Consumer<String> requestOwner = this::requestOwner;
-    private Shared.@Nullable Lease<ReaderHost> host;
+    private SharedResource.@Nullable Lease<ReaderHost> host;
     private @Nullable OwnedTopics topics;
 
     TopicReader(SourceSettings settings, SourceReaderContext context) {
@@ -43,10 +43,10 @@ final class TopicReader implements SourceReader<TopicBatch, TopicSplit> {
     @Override
     public void handleSourceEvents(SourceEvent event) {
         if (event instanceof TopicEnumerator.Joined && host == null) {
-            try (Shared.Lease<Lake> lake = settings.lake().acquire()) {
+            try (SharedResource.Lease<Lake> lake = settings.lake().acquire()) {
                 lake.value().runs().confirm(settings.run());
                 host = settings.host().acquire();
-                Door address = host.value().advertise(context.getLocalHostName());
+                NodeAddress address = host.value().advertise(context.getLocalHostName());
                 OwnerRegistry directory = host.value().directory();
                 topics = new OwnedTopics(lake.value(), address, directory, settings, ready::add);
                 directory.attach(requestOwner);
@@ -112,7 +112,7 @@ final class TopicReader implements SourceReader<TopicBatch, TopicSplit> {
     @Override
     public void close() throws InterruptedException {
         if (host != null) {
-            try (Shared.Lease<ReaderHost> lease = host) {
+            try (SharedResource.Lease<ReaderHost> lease = host) {
                 lease.value().directory().detach(requestOwner);
                 if (topics != null) {
                     topics.close();

@@ -1,6 +1,6 @@
 package io.weir.sources.flink;
 
-import io.weir.lake.chain.Records;
+import io.weir.lake.chain.JsonRecords;
 import io.weir.lake.commit.TopicBatch;
 import io.weir.lake.error.CorruptLakeException;
 import java.io.IOException;
@@ -70,13 +70,13 @@ public final class WeirSource implements Source<TopicBatch, TopicSplit, WeirSour
 
         @Override
         public byte[] serialize(T value) {
-            return Records.encode(value);
+            return JsonRecords.encode(value);
         }
 
         @Override
         public T deserialize(int version, byte[] bytes) throws IOException {
             CorruptLakeException.checkFormat("the source's state", version, getVersion());
-            return Records.decode("the source's state", bytes, type);
+            return JsonRecords.decode("the source's state", bytes, type);
         }
     }
 }

@@ -11,7 +11,7 @@ import io.weir.api.relay.PublishBodyResponse;
 import io.weir.api.relay.RelayServiceGrpc;
 import io.weir.api.v1.PublishAck;
 import io.weir.api.v1.Rejection;
-import io.weir.connector.Statuses;
+import io.weir.connector.GrpcStatuses;
 import io.weir.lake.Limits;
 import io.weir.lake.error.FailureText;
 import io.weir.lake.message.Frames;
@@ -30,32 +30,33 @@ final class BodyPublisher extends RelayServiceGrpc.RelayServiceImplBase {
     private static final int MAX_LISTED_REJECTIONS = 1000;
     private static final int CHARGE_STEP_BYTES = 1 << 20;
 
-    private final Publishing publishing;
+    private final PublishContext publishing;
 
-    BodyPublisher(Publishing publishing) {
+    BodyPublisher(PublishContext publishing) {
         this.publishing = publishing;
     }
 
     @Override
     public void publishBody(PublishBodyRequest request, StreamObserver<PublishBodyResponse> response) {
-        try (Allowance.Charge charge = publishing.allowance().charge()) {
+        try (MemoryBudget.Charge charge = publishing.budget().charge()) {
             response.onNext(publish(request, charge));
             response.onCompleted();
         } catch (RefusedException e) {
-            response.onError(Statuses.of(e).asException(Statuses.trailers(e)));
+            response.onError(GrpcStatuses.of(e).asException(GrpcStatuses.trailers(e)));
         }
     }
 
-    private PublishBodyResponse publish(PublishBodyRequest request, Allowance.Charge charge) throws RefusedException {
+    private PublishBodyResponse publish(PublishBodyRequest request, MemoryBudget.Charge charge)
+            throws RefusedException {
         TopicOwner owner = publishing.owner(request.getTopic());
         TopicDefinition definition = owner.definition();
         int size = request.getBody().size();
         charge.raiseTo(size + size / 4L);
-        Intake intake =
-                new Intake(publishing.gate(definition, null), publishing.limits(), definition.partitions(), size);
+        PublishBatchBuilder batchBuilder = new PublishBatchBuilder(
+                publishing.validator(definition, null), publishing.limits(), definition.partitions(), size);
         int[] lines;
         try {
-            lines = read(request, definition, intake, charge);
+            lines = read(request, definition, batchBuilder, charge);
         } catch (InputTooLargeException e) {
             throw publishing.requestTooLarge();
         } catch (IOException e) {
@@ -63,11 +64,12 @@ final class BodyPublisher extends RelayServiceGrpc.RelayServiceImplBase {
         }
         String key = request.getIdempotencyKey();
         try {
-            boolean remembered = !key.isEmpty() && intake.count() > 0;
+            boolean remembered = !key.isEmpty() && batchBuilder.count() > 0;
             return answer(
-                    intake.append(owner, remembered ? "request:" + key : null, 0)
+                    batchBuilder
+                            .append(owner, remembered ? "request:" + key : null, 0)
                             .join(),
-                    intake.count(),
+                    batchBuilder.count(),
                     lines);
         } catch (RefusedException | CompletionException e) {
             RefusedException refused = RefusedException.of(e);
@@ -78,7 +80,11 @@ final class BodyPublisher extends RelayServiceGrpc.RelayServiceImplBase {
     }
 
     /** Returns the line of each message. */
-    private int[] read(PublishBodyRequest request, TopicDefinition definition, Intake intake, Allowance.Charge charge)
+    private int[] read(
+            PublishBodyRequest request,
+            TopicDefinition definition,
+            PublishBatchBuilder batchBuilder,
+            MemoryBudget.Charge charge)
             throws IOException, RefusedException {
         byte[] key = request.hasKey() ? request.getKey().toByteArray() : null;
         byte[] headers = Headers.encode(request.getHeadersMap());
@@ -90,8 +96,8 @@ final class BodyPublisher extends RelayServiceGrpc.RelayServiceImplBase {
             byte[] whole = request.getFraming() == PublishBodyRequest.Framing.FRAMING_COMPRESSED
                     ? MessageReader.decompress(body, limits.requestBytes())
                     : body.readAllBytes();
-            intake.add(message.set(key, headers, whole));
-            charge.raiseTo(intake.framedBytes());
+            batchBuilder.add(message.set(key, headers, whole));
+            charge.raiseTo(batchBuilder.framedBytes());
             return new int[] {1};
         }
         IntStream.Builder lines = IntStream.builder();
@@ -104,16 +110,17 @@ final class BodyPublisher extends RelayServiceGrpc.RelayServiceImplBase {
                 if (problem == null) {
                     message.set(key, headers, reader.bytes());
                     message.setPayload(reader.bytes(), reader.start(), reader.length());
-                    intake.add(message);
+                    batchBuilder.add(message);
                 } else {
-                    intake.addBroken(problem);
+                    batchBuilder.addBroken(problem);
                 }
-                if (intake.framedBytes() > charged) {
+                if (batchBuilder.framedBytes() > charged) {
                     // The key and the headers are stored with every message, so they count for each.
-                    if (intake.framedBytes() - (long) Frames.OVERHEAD * intake.count() > 2L * limits.requestBytes()) {
+                    if (batchBuilder.framedBytes() - (long) Frames.OVERHEAD * batchBuilder.count()
+                            > 2L * limits.requestBytes()) {
                         throw publishing.requestTooLarge();
                     }
-                    charged = intake.framedBytes() + CHARGE_STEP_BYTES;
+                    charged = batchBuilder.framedBytes() + CHARGE_STEP_BYTES;
                     charge.raiseTo(charged);
                 }
             }

@@ -5,7 +5,7 @@ import io.grpc.stub.StreamObserver;
 import io.weir.api.v1.AwaitCommitRequest;
 import io.weir.api.v1.AwaitCommitResponse;
 import io.weir.api.v1.TopicServiceGrpc;
-import io.weir.connector.Statuses;
+import io.weir.connector.GrpcStatuses;
 import io.weir.lake.decision.Decision;
 import io.weir.lake.decision.Decisions;
 import io.weir.lake.decision.Hold;
@@ -23,10 +23,10 @@ final class CommitWaiter extends TopicServiceGrpc.TopicServiceImplBase {
     /** A hold is rare, and looking for one takes two more requests of the store. */
     private static final int LOOKS_PER_HOLD_LOOK = 5;
 
-    private final Publishing publishing;
+    private final PublishContext publishing;
     private final Scheduler scheduler = Scheduler.threads("weir-await");
 
-    CommitWaiter(Publishing publishing) {
+    CommitWaiter(PublishContext publishing) {
         this.publishing = publishing;
     }
 
@@ -38,7 +38,7 @@ final class CommitWaiter extends TopicServiceGrpc.TopicServiceImplBase {
             LogMark head = publishing.owner(request.getTopic()).head().mark();
             look(request.getTopic(), head, call, 0);
         } catch (RefusedException e) {
-            call.onError(Statuses.of(e).asException());
+            call.onError(GrpcStatuses.of(e).asException());
         }
     }
 
@@ -63,7 +63,7 @@ final class CommitWaiter extends TopicServiceGrpc.TopicServiceImplBase {
                 scheduler.schedule(INTERVAL, () -> look(topic, head, call, looks + 1));
             }
         } catch (IOException | RefusedException e) {
-            call.onError(Statuses.of(RefusedException.of(e)).asException());
+            call.onError(GrpcStatuses.of(RefusedException.of(e)).asException());
         }
     }
 }

@@ -6,12 +6,12 @@ import io.grpc.Status;
 import io.weir.api.v1.OpenPublish;
 import io.weir.api.v1.PublishOpened;
 import io.weir.api.v1.PublishResponse;
-import io.weir.connector.Statuses;
+import io.weir.connector.GrpcStatuses;
 import io.weir.lake.owner.RefusedException;
 import io.weir.lake.owner.TopicOwner;
-import io.weir.lake.resend.Producers;
+import io.weir.lake.resend.ProducerReceipts;
 import io.weir.lake.topic.TopicDefinition;
-import io.weir.views.Gate;
+import io.weir.views.PublishValidator;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.CompletableFuture;
@@ -26,14 +26,14 @@ final class PublishStream extends ServerCall.Listener<RawPublishRequest> {
     private static final int MAX_PRODUCER_BYTES = 256;
 
     private final ServerCall<RawPublishRequest, PublishResponse> call;
-    private final Publishing publishing;
+    private final PublishContext publishing;
     private final Deque<CompletableFuture<PublishResponse>> unanswered = new ArrayDeque<>();
     private @Nullable Opened opened;
     private boolean requested;
     private boolean halfClosed;
     private volatile boolean ended;
 
-    PublishStream(ServerCall<RawPublishRequest, PublishResponse> call, Publishing publishing) {
+    PublishStream(ServerCall<RawPublishRequest, PublishResponse> call, PublishContext publishing) {
         this.call = call;
         this.publishing = publishing;
         call.sendHeaders(new Metadata());
@@ -71,10 +71,10 @@ final class PublishStream extends ServerCall.Listener<RawPublishRequest> {
         TopicDefinition definition = owner.definition();
         String producer = open.getProducerId().isEmpty() ? null : "producer:" + open.getProducerId();
         String keyPath = open.getKeyPath().isEmpty() ? null : open.getKeyPath();
-        opened = new Opened(owner, producer, keyPath, definition, publishing.gate(definition, keyPath));
+        opened = new Opened(owner, producer, keyPath, definition, publishing.validator(definition, keyPath));
         PublishOpened.Builder terms = PublishOpened.newBuilder()
                 .setPartitions(definition.partitions())
-                .setWindow(Producers.WINDOW)
+                .setWindow(ProducerReceipts.WINDOW)
                 .setMaxMessageBytes(publishing.limits().messageBytes())
                 .setMaxRequestBytes(publishing.limits().requestBytes())
                 .setMaxRequestMessages(publishing.limits().requestMessages())
@@ -92,19 +92,21 @@ final class PublishStream extends ServerCall.Listener<RawPublishRequest> {
             throw publishing.requestTooLarge();
         }
         TopicDefinition definition = stream.owner().definition();
-        Gate gate = stream.gate();
+        PublishValidator validator = stream.validator();
         if (definition.number() != stream.definition().number()) {
-            gate = publishing.gate(definition, stream.keyPath());
-            opened = new Opened(stream.owner(), stream.producer(), stream.keyPath(), definition, gate);
+            validator = publishing.validator(definition, stream.keyPath());
+            opened = new Opened(stream.owner(), stream.producer(), stream.keyPath(), definition, validator);
         }
-        Allowance.Charge charge = publishing.allowance().charge();
+        MemoryBudget.Charge charge = publishing.budget().charge();
         try {
             charge.raiseTo(size + size / 4L);
-            Intake intake = new Intake(gate, publishing.limits(), definition.partitions(), size);
-            long firstSequence = request.readBatch(intake);
+            PublishBatchBuilder batchBuilder =
+                    new PublishBatchBuilder(validator, publishing.limits(), definition.partitions(), size);
+            long firstSequence = request.readBatch(batchBuilder);
             request.release();
-            charge.raiseTo(intake.framedBytes());
-            return intake.append(stream.owner(), stream.producer(), firstSequence)
+            charge.raiseTo(batchBuilder.framedBytes());
+            return batchBuilder
+                    .append(stream.owner(), stream.producer(), firstSequence)
                     .whenComplete((ack, failure) -> charge.close())
                     .thenApply(ack -> PublishResponse.newBuilder().setAck(ack).build());
         } catch (RefusedException | RuntimeException e) {
@@ -119,7 +121,7 @@ final class PublishStream extends ServerCall.Listener<RawPublishRequest> {
             try {
                 call.sendMessage(unanswered.remove().join());
             } catch (CompletionException e) {
-                end(Statuses.of(RefusedException.of(e)));
+                end(GrpcStatuses.of(RefusedException.of(e)));
             }
         }
         if (ended) {
@@ -127,7 +129,7 @@ final class PublishStream extends ServerCall.Listener<RawPublishRequest> {
         }
         if (halfClosed && unanswered.isEmpty()) {
             end(Status.OK);
-        } else if (!requested && unanswered.size() < Producers.WINDOW && (opened == null || call.isReady())) {
+        } else if (!requested && unanswered.size() < ProducerReceipts.WINDOW && (opened == null || call.isReady())) {
             requested = true;
             call.request(1);
         }
@@ -159,5 +161,5 @@ final class PublishStream extends ServerCall.Listener<RawPublishRequest> {
             @Nullable String producer,
             @Nullable String keyPath,
             TopicDefinition definition,
-            Gate gate) {}
+            PublishValidator validator) {}
 }

@@ -87,15 +87,15 @@ public record RawPublishRequest(byte[] bytes, int size) {
         }
     }
 
-    /** Gives each message of a later request to the intake, and returns the first one's sequence number. */
-    long readBatch(Intake intake) throws RefusedException {
+    /** Gives each message of a later request to the builder, and returns the first one's sequence number. */
+    long readBatch(PublishBatchBuilder batchBuilder) throws RefusedException {
         CodedInputStream in = CodedInputStream.newInstance(bytes, 0, size);
         long firstSequence = 0;
         try {
             for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {
                 if (tag == BATCH) {
                     int outer = in.pushLimit(in.readRawVarint32());
-                    firstSequence = readMessages(in, intake, firstSequence);
+                    firstSequence = readMessages(in, batchBuilder, firstSequence);
                     in.popLimit(outer);
                 } else {
                     in.skipField(tag);
@@ -104,16 +104,16 @@ public record RawPublishRequest(byte[] bytes, int size) {
         } catch (IOException e) {
             throw malformed(e);
         }
-        if (intake.count() == 0) {
+        if (batchBuilder.count() == 0) {
             throw invalid("each request after `open` must be a batch of at least one message");
         }
-        if (firstSequence < 0 || firstSequence > Long.MAX_VALUE - intake.count()) {
+        if (firstSequence < 0 || firstSequence > Long.MAX_VALUE - batchBuilder.count()) {
             throw invalid("first_sequence " + firstSequence + " is out of range");
         }
         return firstSequence;
     }
 
-    private long readMessages(CodedInputStream in, Intake intake, long sequenceSoFar)
+    private long readMessages(CodedInputStream in, PublishBatchBuilder batchBuilder, long sequenceSoFar)
             throws IOException, RefusedException {
         long firstSequence = sequenceSoFar;
         MessageSlices message = new MessageSlices();
@@ -122,7 +122,7 @@ public record RawPublishRequest(byte[] bytes, int size) {
                 int outer = in.pushLimit(in.readRawVarint32());
                 readMessage(in, message);
                 in.popLimit(outer);
-                intake.add(message);
+                batchBuilder.add(message);
             } else if (tag == FIRST_SEQUENCE) {
                 firstSequence = in.readInt64();
             } else {

@@ -1,7 +1,7 @@
 package io.weir.sql.iceberg;
 
 import io.weir.lake.chain.Chain;
-import io.weir.lake.chain.Records;
+import io.weir.lake.chain.JsonRecords;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
 import io.weir.sql.table.AbsoluteLocations;
@@ -47,7 +47,7 @@ public record TableFileListing(long commit, List<TableFile> files, long messages
                     .toList();
             List<byte[]> contents = store.readAll(paths);
             for (int index = 0; index < paths.size(); index++) {
-                changes.include(Records.decode(paths.get(index), contents.get(index), Manifest.class));
+                changes.include(JsonRecords.decode(paths.get(index), contents.get(index), Manifest.class));
             }
         }
         List<TableFile> files = Stream.concat(

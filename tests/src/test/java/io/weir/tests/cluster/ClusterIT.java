@@ -12,7 +12,7 @@ import io.weir.api.Subscriber;
 import io.weir.api.WeirClient;
 import io.weir.api.WeirException;
 import io.weir.lake.Lake;
-import io.weir.lake.run.Door;
+import io.weir.lake.run.NodeAddress;
 import io.weir.lake.store.Minio;
 import io.weir.lake.store.Store;
 import io.weir.tests.cluster.S3Proxy.Action;
@@ -61,7 +61,7 @@ class ClusterIT {
     private static final String NARROW_TOKEN = "token-for-one-topic";
     private static final String DECLARED = "declared";
     private static final String CREATED = "created";
-    private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final Duration TIMEOUT = Duration.ofMinutes(2);
     private static final String TOPICS = """
             topics:
               declared:
@@ -144,7 +144,7 @@ class ClusterIT {
         return WeirClient.builder(server).token(token).tls(tls.certificate()).build();
     }
 
-    private Door owner(String topic) throws IOException {
+    private NodeAddress owner(String topic) throws IOException {
         return lake.decisions(topic).last().orElseThrow().door();
     }
 
@@ -202,25 +202,22 @@ class ClusterIT {
                     WeirClient plain = WeirClient.builder(server).token(TOKEN).build()) {
                 CountDownLatch delivered = new CountDownLatch(1);
                 try (Subscriber subscriber =
-                        right.subscriber(CREATED).connectTimeout(PATIENCE).start(message -> delivered.countDown())) {
+                        right.subscriber(CREATED).connectTimeout(TIMEOUT).start(message -> delivered.countDown())) {
                     assertThat(delivered.await(2, TimeUnit.MINUTES)).isTrue();
                 }
-                right.publisher(CREATED).connectTimeout(PATIENCE).open().close();
-                narrow.publisher(DECLARED).connectTimeout(PATIENCE).open().close();
+                right.publisher(CREATED).connectTimeout(TIMEOUT).open().close();
+                narrow.publisher(DECLARED).connectTimeout(TIMEOUT).open().close();
                 assertRefused(
-                        () -> narrow.publisher(CREATED).connectTimeout(PATIENCE).open(), Status.Code.PERMISSION_DENIED);
+                        () -> narrow.publisher(CREATED).connectTimeout(TIMEOUT).open(), Status.Code.PERMISSION_DENIED);
                 assertRefused(
                         () -> narrow.subscriber(DECLARED)
-                                .connectTimeout(PATIENCE)
+                                .connectTimeout(TIMEOUT)
                                 .open(),
                         Status.Code.PERMISSION_DENIED);
                 assertRefused(
-                        () -> unknown.publisher(CREATED)
-                                .connectTimeout(PATIENCE)
-                                .open(),
-                        Status.Code.UNAUTHENTICATED);
+                        () -> unknown.publisher(CREATED).connectTimeout(TIMEOUT).open(), Status.Code.UNAUTHENTICATED);
                 assertRefused(
-                        () -> none.subscriber(CREATED).connectTimeout(PATIENCE).open(), Status.Code.UNAUTHENTICATED);
+                        () -> none.subscriber(CREATED).connectTimeout(TIMEOUT).open(), Status.Code.UNAUTHENTICATED);
                 assertRefused(
                         () -> plain.publisher(CREATED)
                                 .connectTimeout(Duration.ofMillis(500))

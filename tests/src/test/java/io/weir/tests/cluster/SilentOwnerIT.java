@@ -2,7 +2,7 @@ package io.weir.tests.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.weir.lake.run.Door;
+import io.weir.lake.run.NodeAddress;
 import io.weir.lake.store.FolderStore;
 import io.weir.tests.support.WeirProcess;
 import java.net.InetAddress;
@@ -20,7 +20,7 @@ class SilentOwnerIT {
     void anAgentGivesUpOnAnOwnerThatAcceptsConnectionsAndNeverSpeaks(@TempDir Path folder) throws Exception {
         try (ServerSocket frozen = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
                 WeirProcess agent = new WeirProcess(folder, "agent", "").start()) {
-            new Door("frozen", "127.0.0.1", frozen.getLocalPort()).saveAsEntrance(new FolderStore(agent.lake()));
+            new NodeAddress("frozen", "127.0.0.1", frozen.getLocalPort()).saveAsEntrance(new FolderStore(agent.lake()));
 
             HttpResponse<String> answer = agent.post("orders", "{}");
 

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weir.lake.Lake;
 import io.weir.lake.decision.Decision;
-import io.weir.lake.resend.Producers;
+import io.weir.lake.resend.ProducerReceipts;
 import io.weir.lake.resend.ReceiptFiles;
 import io.weir.lake.store.FolderStore;
 import io.weir.tests.support.Committed;
@@ -37,7 +37,7 @@ class StoredLakeIT {
         // Not through the job, which would have forgotten these receipts by now.
         Lake lake = new Lake(new FolderStore(folder.resolve("lake")));
         Decision last = lake.decisions("orders").last().orElseThrow();
-        Producers producers = new ReceiptFiles(lake.store(), "orders").load(last.receipts());
+        ProducerReceipts producers = new ReceiptFiles(lake.store(), "orders").load(last.receipts());
         producers.addAll(
                 lake.log("orders").reader(last.logs(), 1).read(2).get(0).receipts());
         assertThat(producers.nextSequence("request:committed")).hasValue(3);

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.weir.lake.store.Minio;
-import io.weir.server.status.Report;
+import io.weir.server.status.StatusReport;
 import io.weir.tests.support.Cli;
 import io.weir.tests.support.Ports;
 import io.weir.tests.support.Wait;
@@ -142,7 +142,7 @@ class MonitoringEnginesIT {
                 .contains("cannot read the lake s3://lake/shop: no answer within 3 s", "topic payments (held)");
         Wait.until(
                 "the log is seen to hang",
-                () -> Shop.problem(weir, "orders", Report.Kind.LOG).contains("has not returned"));
+                () -> Shop.problem(weir, "orders", StatusReport.Kind.LOG).contains("has not returned"));
         assertThat(stalled).isNotDone();
 
         minio.close();

@@ -2,7 +2,7 @@ package io.weir.tests.status;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.weir.server.status.Report;
+import io.weir.server.status.StatusReport;
 import io.weir.tests.support.Cli;
 import io.weir.tests.support.WeirProcess;
 import java.net.http.HttpResponse;
@@ -62,11 +62,11 @@ final class Shop {
         return response.body();
     }
 
-    static Report status(WeirProcess weir, String token) throws Exception {
-        return Report.fromJson(get(weir, "/v1/status", token));
+    static StatusReport status(WeirProcess weir, String token) throws Exception {
+        return StatusReport.fromJson(get(weir, "/v1/status", token));
     }
 
-    static Report.Topic topic(Report report, String name) {
+    static StatusReport.Topic topic(StatusReport report, String name) {
         return report.topics().stream()
                 .filter(topic -> topic.name().equals(name))
                 .findAny()
@@ -74,10 +74,10 @@ final class Shop {
     }
 
     /** The message of each of a topic's problems of one kind. */
-    static String problem(WeirProcess weir, String topic, Report.Kind kind) throws Exception {
+    static String problem(WeirProcess weir, String topic, StatusReport.Kind kind) throws Exception {
         return topic(status(weir, ADMIN), topic).problems().stream()
                 .filter(problem -> problem.kind() == kind)
-                .map(Report.Problem::message)
+                .map(StatusReport.Problem::message)
                 .collect(Collectors.joining("\n"));
     }
 }

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.weir.server.status.Report;
+import io.weir.server.status.StatusReport;
 import io.weir.tests.support.Cli;
 import io.weir.tests.support.Wait;
 import io.weir.tests.support.WeirProcess;
@@ -61,16 +61,16 @@ class StatusIT {
 
     @Test
     void tellsAHealthyTopicsOffsetsCountsRejectsAndLag() throws Exception {
-        Report report = Report.fromJson(status("--format", "json").success());
-        Report.Topic orders = Shop.topic(report, "orders");
+        StatusReport report = StatusReport.fromJson(status("--format", "json").success());
+        StatusReport.Topic orders = Shop.topic(report, "orders");
 
         assertThat(report.door())
-                .isEqualTo(new Report.Addresses("embedded", weir.server(), "127.0.0.1:" + weir.httpPort()));
+                .isEqualTo(new StatusReport.Addresses("embedded", weir.server(), "127.0.0.1:" + weir.httpPort()));
         assertThat(orders.problems()).isEmpty();
         assertThat(orders.live().nextOffsets()).containsExactly(4L);
         assertThat(orders.committed().nextOffsets()).containsExactly(4L);
-        assertThat(orders.uncommitted()).isEqualTo(new Report.Uncommitted(0L, 0L, 0.0));
-        assertThat(orders.groups()).containsExactly(new Report.Group(GROUP, List.of(1L), 3));
+        assertThat(orders.uncommitted()).isEqualTo(new StatusReport.Uncommitted(0L, 0L, 0.0));
+        assertThat(orders.groups()).containsExactly(new StatusReport.Group(GROUP, List.of(1L), 3));
         assertThat(orders.views().get(0).rejects().get(0).payload()).isEqualTo("{\"total\": \"" + Shop.MARKUP + "\"}");
         assertThat(status().success())
                 .contains("large v1: 2 kept, 1 filtered, 1 rejected, 0 failed")
@@ -80,7 +80,7 @@ class StatusIT {
 
     @Test
     void namesTheViewOffsetAndCauseOfAHold() throws Exception {
-        Report.Topic payments = Shop.topic(Shop.status(weir, ADMIN), "payments");
+        StatusReport.Topic payments = Shop.topic(Shop.status(weir, ADMIN), "payments");
 
         assertThat(payments.hold().offset()).isOne();
         assertThat(payments.uncommitted().messages()).isOne();
@@ -102,7 +102,7 @@ class StatusIT {
     @Test
     void aTokenSeesOnlyItsTopicsAndPayloadsOnlyIfItMayReadThem() throws Exception {
         assertThat(Shop.status(weir, PUBLISHER).topics())
-                .extracting(Report.Topic::name)
+                .extracting(StatusReport.Topic::name)
                 .containsExactly("orders", "refunds");
         assertThat(Shop.get(weir, "/v1/status", PUBLISHER))
                 .contains("\"column\":\"total\"")
@@ -167,7 +167,7 @@ class StatusIT {
                     () -> Shop.topic(Shop.status(agent, READER), "orders")
                             .problems()
                             .isEmpty());
-            Report report = Shop.status(agent, READER);
+            StatusReport report = Shop.status(agent, READER);
 
             assertThat(report.door().role()).isEqualTo("agent");
             assertThat(Shop.topic(report, "orders").live().owner()).isEqualTo(weir.server());
@@ -179,7 +179,7 @@ class StatusIT {
     @Test
     @Order(LAST - 4)
     void saysWhenAHeldTopicHasFilledItsLog() throws Exception {
-        assertThat(Shop.problem(weir, "payments", Report.Kind.LOG)).isEmpty();
+        assertThat(Shop.problem(weir, "payments", StatusReport.Kind.LOG)).isEmpty();
         String body = "{\"amount\": 1}\n".repeat(2000);
         Wait.until(
                 "publishers are refused",
@@ -187,7 +187,7 @@ class StatusIT {
                                 .statusCode()
                         == 429);
 
-        assertThat(Shop.problem(weir, "payments", Report.Kind.LOG)).contains("has reached limits.log");
+        assertThat(Shop.problem(weir, "payments", StatusReport.Kind.LOG)).contains("has reached limits.log");
     }
 
     @Test
@@ -206,11 +206,11 @@ class StatusIT {
 
         assertThat(Shop.topic(Shop.status(weir, ADMIN), "stuck").live().messagesPerSecond())
                 .isPositive();
-        assertThat(Shop.problem(weir, "mute", Report.Kind.LOG))
+        assertThat(Shop.problem(weir, "mute", StatusReport.Kind.LOG))
                 .startsWith("cannot write the log of topic mute: " + log);
         Wait.until(
                 "the commit fails",
-                () -> Shop.problem(weir, "stuck", Report.Kind.COMMIT).contains(raw.toString()));
+                () -> Shop.problem(weir, "stuck", StatusReport.Kind.COMMIT).contains(raw.toString()));
 
         Files.delete(log);
         Files.delete(raw);

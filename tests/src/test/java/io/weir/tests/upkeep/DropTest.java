@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.weir.api.Subscription;
 import io.weir.api.WeirClient;
 import io.weir.lake.group.GroupState;
-import io.weir.lake.group.Groups;
+import io.weir.lake.group.GroupStore;
 import io.weir.sql.table.LakeTables;
 import io.weir.tests.support.Cli;
 import java.nio.file.Path;
@@ -65,7 +65,7 @@ class DropTest {
                 assertThat(lake.files(kind)).isEmpty();
             }
             assertThat(lake.listed("a")).isEmpty();
-            assertThat(new Groups(lake.store, "t").count()).isZero();
+            assertThat(new GroupStore(lake.store, "t").count()).isZero();
 
             lake.commit(1);
             assertThat(lake.cli("subscribe", "t", "--group", "g", "--from", "earliest", "--max", "1", "--envelope")
@@ -83,7 +83,7 @@ class DropTest {
             try (member) {
                 assertThat(lake.cli("drop", "group", "t", "g").err()).contains("has members in group \"g\"");
             }
-            Groups groups = new Groups(lake.store, "t");
+            GroupStore groups = new GroupStore(lake.store, "t");
             GroupState saved = groups.read("g").orElseThrow();
             lake.cli("drop", "group", "t", "g").success();
             groups.save(lake.owner.epoch() - 1, saved);

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.grpc.Server;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
-import io.weir.job.Declarations;
+import io.weir.job.DeclaredTopics;
 import io.weir.job.config.Config;
 import io.weir.job.config.ConfigFile;
 import io.weir.lake.Lake;
@@ -16,22 +16,22 @@ import io.weir.lake.commit.Stager;
 import io.weir.lake.commit.TopicBatch;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.message.BatchBuilder;
-import io.weir.lake.owner.Owners;
-import io.weir.lake.owner.Ownership;
+import io.weir.lake.owner.OwnerContext;
+import io.weir.lake.owner.OwnerLookup;
 import io.weir.lake.owner.TopicOwner;
-import io.weir.lake.run.Door;
+import io.weir.lake.run.NodeAddress;
 import io.weir.lake.store.FolderStore;
 import io.weir.lake.store.Store;
 import io.weir.lake.task.Scheduler;
 import io.weir.server.upkeep.UpkeepService;
-import io.weir.sinks.delivery.Deliveries;
+import io.weir.sinks.delivery.DeliveryService;
 import io.weir.sql.iceberg.IcebergTables;
 import io.weir.sql.iceberg.Listing;
 import io.weir.sql.table.LakeTables;
 import io.weir.tests.support.Cli;
 import io.weir.tests.support.Committed;
-import io.weir.upkeep.Caretaker;
 import io.weir.upkeep.TopicUpkeep;
+import io.weir.upkeep.UpkeepScheduler;
 import io.weir.views.TableFiles;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
@@ -77,9 +77,9 @@ final class LocalLake implements AutoCloseable {
     volatile Predicate<String> fails = call -> false;
 
     TopicOwner owner;
-    Caretaker caretaker;
+    UpkeepScheduler upkeepScheduler;
     CommitListener listener = topic -> {};
-    private Deliveries deliveries;
+    private DeliveryService deliveries;
     private Server server;
     private long published;
 
@@ -109,12 +109,12 @@ final class LocalLake implements AutoCloseable {
         Files.writeString(config(), "lake: ./lake\ntopics:\n  " + TOPIC + ": " + topic + "\n");
         Config config = ConfigFile.load(config(), Map.of());
         long run = lake.runs().join(lake.runs().next(UUID.randomUUID().toString(), now));
-        new Declarations(config.topics()).store(lake);
+        new DeclaredTopics(config.topics()).store(lake);
         owner = TopicOwner.claim(
-                new Ownership(
+                new OwnerContext(
                         lake,
                         run,
-                        new Door("", "", 0),
+                        new NodeAddress("", "", 0),
                         Limits.DEFAULTS,
                         Duration.ofDays(1),
                         clock,
@@ -123,7 +123,7 @@ final class LocalLake implements AutoCloseable {
                         name -> {},
                         new Semaphore(16)),
                 lake.topics().latest(TOPIC).orElseThrow());
-        caretaker = new Caretaker(lake, listener, clock);
+        upkeepScheduler = new UpkeepScheduler(lake, listener, clock);
     }
 
     /** Commits messages numbered {@code n}, spread over the partitions. Every fifth has a {@code v} that is no number. */
@@ -157,11 +157,11 @@ final class LocalLake implements AutoCloseable {
     /** The address of the owner's services for upkeep and subscribers. */
     String server() throws IOException {
         if (server == null) {
-            Owners owners = topic -> CompletableFuture.completedFuture(owner);
-            deliveries = new Deliveries(lake, owners, null);
+            OwnerLookup owners = topic -> CompletableFuture.completedFuture(owner);
+            deliveries = new DeliveryService(lake, owners, null);
             server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
                     .addService(deliveries.service())
-                    .addService(new UpkeepService(lake, owners, caretaker, deliveries))
+                    .addService(new UpkeepService(lake, owners, upkeepScheduler, deliveries))
                     .build()
                     .start();
         }
@@ -225,7 +225,7 @@ final class LocalLake implements AutoCloseable {
             server = null;
         }
         if (owner != null) {
-            caretaker.close();
+            upkeepScheduler.close();
             owner.close();
         }
     }

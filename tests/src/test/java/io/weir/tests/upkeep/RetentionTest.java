@@ -41,7 +41,7 @@ class RetentionTest {
 
             // Nothing is published, and nothing asks for this round.
             lake.now = start.plus(Duration.ofDays(41));
-            lake.caretaker.watch(() -> List.of(lake.owner));
+            lake.upkeepScheduler.watch(() -> List.of(lake.owner));
             Wait.until("old files are gone", () -> lake.files("raw").size() == 1);
             lake.upkeep().tidy();
             assertThat(lake.files("segments")).containsExactly(segments.get(2));

@@ -52,7 +52,9 @@ class VerifyTest {
         for (int position = bytes.length - 1; position >= 0; position -= bytes.length / 8) {
             bytes[position] ^= 0x40;
             Files.write(file, bytes);
-            assertThat(new LakeAudit(lake.store, IcebergAudit::run).faults()).extracting(Fault::path).containsExactly(inLake(file));
+            assertThat(new LakeAudit(lake.store, IcebergAudit::run).faults())
+                    .extracting(Fault::path)
+                    .containsExactly(inLake(file));
             bytes[position] ^= 0x40;
         }
         assertFault(inLake(file) + ": ");

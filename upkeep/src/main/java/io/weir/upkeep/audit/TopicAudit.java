@@ -37,7 +37,7 @@ public final class TopicAudit {
     private final Chain<Manifest> manifests;
     private final Consumer<Fault> faults;
     private final FileCheck fileCheck;
-    private final Ledger ledger;
+    private final ManifestChecker checker;
     private final Set<String> retiredMeanwhile = new HashSet<>();
     private long seenCommit;
 
@@ -48,7 +48,7 @@ public final class TopicAudit {
         this.manifests = lake.manifests(topic);
         this.faults = faults;
         this.fileCheck = new FileCheck(store, rowCounter);
-        this.ledger = new Ledger(lake, topic, faults);
+        this.checker = new ManifestChecker(lake, topic, faults);
     }
 
     /** Reports each fault as it is found. An exception means that the store could not be read. */
@@ -80,14 +80,14 @@ public final class TopicAudit {
         seenCommit = last;
 
         long bytes = 0;
-        for (Map.Entry<String, ListedFile> file : ledger.files().entrySet()) {
+        for (Map.Entry<String, ListedFile> file : checker.files().entrySet()) {
             bytes += check(file.getKey(), file.getValue());
         }
         if (!finished) {
             checkMoves(decision);
         }
         checkForStrays(found, decision);
-        return new Summary(last, ledger.messages(), ledger.files().size(), bytes, !finished);
+        return new Summary(last, checker.messages(), checker.files().size(), bytes, !finished);
     }
 
     private Decision lastDecision() throws IOException {
@@ -101,7 +101,7 @@ public final class TopicAudit {
 
     private void readManifest(long commit) throws IOException {
         try {
-            ledger.include(commit, manifests.read(commit));
+            checker.include(commit, manifests.read(commit));
         } catch (CorruptLakeException | RuntimeException e) {
             faults.accept(Fault.of(manifests.path(commit), e));
         }
@@ -139,7 +139,7 @@ public final class TopicAudit {
             inMotion.addAll(decision.manifest().removedPaths());
         }
         for (String path : found) {
-            boolean explained = ledger.files().containsKey(path) || inMotion.contains(path) || commitOf(path) > 0;
+            boolean explained = checker.files().containsKey(path) || inMotion.contains(path) || commitOf(path) > 0;
             if (!explained && !isHarmless(path) && store.exists(path)) {
                 faults.accept(new Fault(path, "is a stray file: no manifest lists it as kept"));
             }

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.weir.lake.Lake;
 import io.weir.lake.chain.Chain;
 import io.weir.lake.commit.Amendment;
-import io.weir.lake.commit.Amendments;
+import io.weir.lake.commit.AmendmentCommitter;
 import io.weir.lake.commit.ReplacedException;
 import io.weir.lake.decision.Decision;
 import io.weir.lake.error.CorruptLakeException;
@@ -18,7 +18,7 @@ import io.weir.lake.manifest.OffsetSet;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.manifest.ViewCounts;
 import io.weir.lake.message.Batch;
-import io.weir.lake.message.Batches;
+import io.weir.lake.message.BatchReader;
 import io.weir.lake.segment.DerivedFiles;
 import io.weir.lake.segment.RequiredViewException;
 import io.weir.lake.segment.SegmentReader;
@@ -52,7 +52,7 @@ public final class Backfill {
     private final Store store;
     private final String topic;
     private final Chain<Manifest> manifests;
-    private final Amendments amendments;
+    private final AmendmentCommitter amendments;
     private final BackfillJob job;
     private final Listener listener;
     private final Staging staging;
@@ -64,7 +64,7 @@ public final class Backfill {
     private long failed;
     private @Nullable String firstFailure;
 
-    public Backfill(Lake lake, Amendments amendments, BackfillJob job, Listener listener) {
+    public Backfill(Lake lake, AmendmentCommitter amendments, BackfillJob job, Listener listener) {
         this.store = lake.store();
         this.topic = amendments.topic();
         this.manifests = lake.manifests(topic);
@@ -133,7 +133,7 @@ public final class Backfill {
         try (DerivedFiles files = job.writers().start(job.definition(), range.partition(), staging)) {
             long next = range.firstOffset();
             for (Part part : parts) {
-                Batches batches = part.open();
+                BatchReader batches = part.open();
                 for (Batch batch = batches.next(); batch != null; batch = batches.next()) {
                     checkOffset(range, batch.firstOffset(), next);
                     files.write(batch);
@@ -183,7 +183,7 @@ public final class Backfill {
                 .toList();
     }
 
-    private Batches openRaw(Artifact artifact, int partition) throws IOException {
+    private BatchReader openRaw(Artifact artifact, int partition) throws IOException {
         String path = Layout.topic(topic) + "/" + artifact.path();
         // Unlike a segment's messages, these have no checksums of their own.
         if (!Sha256.of(store, path, artifact.bytes()).equals(artifact.sha256())) {
@@ -281,7 +281,7 @@ public final class Backfill {
     }
 
     private interface Part {
-        Batches open() throws IOException;
+        BatchReader open() throws IOException;
     }
 
     private record Built(SegmentRange range, DerivedFiles.Result result) {

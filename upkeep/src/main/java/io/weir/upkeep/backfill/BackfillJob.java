@@ -1,6 +1,6 @@
 package io.weir.upkeep.backfill;
 
-import io.weir.lake.message.Batches;
+import io.weir.lake.message.BatchReader;
 import io.weir.lake.segment.DerivedFiles;
 import io.weir.lake.topic.TopicDefinition;
 
@@ -15,5 +15,5 @@ public record BackfillJob(
         String view,
         int version,
         DerivedFiles.Factory writers,
-        Batches.FromRaw raw,
+        BatchReader.FromRaw raw,
         long messagesPerCommit) {}

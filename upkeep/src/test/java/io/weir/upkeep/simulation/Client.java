@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.message.MessageSlices;
-import io.weir.lake.owner.Appended;
+import io.weir.lake.owner.AppendResult;
 import io.weir.lake.owner.RefusedException;
 import io.weir.lake.resend.Receipt;
 import java.util.ArrayDeque;
@@ -90,7 +90,7 @@ final class Client {
                 return;
             }
             Sent sent = unacknowledged.remove();
-            long[] offsets = sent.answer.join() instanceof Appended.Stored stored ? stored.firstOffsets() : null;
+            long[] offsets = sent.answer.join() instanceof AppendResult.Stored stored ? stored.firstOffsets() : null;
             if (offsets == null) {
                 world.count("resend answered as duplicate");
             }
@@ -103,7 +103,7 @@ final class Client {
     private static final class Sent {
         final long firstSequence;
         final List<String> messages = new ArrayList<>();
-        CompletableFuture<Appended> answer;
+        CompletableFuture<AppendResult> answer;
 
         Sent(long firstSequence) {
             this.firstSequence = firstSequence;

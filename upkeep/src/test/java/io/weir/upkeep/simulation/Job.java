@@ -9,9 +9,9 @@ import io.weir.lake.commit.TopicBatch;
 import io.weir.lake.decision.Decision;
 import io.weir.lake.error.SupersededException;
 import io.weir.lake.log.FencedException;
-import io.weir.lake.owner.Ownership;
+import io.weir.lake.owner.OwnerContext;
 import io.weir.lake.owner.TopicOwner;
-import io.weir.lake.run.Door;
+import io.weir.lake.run.NodeAddress;
 import io.weir.lake.run.Runs;
 import io.weir.lake.task.Scheduler;
 import java.io.IOException;
@@ -91,10 +91,10 @@ final class Job implements Scheduler {
         long number = lake.runs().join(run);
         // Sometimes too little for one entry, so that the feed must read the log back.
         Semaphore tailBytes = new Semaphore(world.random.nextInt(2000));
-        Ownership ownership = new Ownership(
+        OwnerContext ownerContext = new OwnerContext(
                 lake,
                 number,
-                new Door("", "", 0),
+                new NodeAddress("", "", 0),
                 Limits.DEFAULTS,
                 RESEND_WINDOW,
                 world.clock,
@@ -102,7 +102,7 @@ final class Job implements Scheduler {
                 tailBytes,
                 topic -> {},
                 new Semaphore(16));
-        owner = TopicOwner.claim(ownership, world.definition);
+        owner = TopicOwner.claim(ownerContext, world.definition);
     }
 
     private void fail() {
@@ -148,12 +148,12 @@ final class Job implements Scheduler {
     }
 
     private void align() {
-        if (!writers.stream().allMatch(writer -> writer.outbox.contains(BARRIER))) {
+        if (!writers.stream().allMatch(writer -> writer.sender.contains(BARRIER))) {
             return;
         }
         List<Proposal> cut = new ArrayList<>();
         for (Writer writer : writers) {
-            while (writer.outbox.remove() instanceof Proposal proposal) {
+            while (writer.sender.remove() instanceof Proposal proposal) {
                 cut.add(proposal);
             }
         }
@@ -187,7 +187,7 @@ final class Job implements Scheduler {
     private final class Writer {
         final Stager stager;
         final Deque<Object> inbox = new ArrayDeque<>();
-        final Deque<Object> outbox = new ArrayDeque<>();
+        final Deque<Object> sender = new ArrayDeque<>();
 
         Writer(Stager stager) {
             this.stager = stager;
@@ -200,9 +200,9 @@ final class Job implements Scheduler {
                     stager.write(batch);
                     continue;
                 }
-                outbox.addAll(stager.seal());
+                sender.addAll(stager.seal());
                 if (next == BARRIER) {
-                    outbox.add(BARRIER);
+                    sender.add(BARRIER);
                     align();
                 }
             }

@@ -3,7 +3,7 @@ package io.weir.upkeep.simulation;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weir.lake.chain.Chain;
-import io.weir.lake.chain.Records;
+import io.weir.lake.chain.JsonRecords;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
@@ -87,7 +87,7 @@ final class Promises {
             }
         }
         if (path.startsWith(FOLDER + "commits/")) {
-            Manifest manifest = Records.decode(path, bytes, Manifest.class);
+            Manifest manifest = JsonRecords.decode(path, bytes, Manifest.class);
             for (String retired : manifest.removed()) {
                 check(5, store.exists(FOLDER + retired), () -> retired + " was gone before " + path);
             }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weir.lake.Lake;
 import io.weir.lake.chain.Chain;
-import io.weir.lake.commit.Amendments;
+import io.weir.lake.commit.AmendmentCommitter;
 import io.weir.lake.commit.ReplacedException;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.layout.Layout;
@@ -15,7 +15,7 @@ import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.manifest.ViewCounts;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchBuilder;
-import io.weir.lake.message.Batches;
+import io.weir.lake.message.BatchReader;
 import io.weir.lake.message.Frames;
 import io.weir.lake.segment.DerivedFiles;
 import io.weir.lake.segment.StagedOutput;
@@ -24,7 +24,7 @@ import io.weir.lake.topic.Retention;
 import io.weir.upkeep.audit.TopicAudit;
 import io.weir.upkeep.backfill.Backfill;
 import io.weir.upkeep.backfill.BackfillJob;
-import io.weir.upkeep.retention.Retirement;
+import io.weir.upkeep.retention.FileRemover;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -41,8 +41,8 @@ final class Upkeeper {
     private final Simulation world;
     private final Job process;
     private Lake lake;
-    private Amendments amendments;
-    private Retirement retirement;
+    private AmendmentCommitter amendments;
+    private FileRemover remover;
     private long epoch;
 
     Upkeeper(Simulation world) {
@@ -86,7 +86,7 @@ final class Upkeeper {
         Coverage coverage = new Coverage(manifests).advanceTo(manifests.lastNumber());
         Promises.check(7, coverage.fillableGaps(VIEW, 1).size() == 0, () -> "a gap stays");
 
-        retirement.dropAll(Set.of());
+        remover.dropAll(Set.of());
         Promises.check(
                 5,
                 world.store.list("topics").stream().allMatch(file -> file.path().contains("/commits/")),
@@ -97,8 +97,8 @@ final class Upkeeper {
         process.dead = false;
         epoch = owner.owner.epoch();
         lake = new Lake(new FaultyStore(world, process));
-        amendments = new Amendments(lake, Simulation.TOPIC, epoch, world.clock, () -> {});
-        retirement = new Retirement(lake, amendments);
+        amendments = new AmendmentCommitter(lake, Simulation.TOPIC, epoch, world.clock, () -> {});
+        remover = new FileRemover(lake, amendments);
     }
 
     private void backfill() throws IOException {
@@ -126,7 +126,7 @@ final class Upkeeper {
         }
     }
 
-    private static Batches readRaw(Store store, String path, long bytes, int partition) throws IOException {
+    private static BatchReader readRaw(Store store, String path, long bytes, int partition) throws IOException {
         BatchBuilder batch = new BatchBuilder(partition, 0);
         new String(store.read(path, 0, (int) bytes), UTF_8)
                 .lines()
@@ -136,7 +136,7 @@ final class Upkeeper {
     }
 
     private void expire() throws IOException {
-        if (retirement.expire(RETENTION, world.clock.instant(), Set.of()) > 0) {
+        if (remover.expire(RETENTION, world.clock.instant(), Set.of()) > 0) {
             world.count("files retired");
         }
     }

@@ -1,6 +1,6 @@
 package io.weir.views.convert;
 
-import io.weir.views.json.Mismatch;
+import io.weir.views.json.MismatchException;
 import java.math.RoundingMode;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -22,10 +22,10 @@ public record Conversion(List<String> formats, ZoneId zone, RoundingMode roundin
         return new Conversion(formats, zone, rounding, bytes);
     }
 
-    /** Throws {@link Mismatch} if a message has grown too large, so that it cannot take the heap from the others. */
+    /** Throws {@link MismatchException} if a message has grown too large, so that it cannot take the heap from the others. */
     public void checkSize(long heapBytes) {
         if (heapBytes > maxBytes) {
-            throw new Mismatch("the rows of this one message take more than " + (maxBytes >> 20)
+            throw new MismatchException("the rows of this one message take more than " + (maxBytes >> 20)
                     + " MiB; a view allows a quarter of its limits.max_memory, and at least 64 MiB");
         }
     }

@@ -1,11 +1,11 @@
 package io.weir.views.convert;
 
-import io.weir.views.json.Kind;
-import io.weir.views.json.Mismatch;
+import io.weir.views.json.JsonIndex;
+import io.weir.views.json.JsonKind;
+import io.weir.views.json.JsonProjection;
+import io.weir.views.json.MismatchException;
 import io.weir.views.json.Slice;
-import io.weir.views.json.Tape;
 import io.weir.views.json.Tokens;
-import io.weir.views.json.Wanted;
 import io.weir.views.type.Field;
 import io.weir.views.type.Type;
 import io.weir.views.vector.BytesVector;
@@ -23,7 +23,7 @@ public final class ListConverter extends Converter {
     private final Tokens children = new Tokens();
 
     /** Takes what is wanted of each item. */
-    public ListConverter(Field field, Conversion conversion, Wanted items) {
+    public ListConverter(Field field, Conversion conversion, JsonProjection items) {
         super(field);
         this.isMap = field.type() instanceof Type.MapOf;
         this.item = of(
@@ -34,28 +34,28 @@ public final class ListConverter extends Converter {
     }
 
     @Override
-    void appendValue(Tape tape, int token, Kind kind, Vector out) {
-        if (kind != (isMap ? Kind.OBJECT : Kind.ARRAY)) {
-            throw unexpected(kind, tape.text(token));
+    void appendValue(JsonIndex jsonIndex, int token, JsonKind kind, Vector out) {
+        if (kind != (isMap ? JsonKind.OBJECT : JsonKind.ARRAY)) {
+            throw unexpected(kind, jsonIndex.text(token));
         }
-        tape.children(token, children);
-        appendItems(tape, children, out);
+        jsonIndex.children(token, children);
+        appendItems(jsonIndex, children, out);
     }
 
     /** Adds one list or map of these items. */
-    public void appendItems(Tape tape, Tokens tokens, Vector out) {
+    public void appendItems(JsonIndex jsonIndex, Tokens tokens, Vector out) {
         ListVector list = (ListVector) out;
         Vector items = list.elements();
         for (int index = 0; index < tokens.size(); index++) {
             int token = tokens.get(index);
             try {
                 if (isMap) {
-                    appendEntry(tape, token, (RowVector) items);
+                    appendEntry(jsonIndex, token, (RowVector) items);
                 } else {
-                    item.append(tape, token, items);
+                    item.append(jsonIndex, token, items);
                 }
-            } catch (Mismatch e) {
-                throw e.within(isMap ? "." + tape.name(token).excerpt() : "[" + index + "]");
+            } catch (MismatchException e) {
+                throw e.within(isMap ? "." + jsonIndex.name(token).excerpt() : "[" + index + "]");
             }
             // Three bytes of payload can stand for a whole row of NULLs.
             if (items.size() % ITEMS_PER_SIZE_CHECK == 0) {
@@ -65,10 +65,10 @@ public final class ListConverter extends Converter {
         list.endRow();
     }
 
-    private void appendEntry(Tape tape, int member, RowVector entries) {
-        Slice name = tape.name(member);
+    private void appendEntry(JsonIndex jsonIndex, int member, RowVector entries) {
+        Slice name = jsonIndex.name(member);
         ((BytesVector) entries.field(0)).add(name.bytes(), name.start(), name.length());
-        item.append(tape, member, entries.field(1));
+        item.append(jsonIndex, member, entries.field(1));
         entries.endRow();
     }
 }

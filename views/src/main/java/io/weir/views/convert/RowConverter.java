@@ -1,9 +1,9 @@
 package io.weir.views.convert;
 
-import io.weir.views.json.Kind;
-import io.weir.views.json.Mismatch;
-import io.weir.views.json.Tape;
-import io.weir.views.json.Wanted;
+import io.weir.views.json.JsonIndex;
+import io.weir.views.json.JsonKind;
+import io.weir.views.json.JsonProjection;
+import io.weir.views.json.MismatchException;
 import io.weir.views.type.Field;
 import io.weir.views.type.Type;
 import io.weir.views.vector.RowVector;
@@ -16,25 +16,25 @@ final class RowConverter extends Converter {
     private final int[] ids;
     private final Converter[] converters;
 
-    RowConverter(Field field, Type.Row row, Conversion conversion, Wanted wanted) {
+    RowConverter(Field field, Type.Row row, Conversion conversion, JsonProjection projection) {
         super(field);
         fields = row.fields();
-        ids = fields.stream().mapToInt(part -> wanted.id(part.name())).toArray();
+        ids = fields.stream().mapToInt(part -> projection.id(part.name())).toArray();
         converters = fields.stream()
-                .map(part -> of(part, conversion, wanted.member(part.name())))
+                .map(part -> of(part, conversion, projection.member(part.name())))
                 .toArray(Converter[]::new);
     }
 
     @Override
-    void appendValue(Tape tape, int token, Kind kind, Vector out) {
-        if (kind != Kind.OBJECT) {
-            throw unexpected(kind, tape.text(token));
+    void appendValue(JsonIndex jsonIndex, int token, JsonKind kind, Vector out) {
+        if (kind != JsonKind.OBJECT) {
+            throw unexpected(kind, jsonIndex.text(token));
         }
         RowVector row = (RowVector) out;
         for (int index = 0; index < ids.length; index++) {
             try {
-                converters[index].append(tape, tape.member(token, ids[index]), row.field(index));
-            } catch (Mismatch e) {
+                converters[index].append(jsonIndex, jsonIndex.member(token, ids[index]), row.field(index));
+            } catch (MismatchException e) {
                 throw e.within("." + fields.get(index).name());
             }
         }

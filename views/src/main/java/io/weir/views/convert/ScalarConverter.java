@@ -1,17 +1,17 @@
 package io.weir.views.convert;
 
-import io.weir.views.json.Kind;
-import io.weir.views.json.Mismatch;
+import io.weir.views.json.JsonIndex;
+import io.weir.views.json.JsonKind;
+import io.weir.views.json.MismatchException;
 import io.weir.views.json.Slice;
-import io.weir.views.json.Tape;
 import io.weir.views.type.Field;
 import io.weir.views.type.Type;
 import io.weir.views.type.TypeText;
 import io.weir.views.vector.BytesVector;
 import io.weir.views.vector.DoubleVector;
 import io.weir.views.vector.LongVector;
-import io.weir.views.vector.Values;
 import io.weir.views.vector.Vector;
+import io.weir.views.vector.VectorValues;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.Base64;
@@ -23,14 +23,14 @@ public final class ScalarConverter extends Converter {
     private final Type type;
     private final RoundingMode rounding;
     private final @Nullable TimeReader times;
-    private final Shortcut shortcut;
+    private final FastScalarConverter fastPath;
     private final NumberText number = new NumberText();
 
     public ScalarConverter(Field field, Conversion conversion) {
         super(field);
         type = field.type();
         rounding = conversion.rounding();
-        shortcut = new Shortcut(type, conversion);
+        fastPath = new FastScalarConverter(type, conversion);
         times = isTime(type) ? new TimeReader((Type.Scalar) type, conversion.formats(), conversion.zone()) : null;
     }
 
@@ -39,21 +39,22 @@ public final class ScalarConverter extends Converter {
     }
 
     @Override
-    public void append(Tape tape, int token, Vector out) {
-        if (token == Tape.MISSING || !shortcut.append(tape, token, out)) {
-            super.append(tape, token, out);
+    public void append(JsonIndex jsonIndex, int token, Vector out) {
+        if (token == JsonIndex.MISSING || !fastPath.append(jsonIndex, token, out)) {
+            super.append(jsonIndex, token, out);
         }
     }
 
     @Override
-    void appendValue(Tape tape, int token, Kind kind, Vector out) {
-        append(kind, type == Type.Scalar.JSON ? tape.json(token) : tape.text(token), out);
-        shortcut.learn(tape, token, out);
+    void appendValue(JsonIndex jsonIndex, int token, JsonKind kind, Vector out) {
+        append(kind, type == Type.Scalar.JSON ? jsonIndex.json(token) : jsonIndex.text(token), out);
+        fastPath.learn(jsonIndex, token, out);
     }
 
     /** Adds a value that is not null, from a string's content or any other value's JSON. */
-    public void append(Kind kind, Slice text, Vector out) {
-        if (type == Type.Scalar.JSON || (type == Type.Scalar.STRING && kind != Kind.ARRAY && kind != Kind.OBJECT)) {
+    public void append(JsonKind kind, Slice text, Vector out) {
+        if (type == Type.Scalar.JSON
+                || (type == Type.Scalar.STRING && kind != JsonKind.ARRAY && kind != JsonKind.OBJECT)) {
             ((BytesVector) out).add(text.bytes(), text.start(), text.length());
         } else if (times != null) {
             ((LongVector) out).add(times.read(kind, text));
@@ -65,7 +66,7 @@ public final class ScalarConverter extends Converter {
             ((LongVector) out).add(bool(kind, text));
         } else if (type instanceof Type.Decimal decimal) {
             appendDecimal(decimal, kind, text, out);
-        } else if (type == Type.Scalar.BYTES && kind == Kind.STRING) {
+        } else if (type == Type.Scalar.BYTES && kind == JsonKind.STRING) {
             byte[] bytes = base64(text);
             ((BytesVector) out).add(bytes, 0, bytes.length);
         } else {
@@ -73,11 +74,11 @@ public final class ScalarConverter extends Converter {
         }
     }
 
-    private boolean readNumber(Kind kind, Slice text) {
-        return number.read(kind == Kind.STRING ? text.trim() : text);
+    private boolean readNumber(JsonKind kind, Slice text) {
+        return number.read(kind == JsonKind.STRING ? text.trim() : text);
     }
 
-    private long integer(Kind kind, Slice text) {
+    private long integer(JsonKind kind, Slice text) {
         if (!readNumber(kind, text) || !number.isExactAt(0)) {
             throw unexpected(kind, text);
         }
@@ -89,7 +90,7 @@ public final class ScalarConverter extends Converter {
         }
     }
 
-    private double floating(Kind kind, Slice text) {
+    private double floating(JsonKind kind, Slice text) {
         if (readNumber(kind, text)) {
             double value = type == Type.Scalar.FLOAT ? number.toFloat(text) : number.toDouble(text);
             if (Double.isInfinite(value) || (value == 0 && !number.isZero())) {
@@ -108,8 +109,8 @@ public final class ScalarConverter extends Converter {
         throw unexpected(kind, text);
     }
 
-    private long bool(Kind kind, Slice text) {
-        if (kind == Kind.BOOLEAN) {
+    private long bool(JsonKind kind, Slice text) {
+        if (kind == JsonKind.BOOLEAN) {
             return text.bytes()[text.start()] == 't' ? 1 : 0;
         }
         if (text.trim().equalsIgnoreCase("true") || text.equalsIgnoreCase("1") || text.equalsIgnoreCase("1.0")) {
@@ -121,12 +122,12 @@ public final class ScalarConverter extends Converter {
         throw unexpected(kind, text);
     }
 
-    private void appendDecimal(Type.Decimal decimal, Kind kind, Slice text, Vector out) {
+    private void appendDecimal(Type.Decimal decimal, JsonKind kind, Slice text, Vector out) {
         if (!readNumber(kind, text)) {
             throw unexpected(kind, text);
         }
         if (rounding == RoundingMode.UNNECESSARY && !number.isExactAt(decimal.scale())) {
-            throw new Mismatch(text.excerpt() + " has more decimal places than " + TypeText.of(type)
+            throw new MismatchException(text.excerpt() + " has more decimal places than " + TypeText.of(type)
                     + ", and the column has no round");
         }
         try {
@@ -141,7 +142,7 @@ public final class ScalarConverter extends Converter {
                 if (value.precision() > decimal.precision()) {
                     throw outOfRange(text);
                 }
-                Values.append(type, value, out);
+                VectorValues.append(type, value, out);
             }
         } catch (ArithmeticException e) {
             throw outOfRange(text);
@@ -155,11 +156,11 @@ public final class ScalarConverter extends Converter {
         try {
             return (forUrls ? Base64.getUrlDecoder() : Base64.getDecoder()).decode(encoded);
         } catch (IllegalArgumentException e) {
-            throw new Mismatch("expected bytes in base64, found " + describe(Kind.STRING, text));
+            throw new MismatchException("expected bytes in base64, found " + describe(JsonKind.STRING, text));
         }
     }
 
-    private Mismatch outOfRange(Slice text) {
-        return new Mismatch(text.excerpt() + " is out of range for " + TypeText.of(type));
+    private MismatchException outOfRange(Slice text) {
+        return new MismatchException(text.excerpt() + " is out of range for " + TypeText.of(type));
     }
 }

@@ -1,7 +1,7 @@
 package io.weir.views.convert;
 
-import io.weir.views.json.Kind;
-import io.weir.views.json.Mismatch;
+import io.weir.views.json.JsonKind;
+import io.weir.views.json.MismatchException;
 import io.weir.views.json.Slice;
 import io.weir.views.type.Type;
 import io.weir.views.type.TypeText;
@@ -75,9 +75,9 @@ public final class TimeReader {
         return epochDay >= FIRST_DAY && epochDay <= LAST_DAY;
     }
 
-    long read(Kind kind, Slice text) {
+    long read(JsonKind kind, Slice text) {
         objection = null;
-        if ((kind == Kind.STRING || kind == Kind.NUMBER) && text.trim().length() <= LONGEST_TEXT) {
+        if ((kind == JsonKind.STRING || kind == JsonKind.NUMBER) && text.trim().length() <= LONGEST_TEXT) {
             for (Format format : formats) {
                 long value = format.read(text);
                 if (value != NO_MATCH) {
@@ -87,10 +87,10 @@ public final class TimeReader {
         }
         String found = Converter.describe(kind, text);
         if (objection != null) {
-            throw new Mismatch(found + " " + objection);
+            throw new MismatchException(found + " " + objection);
         }
         boolean unitUnknown = type != Type.Scalar.TIME && names.equals(List.of(ISO)) && number.read(text);
-        throw new Mismatch("expected a " + TypeText.of(type) + " in the format " + String.join(" or ", names)
+        throw new MismatchException("expected a " + TypeText.of(type) + " in the format " + String.join(" or ", names)
                 + ", found " + found
                 + (unitUnknown
                         ? "; the unit of a number is never guessed, so set format to epoch_s, epoch_ms, epoch_us or epoch_ns"

@@ -15,13 +15,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.weir.views.convert.Conversion;
 import io.weir.views.convert.ScalarConverter;
-import io.weir.views.json.Kind;
-import io.weir.views.json.Mismatch;
+import io.weir.views.json.JsonKind;
+import io.weir.views.json.MismatchException;
 import io.weir.views.json.Slice;
 import io.weir.views.type.Field;
 import io.weir.views.type.Type;
-import io.weir.views.vector.Values;
 import io.weir.views.vector.Vector;
+import io.weir.views.vector.VectorValues;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.time.Instant;
@@ -68,8 +68,8 @@ final class Casts {
     static Object parse(Type.Scalar type, String text) {
         Vector value = Vector.of(type);
         new ScalarConverter(new Field(0, "", type, true), Conversion.PLAIN)
-                .append(Kind.STRING, new Slice().set(text), value);
-        return requireNonNull(Values.get(type, value, 0));
+                .append(JsonKind.STRING, new Slice().set(text), value);
+        return requireNonNull(VectorValues.get(type, value, 0));
     }
 
     /** Bounded in digits and exponent, as adding 1 to 1e999999999 would take a gigabyte. */
@@ -77,21 +77,21 @@ final class Casts {
         if (text.length() <= LONGEST_DECIMAL && text.matches("[-+]?(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d{1,3})?")) {
             return new BigDecimal(text);
         }
-        throw new Mismatch("expected decimal, found \"" + Mismatch.excerpt(text) + "\"");
+        throw new MismatchException("expected decimal, found \"" + MismatchException.excerpt(text) + "\"");
     }
 
     private static long whole(double value) {
         if (value >= -0x1p63 && value < 0x1p63) {
             return (long) value;
         }
-        throw new Mismatch(value + " is out of range for long");
+        throw new MismatchException(value + " is out of range for long");
     }
 
     private static String text(Object value) {
         if (value instanceof ByteBuffer bytes) {
             Slice text = new Slice().set(bytes.array(), 0, bytes.capacity());
             if (!text.isUtf8()) {
-                throw new Mismatch("the bytes are not UTF-8");
+                throw new MismatchException("the bytes are not UTF-8");
             }
             return text.toString();
         }

@@ -16,9 +16,9 @@ import org.jspecify.annotations.Nullable;
 public final class Expression {
     private final Term term;
     private final int slots;
-    private final @Nullable Result result;
+    private final @Nullable ResultWriter result;
 
-    private Expression(Term term, int slots, @Nullable Result result) {
+    private Expression(Term term, int slots, @Nullable ResultWriter result) {
         this.term = term;
         this.slots = slots;
         this.result = result;
@@ -26,29 +26,29 @@ public final class Expression {
 
     /** Throws {@link IllegalArgumentException} or {@link Mismatch} with a message for the user. */
     public static Expression condition(String text, Inputs inputs) {
-        Checker checker = new Checker(text, inputs);
-        Term term = Logic.condition(checker.root(), "a condition");
+        TypeChecker checker = new TypeChecker(text, inputs);
+        Term term = LogicOperators.condition(checker.root(), "a condition");
         return new Expression(term, checker.slots(), null);
     }
 
     /** Throws {@link IllegalArgumentException} or {@link Mismatch} with a message for the user. */
     public static Expression value(String text, Inputs inputs, Field column, Conversion conversion) {
-        Checker checker = new Checker(text, inputs);
+        TypeChecker checker = new TypeChecker(text, inputs);
         Term term = checker.root();
         ExprType wanted = ExprType.of(column.type());
-        if (!Result.fits(term.type(), wanted)) {
+        if (!ResultWriter.fits(term.type(), wanted)) {
             throw new IllegalArgumentException(
                     "it gives " + term.type() + ", but the column is " + TypeText.of(column.type())
                             + (column.parts().isEmpty() && !wanted.equals(ExprType.JSON)
                                     ? "; " + wanted + "(...) converts"
                                     : ""));
         }
-        return new Expression(term, checker.slots(), new Result(column, conversion));
+        return new Expression(term, checker.slots(), new ResultWriter(column, conversion));
     }
 
     /** Whether a condition is true, and neither false nor NULL. */
     public boolean holds(IntFunction<@Nullable Object> columns, int payloadBytes) {
-        return Logic.isTrue(term.evaluate(new Scope(columns, slots, payloadBytes)));
+        return LogicOperators.isTrue(term.evaluate(new Scope(columns, slots, payloadBytes)));
     }
 
     public void append(IntFunction<@Nullable Object> columns, int payloadBytes, Vector out) {

@@ -4,7 +4,7 @@ import static io.weir.views.expr.ExprType.DECIMAL;
 import static io.weir.views.expr.ExprType.DOUBLE;
 import static io.weir.views.expr.ExprType.INT;
 
-import io.weir.views.json.Mismatch;
+import io.weir.views.json.MismatchException;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;
@@ -61,7 +61,7 @@ final class NumberFunctions {
 
     private static int places(Arguments arguments) {
         if (Math.absExact(arguments.whole(1)) > MAX_PLACES) {
-            throw new Mismatch("cannot round to " + arguments.whole(1) + " places; the most is " + MAX_PLACES);
+            throw new MismatchException("cannot round to " + arguments.whole(1) + " places; the most is " + MAX_PLACES);
         }
         return (int) arguments.whole(1);
     }
@@ -74,7 +74,7 @@ final class NumberFunctions {
 
     private static <T extends Number> T divisor(T value) {
         if (value instanceof BigDecimal decimal ? decimal.signum() == 0 : value.longValue() == 0) {
-            throw new Mismatch("division by zero");
+            throw new MismatchException("division by zero");
         }
         return value;
     }

@@ -1,6 +1,6 @@
 package io.weir.views.expr;
 
-import io.weir.views.json.Mismatch;
+import io.weir.views.json.MismatchException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
@@ -38,12 +38,12 @@ final class Scope {
         if (slots[slot] == null) {
             try {
                 slots[slot] = columns.apply(column);
-            } catch (Mismatch e) {
+            } catch (MismatchException e) {
                 // Kept, or a macro that goes on after errors would convert the column again at each turn.
                 slots[slot] = e;
             }
         }
-        if (slots[slot] instanceof Mismatch failure) {
+        if (slots[slot] instanceof MismatchException failure) {
             throw failure;
         }
         return slots[slot];
@@ -61,7 +61,7 @@ final class Scope {
     void spend(long steps) {
         budget -= steps;
         if (budget < 0) {
-            throw new Mismatch("the expression takes too much work for this message");
+            throw new MismatchException("the expression takes too much work for this message");
         }
     }
 

@@ -1,6 +1,6 @@
 package io.weir.views.expr;
 
-import io.weir.views.json.Mismatch;
+import io.weir.views.json.MismatchException;
 import io.weir.views.type.Type;
 import java.time.DateTimeException;
 import java.util.List;
@@ -29,7 +29,7 @@ record Term(ExprType type, boolean constant, Evaluation evaluation) {
         try {
             return evaluation.evaluate(scope);
         } catch (ArithmeticException | DateTimeException e) {
-            throw new Mismatch("a number or a time in the expression is out of range");
+            throw new MismatchException("a number or a time in the expression is out of range");
         }
     }
 
@@ -85,7 +85,7 @@ record Term(ExprType type, boolean constant, Evaluation evaluation) {
         });
     }
 
-    /** Gives one of the objects that {@link Values} lists, or a Duration, or throws {@link Mismatch}. */
+    /** Gives one of the objects that {@link Values} lists, or a Duration, or throws {@link MismatchException}. */
     interface Evaluation {
         @Nullable
         Object evaluate(Scope scope);

@@ -10,8 +10,8 @@ import com.google.re2j.Matcher;
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
 import io.weir.lake.store.Sha256;
-import io.weir.views.json.Mismatch;
-import io.weir.views.vector.Values;
+import io.weir.views.json.MismatchException;
+import io.weir.views.vector.VectorValues;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -144,7 +144,7 @@ final class TextFunctions {
 
     private static String sha256(Arguments arguments) {
         return HexFormat.of()
-                .formatHex(Sha256.digest().digest(Values.bytes(arguments.values()[0])));
+                .formatHex(Sha256.digest().digest(VectorValues.bytes(arguments.values()[0])));
     }
 
     private static Matcher matcher(Arguments arguments) {
@@ -185,7 +185,7 @@ final class TextFunctions {
                     arguments.scope().spend(group.length());
                     result.append(group);
                 } else {
-                    throw new Mismatch(
+                    throw new MismatchException(
                             "in a replacement, a backslash goes before a group's number or another backslash");
                 }
             }

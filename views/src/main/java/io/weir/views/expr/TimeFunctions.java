@@ -9,7 +9,7 @@ import static io.weir.views.expr.ExprType.TIMESTAMP;
 import static io.weir.views.expr.ExprType.ZONE;
 
 import io.weir.views.convert.TimeReader;
-import io.weir.views.json.Mismatch;
+import io.weir.views.json.MismatchException;
 import io.weir.views.yaml.Quantities;
 import java.time.Duration;
 import java.time.Instant;
@@ -67,7 +67,7 @@ final class TimeFunctions {
         try {
             return TimeReader.zone(name);
         } catch (IllegalArgumentException e) {
-            throw new Mismatch(Mismatch.excerpt(String.valueOf(e.getMessage())));
+            throw new MismatchException(MismatchException.excerpt(String.valueOf(e.getMessage())));
         }
     }
 
@@ -95,7 +95,8 @@ final class TimeFunctions {
         try {
             return text.startsWith("-") ? Quantities.duration(text.substring(1)).negated() : Quantities.duration(text);
         } catch (IllegalArgumentException e) {
-            throw new Mismatch("expected a duration such as 90s or 1h30m, found \"" + Mismatch.excerpt(text) + "\"");
+            throw new MismatchException(
+                    "expected a duration such as 90s or 1h30m, found \"" + MismatchException.excerpt(text) + "\"");
         }
     }
 }

@@ -1,19 +1,19 @@
 package io.weir.views.extract;
 
-import io.weir.views.json.Mismatch;
+import io.weir.views.json.MismatchException;
 import io.weir.views.type.Field;
 import io.weir.views.vector.Vector;
 
 /** One column of the rows being made. Its value for a row is worked out when it is first needed. */
 final class Column {
     private final Field field;
-    private final Source source;
+    private final ColumnSource source;
     private final boolean setNull;
     private Vector vector;
     private long nulled;
     private long nulledBeforeMessage;
 
-    Column(Field field, Source source, boolean setNull) {
+    Column(Field field, ColumnSource source, boolean setNull) {
         this.field = field;
         this.source = source;
         this.setNull = setNull;
@@ -33,15 +33,15 @@ final class Column {
     }
 
     /** Sees to it that the vector has this row, which is its last or its next. */
-    void fill(Cursor cursor, int row) {
+    void fill(MessageCursor cursor, int row) {
         if (vector.size() > row) {
             return;
         }
         try {
             source.append(cursor, vector);
-        } catch (Mismatch e) {
+        } catch (MismatchException e) {
             vector.truncate(row);
-            Mismatch blamed = e.inColumn(field.name());
+            MismatchException blamed = e.inColumn(field.name());
             // A fault in a column that this one is computed from is not this one's to forgive.
             if (!setNull || !blamed.column().equals(field.name())) {
                 throw blamed;

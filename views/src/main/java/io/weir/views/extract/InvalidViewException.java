@@ -1,6 +1,6 @@
 package io.weir.views.extract;
 
-import io.weir.views.json.Mismatch;
+import io.weir.views.json.MismatchException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +32,7 @@ public final class InvalidViewException extends IllegalArgumentException {
             return step.get();
         } catch (InvalidViewException ofAnotherColumn) {
             throw ofAnotherColumn;
-        } catch (IllegalArgumentException | Mismatch e) {
+        } catch (IllegalArgumentException | MismatchException e) {
             throw new InvalidViewException(column, key, key + ": " + e.getMessage());
         }
     }

@@ -2,7 +2,7 @@ package io.weir.views.extract;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.weir.views.json.Mismatch;
+import io.weir.views.json.MismatchException;
 import io.weir.views.type.Field;
 import io.weir.views.type.PartitionField;
 import io.weir.views.type.PartitionFolder;
@@ -11,8 +11,8 @@ import io.weir.views.type.Type;
 import io.weir.views.type.TypeText;
 import io.weir.views.vector.BytesVector;
 import io.weir.views.vector.LongVector;
-import io.weir.views.vector.Values;
 import io.weir.views.vector.Vector;
+import io.weir.views.vector.VectorValues;
 import io.weir.views.yaml.Spelling;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
@@ -102,7 +102,7 @@ final class Partitioner {
         }
     }
 
-    /** Empty, or like {@code a=1/b=2}. Throws {@link Mismatch} if no folder can have that name. */
+    /** Empty, or like {@code a=1/b=2}. Throws {@link MismatchException} if no folder can have that name. */
     String folder(int row) {
         String last = lastFolder;
         return last != null && hasLastUnits(row) ? last : lookUp(row);
@@ -172,7 +172,7 @@ final class Partitioner {
     }
 
     private @Nullable String value(int level, int row) {
-        Object value = Values.get(columns[level].field().type(), columns[level].vector(), row);
+        Object value = VectorValues.get(columns[level].field().type(), columns[level].vector(), row);
         if (value == null) {
             return null;
         }
@@ -191,8 +191,9 @@ final class Partitioner {
         return LocalDate.ofEpochDay(epochDay).toString();
     }
 
-    private Mismatch tooLong(int level, String what, int bytes) {
-        return new Mismatch("the value is too long for a partition folder: " + what + " can take " + bytes + " bytes")
+    private MismatchException tooLong(int level, String what, int bytes) {
+        return new MismatchException(
+                        "the value is too long for a partition folder: " + what + " can take " + bytes + " bytes")
                 .inColumn(levels.get(level).column());
     }
 }

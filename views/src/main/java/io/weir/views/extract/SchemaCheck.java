@@ -1,10 +1,10 @@
 package io.weir.views.extract;
 
 import io.weir.views.convert.Converter;
-import io.weir.views.json.Kind;
-import io.weir.views.json.Mismatch;
-import io.weir.views.json.Tape;
-import io.weir.views.json.Wanted;
+import io.weir.views.json.JsonIndex;
+import io.weir.views.json.JsonKind;
+import io.weir.views.json.JsonProjection;
+import io.weir.views.json.MismatchException;
 import io.weir.views.spec.ViewSpec;
 import io.weir.views.vector.Vector;
 
@@ -14,21 +14,21 @@ public final class SchemaCheck {
 
     private final Column[] columns;
 
-    public SchemaCheck(ViewSpec schema, Wanted payload) {
+    public SchemaCheck(ViewSpec schema, JsonProjection payload) {
         columns = schema.columns().stream()
-                .map(column ->
-                        new Column(column.field(), new Sources(column, schema.policy()).source(payload, null), false))
+                .map(column -> new Column(
+                        column.field(), new ColumnSourceFactory(column, schema.policy()).source(payload, null), false))
                 .toArray(Column[]::new);
     }
 
-    /** Throws {@link Mismatch} for the first field that does not convert. */
-    public void check(Tape tape) {
-        if (tape.kind(Tape.ROOT) != Kind.OBJECT) {
-            throw new Mismatch("the topic has a schema, so expected an object, found "
-                    + Converter.describe(tape.kind(Tape.ROOT), tape.text(Tape.ROOT)));
+    /** Throws {@link MismatchException} for the first field that does not convert. */
+    public void check(JsonIndex jsonIndex) {
+        if (jsonIndex.kind(JsonIndex.ROOT) != JsonKind.OBJECT) {
+            throw new MismatchException("the topic has a schema, so expected an object, found "
+                    + Converter.describe(jsonIndex.kind(JsonIndex.ROOT), jsonIndex.text(JsonIndex.ROOT)));
         }
-        Cursor cursor = new Cursor(tape);
-        boolean large = tape.json(Tape.ROOT).length() > LARGE_PAYLOAD_BYTES;
+        MessageCursor cursor = new MessageCursor(jsonIndex);
+        boolean large = jsonIndex.json(JsonIndex.ROOT).length() > LARGE_PAYLOAD_BYTES;
         for (Column column : columns) {
             try {
                 column.fill(cursor, 0);

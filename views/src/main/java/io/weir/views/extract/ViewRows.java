@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.weir.lake.message.Frames;
 import io.weir.views.convert.Conversion;
+import io.weir.views.json.JsonIndex;
 import io.weir.views.json.JsonPath;
-import io.weir.views.json.Mismatch;
+import io.weir.views.json.JsonProjection;
+import io.weir.views.json.MismatchException;
 import io.weir.views.json.Selector;
-import io.weir.views.json.Tape;
 import io.weir.views.json.Tokens;
-import io.weir.views.json.Wanted;
 import io.weir.views.spec.ColumnSpec;
 import io.weir.views.spec.ViewSpec;
 import io.weir.views.type.Table;
@@ -35,22 +35,22 @@ public final class ViewRows {
     private final Column[] columns;
     private final Column[] helpers;
     private final Column[] forgiving;
-    private final Predicate<Cursor> where;
+    private final Predicate<MessageCursor> where;
     private final Partitioner partitioner;
     private final Conversion bound;
     private final List<String> folders = new ArrayList<>();
     private RowVector rows;
-    private @Nullable Cursor cursor;
+    private @Nullable MessageCursor cursor;
 
     /**
      * Adds what the view reads to what is wanted of each payload.
      *
      * @throws InvalidViewException if the view is not valid
      */
-    public ViewRows(ViewSpec view, Wanted payload) {
+    public ViewRows(ViewSpec view, JsonProjection payload) {
         table = view.table();
         explode = view.explode() == null ? null : explode(JsonPath.parse(view.explode()), payload);
-        Columns compiler = new Columns(view, payload, explode == null ? null : explode.target());
+        ColumnCompiler compiler = new ColumnCompiler(view, payload, explode == null ? null : explode.target());
         byName = compiler.all();
         where = compiler.where();
         columns = byName.values().toArray(Column[]::new);
@@ -60,16 +60,16 @@ public final class ViewRows {
                 .toArray(Column[]::new);
         forgiving = Stream.of(columns).filter(Column::setsNull).toArray(Column[]::new);
         partitioner = InvalidViewException.blame(null, "partition_by", () -> new Partitioner(table, byName));
-        bound = Conversion.PLAIN.withMaxBytes(Sources.messageBytes(view.policy()));
+        bound = Conversion.PLAIN.withMaxBytes(ColumnSourceFactory.messageBytes(view.policy()));
         rows = newVectors(table, byName);
     }
 
     /** Throws {@link InvalidViewException} unless the view compiles. */
     public static void check(ViewSpec view) {
-        new ViewRows(view, new Wanted()).clear();
+        new ViewRows(view, new JsonProjection()).clear();
     }
 
-    private static Selector explode(JsonPath path, Wanted payload) {
+    private static Selector explode(JsonPath path, JsonProjection payload) {
         if (path.relative()) {
             throw new InvalidViewException(null, "explode", "explode: the path must start with $");
         }
@@ -104,15 +104,15 @@ public final class ViewRows {
     }
 
     /**
-     * Adds all the rows of the message that the tape has just read, or throws {@link Mismatch} and adds none.
+     * Adds all the rows of the message that the index has just read, or throws {@link MismatchException} and adds none.
      *
-     * @param tape the same one at each call
+     * @param jsonIndex the same one at each call
      * @param watchdog is run now and then within a message of many elements, and throws to stop the work
      * @return whether there were any rows
      */
-    public boolean add(Tape tape, int partition, Frames message, Runnable watchdog) {
+    public boolean add(JsonIndex jsonIndex, int partition, Frames message, Runnable watchdog) {
         if (cursor == null) {
-            cursor = new Cursor(tape);
+            cursor = new MessageCursor(jsonIndex);
         }
         cursor.moveTo(partition, message);
         int before = rows.size();
@@ -120,9 +120,9 @@ public final class ViewRows {
             if (explode == null) {
                 addRow(cursor);
             } else {
-                addElements(cursor, explode.findAll(tape, Tape.ROOT), watchdog);
+                addElements(cursor, explode.findAll(jsonIndex, JsonIndex.ROOT), watchdog);
             }
-        } catch (Mismatch e) {
+        } catch (MismatchException e) {
             truncate(before);
             endMessage(true);
             throw e;
@@ -131,7 +131,7 @@ public final class ViewRows {
         return rows.size() > before;
     }
 
-    private void addElements(Cursor at, Tokens elements, Runnable watchdog) {
+    private void addElements(MessageCursor at, Tokens elements, Runnable watchdog) {
         // Each row may repeat most of the payload, so a large one is watched row by row.
         int interval = at.message().payloadLength() > LARGE_PAYLOAD_BYTES ? 1 : ELEMENTS_PER_CHECK;
         for (int index = 0; index < elements.size(); index++) {
@@ -139,7 +139,7 @@ public final class ViewRows {
             at.index = index;
             try {
                 addRow(at);
-            } catch (Mismatch e) {
+            } catch (MismatchException e) {
                 throw e.inElement(index);
             }
             if ((index + 1) % interval == 0) {
@@ -149,7 +149,7 @@ public final class ViewRows {
         }
     }
 
-    private void addRow(Cursor at) {
+    private void addRow(MessageCursor at) {
         int row = rows.size();
         at.row = row;
         if (!where.test(at)) {

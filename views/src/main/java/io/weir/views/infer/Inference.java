@@ -1,9 +1,9 @@
 package io.weir.views.infer;
 
+import io.weir.views.json.JsonIndex;
 import io.weir.views.json.JsonPath;
-import io.weir.views.json.Mismatch;
-import io.weir.views.json.Tape;
-import io.weir.views.json.Wanted;
+import io.weir.views.json.JsonProjection;
+import io.weir.views.json.MismatchException;
 import io.weir.views.type.Type;
 import io.weir.views.type.TypeText;
 import java.util.ArrayList;
@@ -25,27 +25,27 @@ public final class Inference {
     private static final Pattern TIME_WORD =
             Pattern.compile("(?i:time|date|created|updated|epoch|(^|_)(ts|at|t)($|_))|At$");
 
-    private final Observed root = new Observed(0, new AtomicInteger());
-    private final Tape tape;
+    private final ObservedValues root = new ObservedValues(0, new AtomicInteger());
+    private final JsonIndex jsonIndex;
     private long messages;
 
     public Inference(int maxDepth) {
-        Wanted payload = new Wanted();
-        Wanted level = payload;
-        for (int depth = 0; depth < Observed.MAX_DEPTH; depth++) {
+        JsonProjection payload = new JsonProjection();
+        JsonProjection level = payload;
+        for (int depth = 0; depth < ObservedValues.MAX_DEPTH; depth++) {
             level = level.children();
         }
-        tape = new Tape(payload, maxDepth);
+        jsonIndex = new JsonIndex(payload, maxDepth);
     }
 
     /** Returns why the bytes are no message, if they are not. */
     public Optional<String> add(byte[] bytes, int start, int length) {
         try {
-            tape.read(bytes, start, length);
-        } catch (Mismatch e) {
+            jsonIndex.read(bytes, start, length);
+        } catch (MismatchException e) {
             return Optional.of(e.reason());
         }
-        root.add(tape, Tape.ROOT);
+        root.add(jsonIndex, JsonIndex.ROOT);
         messages++;
         return Optional.empty();
     }
@@ -82,7 +82,7 @@ public final class Inference {
         return firstTime == null ? yaml.toString() : yaml + "# partition_by: [day(" + firstTime + ")]\n";
     }
 
-    private static void flatten(Observed place, JsonPath path, String name, List<Proposal> columns) {
+    private static void flatten(ObservedValues place, JsonPath path, String name, List<Proposal> columns) {
         if (place.members().isEmpty()) {
             columns.add(new Proposal(name, path, place.type(), place.likelyEpoch()));
         } else if (path.steps().size() > 1 && place.leaves() > MAX_FLATTENED) {

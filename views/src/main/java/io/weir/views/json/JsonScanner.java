@@ -84,7 +84,7 @@ final class JsonScanner {
 
     void checkDepth(int depth) {
         if (depth > maxDepth) {
-            throw new Mismatch("JSON is nested more than " + maxDepth + " levels deep (limits.json_depth)");
+            throw new MismatchException("JSON is nested more than " + maxDepth + " levels deep (limits.json_depth)");
         }
     }
 
@@ -241,29 +241,29 @@ final class JsonScanner {
         return valid ? length : 0;
     }
 
-    private Mismatch unexpected(int position, String expected) {
+    private MismatchException unexpected(int position, String expected) {
         int first = at(origin) & 0xFF;
         int second = at(origin + 1) & 0xFF;
         if (blanks(origin) >= limit) {
-            return new Mismatch("not JSON: the message is empty");
+            return new MismatchException("not JSON: the message is empty");
         }
         if (limit - origin >= 2 && ((first == 0) != (second == 0) || (first >= 0xFE && second >= 0xFE))) {
-            return new Mismatch("not UTF-8: the message looks like UTF-16 or binary data");
+            return new MismatchException("not UTF-8: the message looks like UTF-16 or binary data");
         }
         if (first == 0xEF && second == 0xBB && (at(origin + 2) & 0xFF) == 0xBF) {
-            return new Mismatch("not JSON: the message starts with a UTF-8 byte order mark");
+            return new MismatchException("not JSON: the message starts with a UTF-8 byte order mark");
         }
         if (position >= limit) {
-            return new Mismatch("not JSON: the message is cut off; expected " + expected);
+            return new MismatchException("not JSON: the message is cut off; expected " + expected);
         }
         int c = at(position);
         int length = c < 0 ? sequenceLength(bytes, position, limit) : 1;
         String where = " at byte " + (position - origin + 1);
         String hex = "0x" + HexFormat.of().withUpperCase().toHexDigits((byte) c);
         if (length == 0) {
-            return new Mismatch("not UTF-8: found " + hex + where + "; JSON must be encoded as UTF-8");
+            return new MismatchException("not UTF-8: found " + hex + where + "; JSON must be encoded as UTF-8");
         }
         String found = c >= 0 && c < ' ' ? hex : "'" + new String(bytes, position, length, UTF_8) + "'";
-        return new Mismatch("not JSON: expected " + expected + where + ", found " + found);
+        return new MismatchException("not JSON: expected " + expected + where + ", found " + found);
     }
 }

@@ -84,7 +84,7 @@ public final class Slice {
 
     /** The beginning, for a reason. */
     public String excerpt() {
-        return Mismatch.excerpt(new String(bytes, start, Math.min(length(), 400), UTF_8));
+        return MismatchException.excerpt(new String(bytes, start, Math.min(length(), 400), UTF_8));
     }
 
     @Override

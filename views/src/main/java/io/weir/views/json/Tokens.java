@@ -2,7 +2,7 @@ package io.weir.views.json;
 
 import java.util.Arrays;
 
-/** A reusable list of a tape's tokens. */
+/** A reusable list of a JSON index's tokens. */
 public final class Tokens {
     private static final int KEPT = 1 << 12;
 

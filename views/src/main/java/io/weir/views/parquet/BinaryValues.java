@@ -9,7 +9,7 @@ import java.util.Arrays;
 import org.apache.parquet.format.Statistics;
 
 /** Strings, bytes, and decimals of more than 18 digits. */
-final class BinaryValues implements Values {
+final class BinaryValues implements LeafValues {
     private static final int MAX_BOUND_BYTES = 64;
 
     private final BytesVector vector;
@@ -18,7 +18,7 @@ final class BinaryValues implements Values {
     /** How many of a decimal's 16 bytes the file keeps, or 0 if this is no decimal. */
     private final int decimalBytes;
 
-    BinaryValues(Leaf leaf, BytesVector vector) {
+    BinaryValues(LeafColumn leaf, BytesVector vector) {
         this.vector = vector;
         this.bytes = vector.bytes();
         this.type = leaf.type();
@@ -50,9 +50,9 @@ final class BinaryValues implements Values {
         long hash = seed + length;
         int last = start + length - Long.BYTES;
         for (int at = start; at < last; at += Long.BYTES) {
-            hash = Values.mix(hash ^ LittleEndian.readLong(bytes, at));
+            hash = LeafValues.mix(hash ^ LittleEndian.readLong(bytes, at));
         }
-        return Values.mix(hash ^ LittleEndian.readLong(bytes, last));
+        return LeafValues.mix(hash ^ LittleEndian.readLong(bytes, last));
     }
 
     /** A number that orders values as their first seven bytes do. */
@@ -85,7 +85,7 @@ final class BinaryValues implements Values {
     }
 
     @Override
-    public void writePlain(int[] rows, int from, int to, Buffer out) {
+    public void writePlain(int[] rows, int from, int to, GrowableBuffer out) {
         for (int index = from; index < to; index++) {
             int row = rows[index];
             if (decimalBytes > 0) {

@@ -26,7 +26,7 @@ final class ColumnChunk {
     /** The size at which pages are cut, before compression. */
     static final int PAGE_BYTES = 1 << 20;
 
-    private final Leaf leaf;
+    private final LeafColumn leaf;
     private final Compression compression;
     private final Statistics statistics = new Statistics().setNull_count(0);
     private final List<byte[]> pieces = new ArrayList<>();
@@ -36,7 +36,7 @@ final class ColumnChunk {
     private long values;
     private int dataPages;
 
-    ColumnChunk(Leaf leaf, Compression compression) {
+    ColumnChunk(LeafColumn leaf, Compression compression) {
         this.leaf = leaf;
         this.compression = compression;
     }
@@ -50,7 +50,7 @@ final class ColumnChunk {
     }
 
     /** If there is one, it comes first, and every data page refers to it. */
-    void addDictionary(Buffer page, int entries) throws IOException {
+    void addDictionary(GrowableBuffer page, int entries) throws IOException {
         add(
                 page,
                 new PageHeader()
@@ -59,7 +59,7 @@ final class ColumnChunk {
         dictionaryBytes = bytes;
     }
 
-    void addData(Buffer page, int count) throws IOException {
+    void addData(GrowableBuffer page, int count) throws IOException {
         add(
                 page,
                 new PageHeader()
@@ -96,7 +96,7 @@ final class ColumnChunk {
         return dictionaryBytes > 0 ? Encoding.RLE_DICTIONARY : Encoding.PLAIN;
     }
 
-    private void add(Buffer page, PageHeader header) throws IOException {
+    private void add(GrowableBuffer page, PageHeader header) throws IOException {
         int size = compression.compress(page.bytes(), 0, page.size());
         byte[] compressed = Arrays.copyOf(compression.output(), size);
         CRC32 crc = new CRC32();
@@ -104,7 +104,7 @@ final class ColumnChunk {
         header.setUncompressed_page_size(page.size())
                 .setCompressed_page_size(compressed.length)
                 .setCrc((int) crc.getValue());
-        Buffer encoded = new Buffer();
+        GrowableBuffer encoded = new GrowableBuffer();
         Util.writePageHeader(header, encoded);
         pieces.add(encoded.copy());
         pieces.add(compressed);

@@ -11,7 +11,7 @@ import java.io.IOException;
 final class ColumnEncoder {
     private final Compression compression = new Compression();
     private final Dictionary dictionary = new Dictionary();
-    private final Buffer page = new Buffer();
+    private final GrowableBuffer page = new GrowableBuffer();
     /** The rows of the leaf's vector that are not NULL. */
     private int[] present = new int[0];
     /** How many of those, from the first, are their own index. */
@@ -21,10 +21,10 @@ final class ColumnEncoder {
         return compression;
     }
 
-    ColumnChunk encode(Leaf leaf, RowVector rows) throws IOException {
+    ColumnChunk encode(LeafColumn leaf, RowVector rows) throws IOException {
         Vector[] vectors = leaf.vectors(rows);
         Vector vector = vectors[vectors.length - 1];
-        Values values = Values.of(leaf, vector);
+        LeafValues values = LeafValues.of(leaf, vector);
         int count = findPresent(vector);
         ColumnChunk chunk = new ColumnChunk(leaf, compression);
 
@@ -85,7 +85,7 @@ final class ColumnEncoder {
     }
 
     /** A page holds whole rows, and at least one. */
-    private static int pageEnd(Vector[] vectors, Values values, int from, int rows) {
+    private static int pageEnd(Vector[] vectors, LeafValues values, int from, int rows) {
         int first = firstValue(vectors, from);
         int to = rows;
         while (to - from > 1 && values.plainBytes(first, firstValue(vectors, to)) > ColumnChunk.PAGE_BYTES) {
@@ -105,8 +105,8 @@ final class ColumnEncoder {
     }
 
     private void writeIds(int from, int to) {
-        int width = Math.max(1, Hybrid.width(dictionary.size() - 1));
+        int width = Math.max(1, RleBitPackingEncoder.width(dictionary.size() - 1));
         page.write(width);
-        Hybrid.write(dictionary.ids(), from, to, width, page);
+        RleBitPackingEncoder.write(dictionary.ids(), from, to, width, page);
     }
 }

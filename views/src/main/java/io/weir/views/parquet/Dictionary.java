@@ -23,7 +23,7 @@ final class Dictionary {
     private long bytes;
 
     /** Returns whether a dictionary pays for the first {@code count} rows. If not, the rest of this is void. */
-    boolean build(Values values, int[] rows, int count) {
+    boolean build(LeafValues values, int[] rows, int count) {
         int limit = Math.min(MAX_ENTRIES, count / 2);
         if (limit == 0) {
             return false;
@@ -48,10 +48,10 @@ final class Dictionary {
         return true;
     }
 
-    private boolean add(Values values, int[] rows, int from, int to, int limit, boolean exact) {
+    private boolean add(LeafValues values, int[] rows, int from, int to, int limit, boolean exact) {
         for (int index = from; index < to; index++) {
             long key = keys[index - from];
-            int slot = (int) (Values.mix(key ^ seed) >>> 48) & mask;
+            int slot = (int) (LeafValues.mix(key ^ seed) >>> 48) & mask;
             int id = slots[slot];
             while (id >= 0 && !(entryKeys[id] == key && (exact || values.equal(entries[id], rows[index])))) {
                 slot = (slot + 1) & mask;

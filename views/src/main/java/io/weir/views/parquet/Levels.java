@@ -29,7 +29,7 @@ final class Levels {
      *
      * @param anyNull whether the leaf's vector has a NULL, as it does for each NULL row above it
      */
-    Levels(Leaf leaf, Vector[] vectors, int from, int to, boolean anyNull) {
+    Levels(LeafColumn leaf, Vector[] vectors, int from, int to, boolean anyNull) {
         this.vectors = vectors;
         optional = new boolean[vectors.length];
         listDepth = new int[vectors.length];
@@ -67,21 +67,21 @@ final class Levels {
         return defined;
     }
 
-    void writeTo(Buffer page) {
+    void writeTo(GrowableBuffer page) {
         write(repetitions, maxRepetition, page);
         write(definitions, maxDefinition, page);
     }
 
-    private void write(int[] levels, int max, Buffer page) {
+    private void write(int[] levels, int max, GrowableBuffer page) {
         if (max == 0) {
             return;
         }
         page.writeInt(0);
         int start = page.size();
         if (uniform) {
-            Hybrid.writeRun(levels[0], count, Hybrid.width(max), page);
+            RleBitPackingEncoder.writeRun(levels[0], count, RleBitPackingEncoder.width(max), page);
         } else {
-            Hybrid.write(levels, 0, count, Hybrid.width(max), page);
+            RleBitPackingEncoder.write(levels, 0, count, RleBitPackingEncoder.width(max), page);
         }
         LittleEndian.writeInt(page.bytes(), start - Integer.BYTES, page.size() - start);
     }

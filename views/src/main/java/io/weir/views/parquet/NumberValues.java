@@ -7,11 +7,11 @@ import org.apache.parquet.format.Statistics;
 import org.apache.parquet.format.Type;
 
 /** Booleans, and whatever Parquet keeps in four or eight bytes. */
-final class NumberValues implements Values {
+final class NumberValues implements LeafValues {
     private final Vector vector;
     private final Type type;
 
-    NumberValues(Leaf leaf, Vector vector) {
+    NumberValues(LeafColumn leaf, Vector vector) {
         this.vector = vector;
         this.type = leaf.element().getType();
     }
@@ -35,7 +35,7 @@ final class NumberValues implements Values {
     }
 
     @Override
-    public void writePlain(int[] rows, int from, int to, Buffer out) {
+    public void writePlain(int[] rows, int from, int to, GrowableBuffer out) {
         if (type != Type.BOOLEAN) {
             for (int index = from; index < to; index++) {
                 write(bits(rows[index]), out);
@@ -89,7 +89,7 @@ final class NumberValues implements Values {
         return type == Type.INT64 || type == Type.DOUBLE;
     }
 
-    private void write(long bits, Buffer out) {
+    private void write(long bits, GrowableBuffer out) {
         if (isWide()) {
             out.writeLong(bits);
         } else {
@@ -98,7 +98,7 @@ final class NumberValues implements Values {
     }
 
     private byte[] plain(long bits) {
-        Buffer out = new Buffer();
+        GrowableBuffer out = new GrowableBuffer();
         write(bits, out);
         return type == Type.BOOLEAN ? new byte[] {(byte) bits} : out.copy();
     }

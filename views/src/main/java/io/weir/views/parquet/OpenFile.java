@@ -20,13 +20,13 @@ final class OpenFile<R extends PendingRows> implements Closeable {
     private final Supplier<R> emptyRows;
     private final Staging staging;
     private final WriteMemory memory;
-    private final Tally writerBytes;
+    private final ByteCount writerBytes;
     private @Nullable R rows;
     private @Nullable ParquetFile file;
     private @Nullable Exception failure;
     private long heapBytes;
 
-    OpenFile(ParquetSchema schema, Supplier<R> emptyRows, Staging staging, WriteMemory memory, Tally writerBytes) {
+    OpenFile(ParquetSchema schema, Supplier<R> emptyRows, Staging staging, WriteMemory memory, ByteCount writerBytes) {
         this.schema = schema;
         this.emptyRows = emptyRows;
         this.staging = staging;
@@ -121,7 +121,7 @@ final class OpenFile<R extends PendingRows> implements Closeable {
     }
 
     /** The heap of all the files of one writer. */
-    static final class Tally {
+    static final class ByteCount {
         long bytes;
     }
 }

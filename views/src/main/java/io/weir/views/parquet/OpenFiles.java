@@ -22,7 +22,7 @@ final class OpenFiles<R extends PendingRows> implements Closeable {
     private final Supplier<R> emptyRows;
     private final Staging staging;
     private final WriteMemory memory;
-    private final OpenFile.Tally heap = new OpenFile.Tally();
+    private final OpenFile.ByteCount heap = new OpenFile.ByteCount();
     private final Map<String, OpenFile<R>> byFolder = new HashMap<>();
     /** Finished, while others are not. */
     private final List<StagedFile> finished = new ArrayList<>();

@@ -60,7 +60,7 @@ final class ParquetFile implements Closeable {
         out.flush();
         group.setTotal_byte_size(uncompressedBytes).setTotal_compressed_size(position - start);
         if (lastGroup != null) {
-            Buffer encoded = new Buffer();
+            GrowableBuffer encoded = new GrowableBuffer();
             Util.writeFileMetaData(new FileMetaData(1, List.of(), 0, List.of(lastGroup)), encoded);
             rowGroups.add(encoded.copy());
         }
@@ -75,7 +75,7 @@ final class ParquetFile implements Closeable {
             groups.addAll(Util.readFileMetaData(new ByteArrayInputStream(group)).getRow_groups());
         }
         groups.add(requireNonNull(lastGroup));
-        Buffer footer = new Buffer();
+        GrowableBuffer footer = new GrowableBuffer();
         Util.writeFileMetaData(
                 new FileMetaData(1, schema.elements(), rows, groups)
                         .setCreated_by("weir version 1")

@@ -46,7 +46,7 @@ public final class ParquetReader {
         this.path = path;
         this.rows = new RowVector(columns);
         FileMetaData footer = Footer.read(store, path, fileBytes);
-        Assembly assembly = Assembly.of(footer.getSchema(), columns, rows);
+        RecordAssembler assembly = RecordAssembler.of(footer.getSchema(), columns, rows);
         this.projection = new MessageType("table", assembly.type().asGroupType().getFields());
         this.converter = assembly.converter().asGroupConverter();
         this.groups = footer.getRow_groups().iterator();

@@ -29,7 +29,7 @@ final class ParquetSchema {
     private static final int MAX_INT_DIGITS = 9;
 
     private final List<SchemaElement> elements = new ArrayList<>();
-    private final List<Leaf> leaves = new ArrayList<>();
+    private final List<LeafColumn> leaves = new ArrayList<>();
 
     ParquetSchema(List<Field> columns) {
         elements.add(new SchemaElement("table").setNum_children(columns.size()));
@@ -41,18 +41,18 @@ final class ParquetSchema {
         return elements;
     }
 
-    List<Leaf> leaves() {
+    List<LeafColumn> leaves() {
         return leaves;
     }
 
-    private void addFields(List<Field> fields, List<String> path, List<Leaf.Step> steps) {
+    private void addFields(List<Field> fields, List<String> path, List<LeafColumn.Step> steps) {
         for (int index = 0; index < fields.size(); index++) {
             Field field = fields.get(index);
-            addField(field, append(path, field.name()), append(steps, new Leaf.Step(index, !field.required())));
+            addField(field, append(path, field.name()), append(steps, new LeafColumn.Step(index, !field.required())));
         }
     }
 
-    private void addField(Field field, List<String> path, List<Leaf.Step> steps) {
+    private void addField(Field field, List<String> path, List<LeafColumn.Step> steps) {
         SchemaElement element = new SchemaElement(field.name())
                 .setField_id(field.id())
                 .setRepetition_type(field.required() ? FieldRepetitionType.REQUIRED : FieldRepetitionType.OPTIONAL);
@@ -66,9 +66,10 @@ final class ParquetSchema {
             addRepeated("list", List.of(list.element()), path, steps);
         } else if (type instanceof Type.MapOf map) {
             annotate(element.setNum_children(1), ConvertedType.MAP, LogicalTypes.MAP);
-            addRepeated("key_value", List.of(map.key(), map.value()), path, append(steps, new Leaf.Step(0, false)));
+            addRepeated(
+                    "key_value", List.of(map.key(), map.value()), path, append(steps, new LeafColumn.Step(0, false)));
         } else {
-            leaves.add(new Leaf(
+            leaves.add(new LeafColumn(
                     path,
                     steps,
                     type,
@@ -78,7 +79,7 @@ final class ParquetSchema {
         }
     }
 
-    private void addRepeated(String name, List<Field> fields, List<String> path, List<Leaf.Step> steps) {
+    private void addRepeated(String name, List<Field> fields, List<String> path, List<LeafColumn.Step> steps) {
         elements.add(new SchemaElement(name)
                 .setRepetition_type(FieldRepetitionType.REPEATED)
                 .setNum_children(fields.size()));

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchBuilder;
-import io.weir.lake.message.Batches;
+import io.weir.lake.message.BatchReader;
 import io.weir.lake.message.Headers;
 import io.weir.lake.message.MessageSlices;
 import io.weir.lake.store.Store;
@@ -22,7 +22,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a raw Parquet file back into the messages that it was written from. */
-public final class RawReader implements Batches {
+public final class RawReader implements BatchReader {
     private static final Set<String> WANTED = Set.of("_offset", "_ingested_at", "_key", "_headers", "payload");
     private static final List<Field> COLUMNS = RawWriter.COLUMNS.stream()
             .filter(column -> WANTED.contains(column.name()))

@@ -22,7 +22,7 @@ final class RawRows implements PendingRows {
     /** A batch this large makes pages of its own, so that nothing of it waits. */
     private static final int WHOLE_PAGE_BYTES = 64 << 10;
 
-    private final List<Leaf> envelopeLeaves;
+    private final List<LeafColumn> envelopeLeaves;
     private final byte[] format;
     private final RowVector envelopes;
     private final LongVector partitions;
@@ -33,9 +33,9 @@ final class RawRows implements PendingRows {
     private final BytesVector formats;
     private final LongVector formatVersions;
     private final ColumnChunk payloads;
-    private final Buffer ownPage = new Buffer();
-    private final Buffer sharedPage;
-    private Buffer page = ownPage;
+    private final GrowableBuffer ownPage = new GrowableBuffer();
+    private final GrowableBuffer sharedPage;
+    private GrowableBuffer page = ownPage;
     private int pageBytes;
     private int pageRows;
 
@@ -123,7 +123,7 @@ final class RawRows implements PendingRows {
     public List<ColumnChunk> encode(ColumnEncoder encoder) throws IOException {
         endPage();
         List<ColumnChunk> chunks = new ArrayList<>();
-        for (Leaf leaf : envelopeLeaves) {
+        for (LeafColumn leaf : envelopeLeaves) {
             chunks.add(encoder.encode(leaf, envelopes));
         }
         chunks.add(payloads);

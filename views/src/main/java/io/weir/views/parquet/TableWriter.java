@@ -96,7 +96,7 @@ public final class TableWriter implements Closeable {
         @Override
         public List<ColumnChunk> encode(ColumnEncoder encoder) throws IOException {
             List<ColumnChunk> chunks = new ArrayList<>();
-            for (Leaf leaf : schema.leaves()) {
+            for (LeafColumn leaf : schema.leaves()) {
                 chunks.add(encoder.encode(leaf, vector));
             }
 

@@ -22,7 +22,7 @@ public final class WriteMemory {
     private final long limitBytes;
     private final Set<OpenFile<?>> files = new LinkedHashSet<>();
     private final ColumnEncoder encoder = new ColumnEncoder();
-    private final Buffer page = new Buffer();
+    private final GrowableBuffer page = new GrowableBuffer();
     /** Emptied vectors, least lately used first. To grow one costs more than to fill it. They count as used. */
     private final Map<List<Field>, Deque<RowVector>> spares = new LinkedHashMap<>(16, 0.75f, true);
 
@@ -40,7 +40,7 @@ public final class WriteMemory {
     }
 
     /** For a page that is filled and compressed within one call of a writer. */
-    Buffer sharedPage() {
+    GrowableBuffer sharedPage() {
         return page;
     }
 

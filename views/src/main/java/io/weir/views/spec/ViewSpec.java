@@ -21,7 +21,7 @@ public record ViewSpec(
         int version,
         Origin origin,
         boolean active,
-        Policy policy,
+        FailurePolicy policy,
         @Nullable String explode,
         List<ColumnSpec> columns,
         @Nullable String where,
@@ -35,7 +35,17 @@ public record ViewSpec(
 
     /** The view of a schema. */
     public static ViewSpec records(int version, Origin origin, List<ColumnSpec> columns) {
-        return new ViewSpec(RECORDS, version, origin, true, Policy.DEFAULTS, null, columns, null, List.of(), List.of())
+        return new ViewSpec(
+                        RECORDS,
+                        version,
+                        origin,
+                        true,
+                        FailurePolicy.DEFAULTS,
+                        null,
+                        columns,
+                        null,
+                        List.of(),
+                        List.of())
                 .numbered();
     }
 

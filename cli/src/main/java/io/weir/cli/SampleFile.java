@@ -1,0 +1,37 @@
+package io.weir.cli;
+
+import io.weir.api.input.MessageReader;
+import io.weir.api.input.UnsupportedInputException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.Consumer;
+
+/** A file of sample messages, in any form that {@code publish} takes. {@code -} is standard input. */
+record SampleFile(Path file, InputStream standardInput) {
+    /** Hands over the reader at each message or problem. */
+    void read(boolean json, int maxMessageBytes, Consumer<MessageReader> each) throws IOException {
+        if (!isStandardInput()) {
+            InputFiles.checkReadable(file);
+        }
+        try (InputStream in = isStandardInput() ? standardInput : Files.newInputStream(file);
+                MessageReader reader = json
+                        ? new MessageReader(in, maxMessageBytes, Long.MAX_VALUE)
+                        : MessageReader.ofLines(in, maxMessageBytes, Long.MAX_VALUE)) {
+            while (reader.next()) {
+                each.accept(reader);
+            }
+        } catch (UnsupportedInputException e) {
+            throw new CommandFailure(CommandFailure.FAILED, name() + ": " + e.getMessage());
+        }
+    }
+
+    String name() {
+        return isStandardInput() ? "standard input" : file.toString();
+    }
+
+    private boolean isStandardInput() {
+        return file.toString().equals("-");
+    }
+}

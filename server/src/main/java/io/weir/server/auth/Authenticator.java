@@ -1,0 +1,74 @@
+package io.weir.server.auth;
+
+import io.grpc.Metadata;
+import io.grpc.Status;
+import io.grpc.StatusException;
+import java.util.Locale;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Tells who is calling from an {@code Authorization} header, for every protocol. */
+public final class Authenticator {
+    public static final Metadata.Key<String> AUTHORIZATION =
+            Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
+
+    private static final String SCHEME = "Bearer ";
+    private static final Set<String> ALL = Set.of(AuthSettings.EVERY_TOPIC);
+    private static final Caller ANYONE = new Caller(new AuthSettings.Token("", ALL, ALL, ALL));
+
+    private final AuthSettings auth;
+
+    public Authenticator(AuthSettings auth) {
+        this.auth = auth;
+    }
+
+    public static String header(String secret) {
+        return SCHEME + secret;
+    }
+
+    /** Throws UNAUTHENTICATED if tokens are asked for, and the header has none of them. */
+    public Caller caller(@Nullable String header) throws StatusException {
+        if (auth.isOpen()) {
+            return ANYONE;
+        }
+        if (header == null || !header.regionMatches(true, 0, SCHEME, 0, SCHEME.length())) {
+            throw Status.UNAUTHENTICATED
+                    .withDescription("this Weir asks for a token; send it as \"Authorization: Bearer\"")
+                    .asException();
+        }
+        return auth.find(header.substring(SCHEME.length()).strip())
+                .map(Caller::new)
+                .orElseThrow(() -> Status.UNAUTHENTICATED
+                        .withDescription("the token is not one of this Weir's")
+                        .asException());
+    }
+
+    /** Someone with a valid token. */
+    public record Caller(AuthSettings.Token token) {
+        /** Has no right to anything. */
+        public static final Caller NOBODY = new Caller(new AuthSettings.Token("", Set.of(), Set.of(), Set.of()));
+
+        /** Whether the token has any right on the topic. */
+        public boolean covers(String topic) {
+            return token.mayPublish(topic) || token.maySubscribe(topic) || token.mayAdminister(topic);
+        }
+
+        public boolean may(Right right, String topic) {
+            return switch (right) {
+                case PUBLISH -> token.mayPublish(topic);
+                case SUBSCRIBE -> token.maySubscribe(topic);
+                case ADMIN -> token.mayAdminister(topic);
+            };
+        }
+
+        /** Throws PERMISSION_DENIED unless the token has the right. */
+        public void require(Right right, String topic) throws StatusException {
+            if (!may(right, topic)) {
+                throw Status.PERMISSION_DENIED
+                        .withDescription("the token lacks the " + right.name().toLowerCase(Locale.ROOT)
+                                + " right on topic " + topic)
+                        .asException();
+            }
+        }
+    }
+}

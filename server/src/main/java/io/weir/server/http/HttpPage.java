@@ -1,0 +1,21 @@
+package io.weir.server.http;
+
+import io.weir.server.auth.Authenticator;
+import java.io.IOException;
+import java.util.Map;
+
+/** A read-only part of the HTTP port. It serves a path and all below it, to callers with a valid token. */
+public interface HttpPage {
+    /**
+     * Answers a GET, in a gRPC context that carries the request's token.
+     *
+     * @param path after the page's own, as it was sent, so still percent-encoded; empty or starting with a slash
+     * @param query decoded, with the first value of each name
+     */
+    HttpReply get(String path, Map<String, String> query, Authenticator.Caller caller) throws IOException;
+
+    /** If not, it is served to anyone, as {@link Authenticator.Caller#NOBODY}. */
+    default boolean needsToken() {
+        return true;
+    }
+}

@@ -1,0 +1,45 @@
+package io.weir.server.status;
+
+import io.weir.lake.error.FailureText;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/** One deadline for several answers. */
+final class Deadline {
+    private final Duration length;
+    private final long endNanos;
+
+    Deadline(Duration length) {
+        this.length = length;
+        this.endNanos = System.nanoTime() + length.toNanos();
+    }
+
+    long nanosLeft() {
+        return Math.max(0, endNanos - System.nanoTime());
+    }
+
+    String expired() {
+        return "no answer within " + length.toSeconds() + " s";
+    }
+
+    <T> Answer<T> await(Future<T> future) {
+        try {
+            return new Answer<>(future.get(nanosLeft(), TimeUnit.NANOSECONDS), null, false);
+        } catch (TimeoutException e) {
+            return new Answer<>(null, expired(), true);
+        } catch (ExecutionException e) {
+            return new Answer<>(null, FailureText.of(Objects.requireNonNullElse(e.getCause(), e)), false);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return new Answer<>(null, "Weir is stopping", false);
+        }
+    }
+
+    /** A value, or why there is none. */
+    record Answer<T>(@Nullable T value, @Nullable String failure, boolean late) {}
+}

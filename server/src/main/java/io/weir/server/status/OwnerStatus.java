@@ -1,0 +1,41 @@
+package io.weir.server.status;
+
+import io.weir.lake.log.LogMark;
+import io.weir.lake.metrics.Histogram;
+import io.weir.lake.metrics.Meters;
+import io.weir.lake.owner.TopicOwner;
+import io.weir.server.transport.HostPort;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a topic's owner knows and the lake does not. Taking it touches no store.
+ *
+ * @param logTrouble why the log takes no messages, if it does not
+ * @param commitFailure known if the task that failed shares the owner's JVM
+ */
+record OwnerStatus(
+        LogMark head,
+        StatusReport.Live live,
+        @Nullable String logTrouble,
+        @Nullable String commitFailure,
+        Histogram.Snapshot acks,
+        Histogram.Snapshot deliveries) {
+
+    static OwnerStatus of(TopicOwner owner, Meters meters) {
+        Meters.Topic topic = meters.of(owner.definition().name());
+        TopicOwner.Head head = owner.head();
+        long now = System.currentTimeMillis();
+        return new OwnerStatus(
+                head.mark(),
+                new StatusReport.Live(
+                        new HostPort(owner.door().host(), owner.door().port()).toString(),
+                        Arrays.stream(head.nextOffsets()).boxed().toList(),
+                        Math.round(topic.messages().perSecond(now) * 10) / 10.0,
+                        Math.rint(topic.bytes().perSecond(now))),
+                owner.logTrouble().orElse(null),
+                topic.commitFailure(),
+                topic.acks().snapshot(),
+                topic.deliveries().snapshot());
+    }
+}

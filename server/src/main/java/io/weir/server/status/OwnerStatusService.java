@@ -1,0 +1,112 @@
+package io.weir.server.status;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.grpc.Channel;
+import io.grpc.Status;
+import io.grpc.stub.StreamObserver;
+import io.weir.api.relay.GetPulseRequest;
+import io.weir.api.relay.GetPulseResponse;
+import io.weir.api.relay.PulseServiceGrpc;
+import io.weir.lake.chain.JsonRecords;
+import io.weir.lake.metrics.Meters;
+import io.weir.server.routing.TopicDirectory;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+
+/** Takes the {@link OwnerStatus} of topics, wherever they are owned, and answers other doors for those owned here. */
+final class OwnerStatusService extends PulseServiceGrpc.PulseServiceImplBase {
+    /** For each report. A call can hold a thread of this door while the lake is asked for the way. */
+    private static final int CALLS_AT_ONCE = 32;
+
+    private final TopicDirectory directory;
+    private final Meters meters;
+    private final Channel owners;
+
+    /** Calls through {@code owners} must carry the rights of whoever asks for the report. */
+    OwnerStatusService(TopicDirectory directory, Meters meters, Channel owners) {
+        this.directory = directory;
+        this.meters = meters;
+        this.owners = owners;
+    }
+
+    List<String> ownedHere() {
+        return directory.topicsHere();
+    }
+
+    void take(List<TopicDiagnosis> topics, Deadline deadline) {
+        Semaphore calls = new Semaphore(CALLS_AT_ONCE);
+        List<CompletableFuture<OwnerStatus>> ownerStatuses = new ArrayList<>();
+        for (TopicDiagnosis topic : topics) {
+            ownerStatuses.add(local(topic.topic)
+                    .map(CompletableFuture::completedFuture)
+                    .orElseGet(() -> remote(topic.topic, calls, deadline)));
+        }
+        for (int index = 0; index < topics.size(); index++) {
+            TopicDiagnosis topic = topics.get(index);
+            Deadline.Answer<OwnerStatus> answer = deadline.await(ownerStatuses.get(index));
+            topic.ownerStatus = answer.value();
+            if (answer.failure() != null) {
+                topic.failures.add(new StatusReport.Problem(
+                        StatusReport.Kind.OWNER, "no owner takes its messages: " + answer.failure()));
+            }
+        }
+    }
+
+    private Optional<OwnerStatus> local(String topic) {
+        return directory.ownerHere(topic).map(owner -> OwnerStatus.of(owner, meters));
+    }
+
+    private CompletableFuture<OwnerStatus> remote(String topic, Semaphore calls, Deadline deadline) {
+        // Each call has a deadline, so this wait has one too.
+        calls.acquireUninterruptibly();
+        CompletableFuture<OwnerStatus> ownerStatus = new CompletableFuture<>();
+        PulseServiceGrpc.newStub(owners)
+                .withDeadlineAfter(deadline.nanosLeft(), TimeUnit.NANOSECONDS)
+                .getPulse(GetPulseRequest.newBuilder().setTopic(topic).build(), new StreamObserver<>() {
+                    @Override
+                    public void onNext(GetPulseResponse response) {
+                        try {
+                            ownerStatus.complete(JsonRecords.decode(
+                                    "the owner's answer", response.getJson().getBytes(UTF_8), OwnerStatus.class));
+                        } catch (IOException e) {
+                            ownerStatus.completeExceptionally(e);
+                        }
+                    }
+
+                    @Override
+                    public void onError(Throwable failure) {
+                        calls.release();
+                        Status status = Status.fromThrowable(failure);
+                        boolean late = status.getCode() == Status.Code.DEADLINE_EXCEEDED;
+                        ownerStatus.completeExceptionally(
+                                new IOException(late ? deadline.expired() : status.getDescription()));
+                    }
+
+                    @Override
+                    public void onCompleted() {
+                        calls.release();
+                    }
+                });
+        return ownerStatus;
+    }
+
+    @Override
+    public void getPulse(GetPulseRequest request, StreamObserver<GetPulseResponse> response) {
+        Optional<OwnerStatus> ownerStatus = local(request.getTopic());
+        if (ownerStatus.isEmpty()) {
+            response.onError(
+                    Status.UNAVAILABLE.withDescription("the job is restarting").asException());
+            return;
+        }
+        response.onNext(GetPulseResponse.newBuilder()
+                .setJson(new String(JsonRecords.encode(ownerStatus.get()), UTF_8))
+                .build());
+        response.onCompleted();
+    }
+}

@@ -1,0 +1,177 @@
+package io.weir.server.status;
+
+import io.weir.lake.decision.Hold;
+import io.weir.lake.group.GroupState;
+import io.weir.lake.log.LogMark;
+import io.weir.server.status.StatusReport.Kind;
+import io.weir.server.status.StatusReport.Problem;
+import io.weir.views.type.Table;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** All that has been found out about one topic for one report, and what it means. */
+final class TopicDiagnosis {
+    private static final int MAX_GAPS = 20;
+    private static final Duration COMMIT_GRACE = Duration.ofSeconds(30);
+
+    final String topic;
+    final List<Problem> failures = new ArrayList<>();
+
+    @Nullable
+    OwnerStatus ownerStatus;
+
+    TopicStatusReader.@Nullable Reading reading;
+    Map<String, List<StatusReport.Reject>> rejects = Map.of();
+
+    TopicDiagnosis(String topic) {
+        this.topic = topic;
+    }
+
+    /** {@code readable} is whether the caller may see what messages hold. */
+    StatusReport.Topic report(Instant now, StatusSettings settings, boolean readable) {
+        TopicStatusReader.Reading lake = reading;
+        StatusReport.Uncommitted uncommitted = uncommitted(now);
+        List<StatusReport.View> views = lake == null
+                ? List.of()
+                : lake.views().stream()
+                        .map(view -> view(view, lake.totals(), readable))
+                        .toList();
+        Hold hold = lake == null ? null : lake.hold();
+        return new StatusReport.Topic(
+                topic,
+                problems(settings, uncommitted, hold, views),
+                ownerStatus == null ? null : ownerStatus.live(),
+                lake == null
+                        ? null
+                        : new StatusReport.Committed(
+                                lake.decision().commit(),
+                                lake.committedAt(),
+                                lake.decision().nextOffsets(),
+                                Math.min(lake.totals().commit(), lake.decision().commit()),
+                                lake.at()),
+                uncommitted,
+                hold == null ? null : new StatusReport.Held(hold.view(), hold.partition(), hold.offset(), hold.cause()),
+                views,
+                lake == null
+                        ? List.of()
+                        : lake.groups().stream()
+                                .map(group -> group(group, lake))
+                                .toList());
+    }
+
+    private StatusReport.Uncommitted uncommitted(Instant now) {
+        if (reading == null) {
+            return new StatusReport.Uncommitted(null, null, null);
+        }
+        Instant oldest = reading.oldest();
+        double age =
+                oldest == null ? 0 : Math.max(0, Duration.between(oldest, now).toMillis()) / 1000.0;
+        if (ownerStatus == null) {
+            return oldest == null
+                    ? new StatusReport.Uncommitted(0L, 0L, age)
+                    : new StatusReport.Uncommitted(null, null, age);
+        }
+        LogMark committed = reading.decision().mark();
+        // The owner is asked first, so a commit may have passed what it said.
+        return new StatusReport.Uncommitted(
+                Math.max(0, ownerStatus.head().messages() - committed.messages()),
+                Math.max(0, ownerStatus.head().bytes() - committed.bytes()),
+                age);
+    }
+
+    private StatusReport.View view(Table table, ManifestTotals totals, boolean readable) {
+        ManifestTotals.View view = totals.view(table.view(), table.version());
+        OffsetRanges gaps = totals.gaps(view);
+        StatusReport.Failure failure = view.failure();
+        return new StatusReport.View(
+                table.view(),
+                table.version(),
+                view.kept(),
+                view.filtered(),
+                view.rejected(),
+                view.failed().messages(),
+                gaps.messages(),
+                gaps.runs().stream().limit(MAX_GAPS).toList(),
+                readable || failure == null
+                        ? failure
+                        : new StatusReport.Failure(failure.partition(), failure.offset(), null),
+                rejects.getOrDefault(table.view(), List.of()).stream()
+                        .map(reject -> readable ? reject : withoutContent(reject))
+                        .toList());
+    }
+
+    private static StatusReport.Reject withoutContent(StatusReport.Reject reject) {
+        return new StatusReport.Reject(
+                reject.partition(),
+                reject.offset(),
+                reject.ingestedAt(),
+                reject.column(),
+                null,
+                null,
+                reject.payloadBytes());
+    }
+
+    private StatusReport.Group group(GroupState group, TopicStatusReader.Reading lake) {
+        List<Long> ends = ownerStatus == null
+                ? lake.decision().nextOffsets()
+                : ownerStatus.live().nextOffsets();
+        long lag = 0;
+        for (int partition = 0; partition < ends.size(); partition++) {
+            GroupState.Progress progress = group.partitions().get(partition);
+            long end = ends.get(partition);
+            lag += Math.max(0, end - progress.position());
+            for (GroupState.Run run : progress.acknowledged()) {
+                lag -= Math.max(0, Math.min(end, run.last() + 1) - run.first());
+            }
+        }
+        return new StatusReport.Group(group.name(), group.positions(), lag);
+    }
+
+    private List<Problem> problems(
+            StatusSettings settings,
+            StatusReport.Uncommitted uncommitted,
+            @Nullable Hold hold,
+            List<StatusReport.View> views) {
+        List<Problem> problems = new ArrayList<>(failures);
+        if (reading != null && reading.countFailure() != null) {
+            problems.add(new Problem(Kind.LAKE, "cannot count the views: " + reading.countFailure()));
+        }
+        if (ownerStatus != null && ownerStatus.logTrouble() != null) {
+            problems.add(new Problem(Kind.LOG, ownerStatus.logTrouble()));
+        }
+        if (uncommitted.bytes() != null
+                && uncommitted.bytes() >= settings.limits().logBytes()) {
+            problems.add(new Problem(
+                    Kind.LOG,
+                    "the uncommitted log has reached limits.log, so publishers are refused until the next commit"));
+        }
+        Duration overdue = settings.commitInterval().multipliedBy(3).plus(COMMIT_GRACE);
+        Double age = uncommitted.oldestSeconds();
+        if (hold != null) {
+            problems.add(new Problem(Kind.HOLD, hold.describe(topic)));
+        } else if (ownerStatus != null && ownerStatus.commitFailure() != null && (age == null || age > 0)) {
+            problems.add(new Problem(Kind.COMMIT, "cannot commit: " + ownerStatus.commitFailure()));
+        } else if (age != null && age > overdue.toSeconds()) {
+            problems.add(new Problem(
+                    Kind.COMMIT,
+                    "a message has waited " + StatusReportText.duration(age)
+                            + " for its commit; the job is stopped, restarting or behind"));
+        }
+        views.stream().filter(view -> view.missing() > 0).map(this::gapProblem).forEach(problems::add);
+        return problems;
+    }
+
+    private Problem gapProblem(StatusReport.View view) {
+        StatusReport.Failure failure = view.failure();
+        String why = failure == null
+                ? " from before version " + view.version() + " was declared"
+                : "; it last failed at partition " + failure.partition() + ", offset " + failure.offset()
+                        + (failure.cause() == null ? "" : ": " + failure.cause());
+        return new Problem(
+                Kind.VIEW, "view " + view.name() + " lacks " + StatusReportText.messages(view.missing()) + why);
+    }
+}

@@ -1,0 +1,139 @@
+package io.weir.server.status;
+
+import io.weir.lake.Lake;
+import io.weir.lake.decision.Decision;
+import io.weir.lake.decision.Decisions;
+import io.weir.lake.decision.Hold;
+import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.group.GroupState;
+import io.weir.lake.group.GroupStore;
+import io.weir.lake.layout.Layout;
+import io.weir.lake.log.LogEntry;
+import io.weir.lake.manifest.Manifest;
+import io.weir.lake.topic.TopicDefinition;
+import io.weir.views.Tables;
+import io.weir.views.type.Table;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/** Reads what the lake knows of one topic, and remembers enough that the next reading is cheap. */
+final class TopicStatusReader {
+    /** Counting goes on after this, and the reading says how far it has come. */
+    private static final Duration COUNTING = Duration.ofSeconds(2);
+
+    private final Lake lake;
+    private final String topic;
+    private final TotalsTracker tracker;
+    private final RejectSamples samples;
+    private final BackgroundLookup<ManifestTotals> totals;
+    private final BackgroundLookup<Reading> reading;
+    private final BackgroundLookup<Map<String, List<StatusReport.Reject>>> rejects;
+    private volatile long knownEntries;
+    private @Nullable TopicDefinition definition;
+    private List<Table> views = List.of();
+    private Map.@Nullable Entry<Long, Instant> oldest;
+
+    TopicStatusReader(Lake lake, String topic, boolean saves, Executor reads, Executor counts) {
+        this.lake = lake;
+        this.topic = topic;
+        this.tracker = new TotalsTracker(lake, topic, saves);
+        this.samples = new RejectSamples(lake.store(), topic);
+        this.totals = new BackgroundLookup<>(counts, tracker::catchUp);
+        this.reading = new BackgroundLookup<>(reads, this::read);
+        this.rejects = new BackgroundLookup<>(reads, this::sample);
+    }
+
+    /** Knowing where the log ends saves a search of it when all is committed. */
+    CompletableFuture<Reading> ask(@Nullable OwnerStatus ownerStatus) {
+        knownEntries = ownerStatus == null ? Long.MAX_VALUE : ownerStatus.head().entries();
+        return reading.ask();
+    }
+
+    @Nullable
+    Reading latest() {
+        return reading.latest();
+    }
+
+    /** The sample rejects of the latest reading, by view. */
+    BackgroundLookup<Map<String, List<StatusReport.Reject>>> rejects() {
+        return rejects;
+    }
+
+    private Reading read() throws IOException {
+        TopicDefinition defined = define();
+        Decisions decisions = lake.decisions(topic);
+        Decision decision = decisions.lastFinished().orElse(Decision.none(defined.partitions()));
+        Future<ManifestTotals> counting = totals.ask();
+        Hold hold = decisions.hold(decision).orElse(null);
+        Instant committedAt =
+                decisions.manifests().last().map(Manifest::committedAt).orElse(null);
+        Instant oldestUncommitted = oldestAfter(decision);
+        List<GroupState> groups = new GroupStore(lake.store(), topic).list();
+        Deadline.Answer<ManifestTotals> counted = new Deadline(COUNTING).await(counting);
+        return new Reading(
+                Instant.now(),
+                decision,
+                committedAt,
+                oldestUncommitted,
+                hold,
+                views,
+                tracker.totals(),
+                counted.late() ? null : counted.failure(),
+                groups);
+    }
+
+    private TopicDefinition define() throws IOException {
+        TopicDefinition known = definition;
+        Optional<TopicDefinition> newer =
+                known == null ? lake.topics().latest(topic) : lake.topics().after(known);
+        if (newer.isPresent()) {
+            views = Tables.of(newer.get()).active();
+            definition = newer.get();
+        }
+        if (definition == null) {
+            throw new CorruptLakeException(Layout.privateTopic(topic), "has no definition");
+        }
+        return definition;
+    }
+
+    private @Nullable Instant oldestAfter(Decision decision) throws IOException {
+        long entry = decision.mark().entries();
+        if (oldest == null || oldest.getKey() != entry) {
+            Optional<LogEntry> found =
+                    entry < knownEntries ? lake.log(topic).find(decision.logs(), entry) : Optional.empty();
+            oldest = found.map(first -> Map.entry(entry, Instant.ofEpochMilli(first.timeMicros() / 1000)))
+                    .orElse(null);
+        }
+        return oldest == null ? null : oldest.getValue();
+    }
+
+    private Map<String, List<StatusReport.Reject>> sample() throws IOException {
+        Reading known = reading.latest();
+        return known == null ? Map.of() : samples.read(known.totals(), known.views());
+    }
+
+    /**
+     * The lake's side of a topic at one time.
+     *
+     * @param oldest when the first entry of the log that is not committed came, if there is one
+     * @param countFailure why the totals have stopped short
+     */
+    record Reading(
+            Instant at,
+            Decision decision,
+            @Nullable Instant committedAt,
+            @Nullable Instant oldest,
+            @Nullable Hold hold,
+            List<Table> views,
+            ManifestTotals totals,
+            @Nullable String countFailure,
+            List<GroupState> groups) {}
+}

@@ -1,0 +1,71 @@
+package io.weir.sources.publish;
+
+import io.grpc.MethodDescriptor;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.ServiceDescriptor;
+import io.weir.api.v1.PublishRequest;
+import io.weir.api.v1.PublishResponse;
+import io.weir.api.v1.PublisherServiceGrpc;
+import io.weir.lake.Lake;
+import io.weir.lake.Limits;
+import io.weir.lake.error.FailureText;
+import io.weir.lake.owner.OwnerLookup;
+import io.weir.lake.owner.RefusedException;
+import io.weir.lake.owner.TopicOwner;
+import io.weir.lake.topic.TopicDefinition;
+import io.weir.views.PublishValidator;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
+
+/** What all publishing in one JVM shares. */
+public record PublishContext(Lake lake, OwnerLookup owners, Limits limits, MemoryBudget budget) {
+    /** The services that take messages and tell of their commit, for topics that are owned in this JVM. */
+    public List<ServerServiceDefinition> services() {
+        ServiceDescriptor generated = PublisherServiceGrpc.getServiceDescriptor();
+        MethodDescriptor<PublishRequest, PublishResponse> typed = PublisherServiceGrpc.getPublishMethod();
+        MethodDescriptor<RawPublishRequest, PublishResponse> publish = typed.toBuilder(
+                        RawPublishRequest.MARSHALLER, typed.getResponseMarshaller())
+                .build();
+        ServerServiceDefinition publisher = ServerServiceDefinition.builder(
+                        ServiceDescriptor.newBuilder(generated.getName())
+                                .setSchemaDescriptor(generated.getSchemaDescriptor())
+                                .addMethod(publish)
+                                .build())
+                .addMethod(publish, (call, headers) -> new PublishStream(call, this))
+                .build();
+        return List.of(publisher, new BodyPublisher(this).bindService(), new CommitWaiter(this).bindService());
+    }
+
+    TopicOwner owner(String topic) throws RefusedException {
+        try {
+            return owners.owner(topic).join();
+        } catch (CompletionException e) {
+            throw RefusedException.of(e);
+        }
+    }
+
+    /** Any front door may have stored a new definition, for a client that is about to publish under it. */
+    TopicOwner ownerWithLatestDefinition(String topic) throws RefusedException {
+        TopicOwner owner = owner(topic);
+        try {
+            lake.topics().after(owner.definition()).ifPresent(owner::redefine);
+            return owner;
+        } catch (IOException e) {
+            throw RefusedException.of(e);
+        }
+    }
+
+    PublishValidator validator(TopicDefinition definition, @Nullable String keyPath) throws RefusedException {
+        try {
+            return PublishValidator.of(definition, keyPath, limits.jsonDepth());
+        } catch (IllegalArgumentException e) {
+            throw new RefusedException(RefusedException.Reason.INVALID, FailureText.of(e));
+        }
+    }
+
+    RefusedException requestTooLarge() {
+        return new RefusedException(RefusedException.Reason.TOO_LARGE, limits.requestTooLarge());
+    }
+}

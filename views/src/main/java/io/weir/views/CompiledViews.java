@@ -1,0 +1,44 @@
+package io.weir.views;
+
+import io.weir.lake.topic.TopicDefinition;
+import io.weir.views.extract.ViewRows;
+import io.weir.views.json.JsonIndex;
+import io.weir.views.json.JsonProjection;
+import io.weir.views.spec.ViewSpec;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A topic's views, compiled to read one JSON index. It holds nothing between batches, so a thread's segments share it. */
+record CompiledViews(TopicDefinition definition, JsonIndex jsonIndex, List<Compiled> views) {
+
+    static CompiledViews of(TopicDefinition definition) {
+        JsonProjection payload = new JsonProjection();
+        List<Compiled> views = new ArrayList<>();
+        for (ViewSpec view : Tables.of(definition).activeViews()) {
+            try {
+                views.add(new Compiled(view, new ViewRows(view, payload), null));
+            } catch (RuntimeException e) {
+                views.add(new Compiled(view, null, e));
+            }
+        }
+        // The depth was limited on publish, by the setting of that time.
+        return new CompiledViews(definition, new JsonIndex(payload, Integer.MAX_VALUE), views);
+    }
+
+    /** Drops all that the last batch left. */
+    void release() {
+        jsonIndex.release();
+        for (Compiled view : views) {
+            if (view.rows() != null) {
+                view.rows().reset();
+            }
+        }
+    }
+
+    /** Has either rows, or the reason why it could not be compiled. */
+    record Compiled(
+            ViewSpec spec,
+            @Nullable ViewRows rows,
+            @Nullable RuntimeException unbuilt) {}
+}

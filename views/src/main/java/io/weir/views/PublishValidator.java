@@ -1,0 +1,114 @@
+package io.weir.views;
+
+import io.weir.lake.message.MessageSlices;
+import io.weir.lake.topic.TopicDefinition;
+import io.weir.views.extract.SchemaCheck;
+import io.weir.views.json.JsonIndex;
+import io.weir.views.json.JsonKind;
+import io.weir.views.json.JsonPath;
+import io.weir.views.json.JsonProjection;
+import io.weir.views.json.MismatchException;
+import io.weir.views.json.Selector;
+import io.weir.views.json.Slice;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** The check on publish. It is cheap to make, and one thread uses it. */
+public final class PublishValidator {
+    private final @Nullable JsonIndex jsonIndex;
+    private final @Nullable Selector key;
+
+    private final @Nullable SchemaCheck schema;
+
+    private PublishValidator(@Nullable JsonIndex jsonIndex, @Nullable Selector key, @Nullable SchemaCheck schema) {
+        this.schema = schema;
+        this.jsonIndex = jsonIndex;
+        this.key = key;
+    }
+
+    /**
+     * @param keyPathOverride used in place of the topic's key path
+     * @throws IllegalArgumentException with a message for the user, if the path cannot give a key
+     */
+    public static PublishValidator of(TopicDefinition definition, @Nullable String keyPathOverride, int maxDepth) {
+        String keyPath = keyPathOverride == null ? definition.key() : keyPathOverride;
+        if (definition.payloadFormat() == TopicDefinition.PayloadFormat.BYTES) {
+            if (keyPathOverride != null) {
+                throw new IllegalArgumentException("topic " + definition.name()
+                        + " has format bytes, so a path cannot find a key in its messages");
+            }
+            return new PublishValidator(null, null, null);
+        }
+        JsonProjection projection = new JsonProjection();
+        Selector key = keyPath == null ? null : new Selector(keyPath(keyPath), projection);
+        SchemaCheck schema = Tables.of(definition)
+                .schemaView()
+                .map(view -> new SchemaCheck(view, projection))
+                .orElse(null);
+        return new PublishValidator(new JsonIndex(projection, maxDepth), key, schema);
+    }
+
+    /** Returns the path, or throws {@link IllegalArgumentException} with a message for the user. */
+    public static String checkKeyPath(String path) {
+        keyPath(path);
+        return path;
+    }
+
+    private static JsonPath keyPath(String text) {
+        JsonPath path = JsonPath.parse(text);
+        if (path.relative() || path.hasWildcard()) {
+            throw new IllegalArgumentException(
+                    "bad path \"" + text + "\": a key is one value, so its path starts with $ and has no wildcard");
+        }
+        return path;
+    }
+
+    /** Returns null if the message may be stored, and then has given it the key at the key path, if it had none. */
+    public @Nullable Refusal check(MessageSlices message) {
+        if (jsonIndex == null) {
+            return null;
+        }
+        try {
+            jsonIndex.read(message.payloadBytes(), message.payloadStart(), message.payloadLength());
+            if (schema != null) {
+                schema.check(jsonIndex);
+            }
+            if (key != null && message.keyLength() < 0) {
+                setKey(jsonIndex, key.find(jsonIndex, JsonIndex.ROOT), message);
+            }
+            return null;
+        } catch (MismatchException e) {
+            return new Refusal(e.field(), e.reason());
+        } finally {
+            jsonIndex.trim();
+        }
+    }
+
+    /** Lets go of the last message, which may lie in a large request. */
+    public void release() {
+        if (jsonIndex != null) {
+            jsonIndex.release();
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private static void setKey(JsonIndex jsonIndex, int token, MessageSlices message) {
+        JsonKind kind = jsonIndex.kind(token);
+        if (kind != JsonKind.STRING && kind != JsonKind.NUMBER) {
+            return;
+        }
+        Slice text = jsonIndex.text(token);
+        if (text.bytes() == message.payloadBytes()) {
+            message.setKey(text.bytes(), text.start(), text.length());
+        } else {
+            message.setKey(Arrays.copyOfRange(text.bytes(), text.start(), text.end()), 0, text.length());
+        }
+    }
+
+    /**
+     * Why a message is not stored.
+     *
+     * @param field such as {@code customer.id}; empty if it is the whole message
+     */
+    public record Refusal(String field, String reason) {}
+}

@@ -1,9 +1,0 @@
-package io.weir.views.extract;
-
-import io.weir.views.vector.Vector;
-
-/** Where a column's values come from. */
-interface Source {
-    /** Adds one value, or throws {@link Mismatch} and may leave a part of one. */
-    void append(Cursor cursor, Vector out);
-}
