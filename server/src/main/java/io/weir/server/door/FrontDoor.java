@@ -4,25 +4,10 @@ import io.grpc.Channel;
 import io.grpc.ClientInterceptors;
 import io.grpc.Context;
 import io.grpc.InsecureChannelCredentials;
-import io.grpc.InsecureServerCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
-import io.grpc.Server;
-import io.grpc.ServerBuilder;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.inprocess.InProcessChannelBuilder;
-import io.grpc.inprocess.InProcessServerBuilder;
-import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
-import io.grpc.netty.shaded.io.netty.channel.AdaptiveRecvByteBufAllocator;
-import io.grpc.netty.shaded.io.netty.channel.ChannelOption;
-import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
-import io.grpc.netty.shaded.io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.grpc.netty.shaded.io.netty.channel.nio.NioIoHandler;
-import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioServerSocketChannel;
-import io.grpc.netty.shaded.io.netty.util.concurrent.DefaultThreadFactory;
-import io.grpc.protobuf.services.HealthStatusManager;
-import io.grpc.protobuf.services.ProtoReflectionService;
-import io.grpc.protobuf.services.ProtoReflectionServiceV1;
 import io.grpc.stub.MetadataUtils;
 import io.weir.lake.Lake;
 import io.weir.lake.Limits;
@@ -31,7 +16,6 @@ import io.weir.lake.error.FatalLakeException;
 import io.weir.lake.error.OperatorLog;
 import io.weir.lake.message.Frames;
 import io.weir.lake.run.NodeAddress;
-import io.weir.lake.task.Scheduler;
 import io.weir.server.auth.AdmissionInterceptor;
 import io.weir.server.auth.Authenticator;
 import io.weir.server.http.HttpEndpoint;
@@ -53,18 +37,15 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One JVM's gRPC and HTTP servers. Whatever a request's protocol, it becomes a gRPC call that names a topic, and the
+ * Wires one JVM's ports to its services. Whatever a request's protocol, it becomes a gRPC call that names a topic, and the
  * {@link Router} takes that to the topic's owner.
  */
 public final class FrontDoor implements ReaderHost, AutoCloseable {
     private static final long MIN_BUDGET_BYTES = 128L << 20;
-    private static final int ENVELOPE_BYTES = 1 << 20;
 
     private final String id = UUID.randomUUID().toString();
     private final Lake lake;
@@ -77,12 +58,7 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
     private final ManagedChannel loopback;
     private final Deque<Runnable> closers = new ArrayDeque<>();
 
-    /** gRPC's shared threads would end a second after the door, when Flink has taken away the classes for that. */
-    private final EventLoopGroup network =
-            new MultiThreadIoEventLoopGroup(new DefaultThreadFactory("weir-grpc", true), NioIoHandler.newFactory());
-
-    /** gRPC's shared executor is not given back after a TLS connection, and its keeper would outlive the job. */
-    private final Executor calls = Scheduler.threads("weir-call");
+    private final GrpcEndpoint grpcEndpoint;
 
     private HostPort grpc;
     private HostPort http;
@@ -98,13 +74,16 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
         this.creator = new TopicCreator(
                 lake.topics(), settings.createTopics(), settings.limits().topics());
         this.directory = new TopicDirectory(lake, creator, id, settings.role());
+        this.grpcEndpoint = new GrpcEndpoint(access);
         this.relays = new RelayChannels(
-                identity == null ? InsecureChannelCredentials.create() : identity.peers(), settings.role(), network);
+                identity == null ? InsecureChannelCredentials.create() : identity.peers(),
+                settings.role(),
+                grpcEndpoint.network());
         this.loopback = InProcessChannelBuilder.forName(id).disableRetry().build();
-        closers.push(
-                () -> network.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly(5, TimeUnit.SECONDS));
+        closers.push(grpcEndpoint::close);
         closers.push(relays::close);
         closers.push(loopback::shutdownNow);
+        closers.push(grpcEndpoint::stopServing);
     }
 
     @Override
@@ -146,61 +125,23 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
             throws IOException {
         Limits limits = settings.limits();
         long largestRequest = 2L * limits.requestBytes() + (long) Frames.OVERHEAD * limits.requestMessages();
-        MemoryBudget budget = new MemoryBudget(Math.max(MIN_BUDGET_BYTES, largestRequest + 4L * ENVELOPE_BYTES));
+        MemoryBudget budget =
+                new MemoryBudget(Math.max(MIN_BUDGET_BYTES, largestRequest + 4L * GrpcEndpoint.ENVELOPE_BYTES));
         Router router = new Router(id, directory, access, relays);
         List<ServerServiceDefinition> services = Stream.concat(
                         new PublishContext(lake, directory, limits, budget).services().stream(), routed.stream())
                 .map(router::route)
                 .toList();
-        start(InProcessServerBuilder.forName(id).addServices(services));
+        grpcEndpoint.serveInProcess(id, services);
         List<ServerServiceDefinition> all =
                 Stream.concat(services.stream(), local.stream()).toList();
-        grpc = listen(
-                "grpc",
-                grpc,
-                address -> start(grpcServer(address).addServices(all)).getPort());
+        grpc = listen("grpc", grpc, address -> grpcEndpoint.listen(address, identity, limits.requestBytes(), all));
         http = listen("http", http, address -> {
             HttpEndpoint door = new HttpEndpoint(
                     address, identity == null ? null : identity.context(), access, loopback, limits, pages);
             closers.push(door::close);
             return door.start();
         });
-    }
-
-    @SuppressWarnings("deprecation") // Many tools still speak only the first version of reflection.
-    private ServerBuilder<?> grpcServer(HostPort address) {
-        return NettyServerBuilder.forAddress(
-                        new InetSocketAddress(address.host(), address.port()),
-                        identity == null ? InsecureServerCredentials.create() : identity.server())
-                .channelType(NioServerSocketChannel.class)
-                .bossEventLoopGroup(network)
-                .workerEventLoopGroup(network)
-                // Netty reads 64 KiB at most, and copies all that it has whenever a frame straddles two reads.
-                .withChildOption(ChannelOption.RECVBUF_ALLOCATOR, new AdaptiveRecvByteBufAllocator(64, 2048, 1 << 20))
-                .maxInboundMessageSize(settings.limits().requestBytes() + ENVELOPE_BYTES)
-                .keepAliveTime(30, TimeUnit.SECONDS)
-                .permitKeepAliveTime(5, TimeUnit.SECONDS)
-                .permitKeepAliveWithoutCalls(true)
-                .addService(new HealthStatusManager().getHealthService())
-                .addService(ProtoReflectionServiceV1.newInstance())
-                .addService(ProtoReflectionService.newInstance());
-    }
-
-    private Server start(ServerBuilder<?> builder) throws IOException {
-        Server server = builder.executor(calls)
-                .intercept(new AdmissionInterceptor(access))
-                .build();
-        closers.push(() -> stop(server));
-        return server.start();
-    }
-
-    private static void stop(Server server) {
-        try {
-            // The port must be free for the door that a restart opens next.
-            server.shutdownNow().awaitTermination(5, TimeUnit.SECONDS);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
     }
 
     private HostPort listen(String key, HostPort address, Listener listener) throws IOException {

@@ -1,7 +1,6 @@
 package io.weir.server.upkeep;
 
 import io.grpc.Status;
-import io.grpc.StatusRuntimeException;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.weir.api.v1.BackfillRequest;
@@ -13,7 +12,6 @@ import io.weir.connector.GrpcStatuses;
 import io.weir.lake.Lake;
 import io.weir.lake.decision.Decisions;
 import io.weir.lake.decision.Hold;
-import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.group.GroupState;
 import io.weir.lake.group.GroupStore;
 import io.weir.lake.log.LogMark;
@@ -31,7 +29,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -172,21 +169,12 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
         });
     }
 
-    private static Status status(String topic, Throwable thrown) {
-        Throwable failure =
-                thrown instanceof CompletionException && thrown.getCause() != null ? thrown.getCause() : thrown;
-        if (failure instanceof StatusRuntimeException refusal) {
-            return refusal.getStatus();
-        }
-        if (failure instanceof CorruptLakeException) {
-            return Status.DATA_LOSS.withDescription(failure.getMessage());
-        }
-        if (failure instanceof RefusedException || failure instanceof IOException) {
-            return GrpcStatuses.of(RefusedException.of(failure));
-        }
-        // Not INTERNAL, which clients take for a broken connection and try again.
-        LOG.error("The upkeep of topic {} failed", topic, failure);
-        return Status.FAILED_PRECONDITION.withDescription("unexpected error: " + failure);
+    private static Status status(String topic, Throwable failure) {
+        return GrpcStatuses.of(failure, bug -> {
+            // Not INTERNAL, which clients take for a broken connection and try again.
+            LOG.error("The upkeep of topic {} failed", topic, bug);
+            return Status.FAILED_PRECONDITION.withDescription("unexpected error: " + bug);
+        });
     }
 
     private interface Work<A> {

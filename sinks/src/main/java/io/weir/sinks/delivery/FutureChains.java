@@ -1,14 +1,11 @@
 package io.weir.sinks.delivery;
 
 import io.grpc.Status;
-import io.grpc.StatusRuntimeException;
-import io.weir.lake.error.CorruptLakeException;
+import io.weir.connector.GrpcStatuses;
 import io.weir.lake.error.FailureText;
-import io.weir.lake.owner.RefusedException;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -48,31 +45,13 @@ final class FutureChains {
 
     /** What to tell a subscriber of a failure. */
     static Status status(Throwable failure) {
-        Throwable cause = failure;
-        while ((cause instanceof CompletionException || cause instanceof ExecutionException)
-                && cause.getCause() != null) {
-            cause = cause.getCause();
-        }
-        if (cause instanceof StatusRuntimeException refusal) {
-            return refusal.getStatus();
-        }
-        Status status = Status.UNAVAILABLE;
-        if (cause instanceof CorruptLakeException) {
-            status = Status.DATA_LOSS;
-        } else if (cause instanceof IllegalArgumentException) {
-            status = Status.INVALID_ARGUMENT;
-        } else if (cause instanceof RefusedException refused) {
-            status = switch (refused.reason()) {
-                case UNAVAILABLE, OVERLOADED -> Status.UNAVAILABLE;
-                case CONFLICT -> Status.FAILED_PRECONDITION;
-                case TOO_LARGE -> Status.RESOURCE_EXHAUSTED;
-                case INVALID -> Status.INVALID_ARGUMENT;
-                case NOT_FOUND -> Status.NOT_FOUND;
-            };
-        } else if (cause instanceof RuntimeException || cause instanceof Error) {
-            LOG.error("Delivery failed", cause);
-        }
-        return status.withDescription(FailureText.of(cause));
+        return GrpcStatuses.of(failure, unchecked -> {
+            if (unchecked instanceof IllegalArgumentException) {
+                return Status.INVALID_ARGUMENT.withDescription(FailureText.of(unchecked));
+            }
+            LOG.error("Delivery failed", unchecked);
+            return Status.UNAVAILABLE.withDescription(FailureText.of(unchecked));
+        });
     }
 
     interface Blocking<T> {

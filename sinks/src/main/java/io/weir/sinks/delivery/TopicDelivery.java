@@ -110,10 +110,9 @@ final class TopicDelivery {
         ConsumerGroup group = named.get(name);
         if (group == null) {
             if (active.size() >= MAX_ACTIVE_GROUPS) {
-                throw Status.RESOURCE_EXHAUSTED
-                        .withDescription("topic " + definition().name() + " already serves " + MAX_ACTIVE_GROUPS
-                                + " groups and subscribers without one")
-                        .asRuntimeException();
+                throw refusal(
+                        Status.RESOURCE_EXHAUSTED,
+                        "already serves " + MAX_ACTIVE_GROUPS + " groups and subscribers without one");
             }
             group = new ConsumerGroup(this, name, resources);
             active.add(group);
@@ -178,6 +177,12 @@ final class TopicDelivery {
         ended = status;
         return CompletableFuture.allOf(
                 active.stream().map(group -> group.end(status)).toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** The problem continues the words "topic NAME". */
+    RuntimeException refusal(Status status, String problem) {
+        return status.withDescription("topic " + definition().name() + " " + problem)
+                .asRuntimeException();
     }
 
     private Status restarting() {

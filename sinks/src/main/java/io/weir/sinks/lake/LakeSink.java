@@ -1,6 +1,6 @@
 package io.weir.sinks.lake;
 
-import io.weir.lake.chain.JsonRecords;
+import io.weir.connector.RecordSerializer;
 import io.weir.lake.commit.Proposal;
 import io.weir.lake.commit.TopicBatch;
 import io.weir.lake.error.CorruptLakeException;
@@ -46,7 +46,7 @@ public final class LakeSink
     public DataStream<CommittableMessage<CheckpointProposals>> addPreCommitTopology(
             DataStream<CommittableMessage<Proposal>> proposals) {
         TypeInformation<CommittableMessage<CheckpointProposals>> type =
-                CommittableMessageTypeInfo.of(() -> new CommittableSerializer<>(CheckpointProposals.class));
+                CommittableMessageTypeInfo.of(() -> new RecordSerializer<>(CheckpointProposals.class));
         return proposals
                 .global()
                 .transform("aggregate", type, new ProposalAggregator())
@@ -64,7 +64,7 @@ public final class LakeSink
 
     @Override
     public SimpleVersionedSerializer<Proposal> getWriteResultSerializer() {
-        return new CommittableSerializer<>(Proposal.class);
+        return new RecordSerializer<>(Proposal.class);
     }
 
     @Override
@@ -91,24 +91,6 @@ public final class LakeSink
         public CheckpointProposals deserialize(int version, byte[] bytes) throws IOException {
             CorruptLakeException.checkFormat("the committer's state", version, getVersion());
             return new CheckpointProposals(List.of());
-        }
-    }
-
-    private record CommittableSerializer<T extends Record>(Class<T> type) implements SimpleVersionedSerializer<T> {
-        @Override
-        public int getVersion() {
-            return 1;
-        }
-
-        @Override
-        public byte[] serialize(T value) {
-            return JsonRecords.encode(value);
-        }
-
-        @Override
-        public T deserialize(int version, byte[] bytes) throws IOException {
-            CorruptLakeException.checkFormat("a committable", version, getVersion());
-            return JsonRecords.decode("a committable", bytes, type);
         }
     }
 }

@@ -1,8 +1,7 @@
 package io.weir.sources.flink;
 
-import io.weir.lake.chain.JsonRecords;
+import io.weir.connector.RecordSerializer;
 import io.weir.lake.commit.TopicBatch;
-import io.weir.lake.error.CorruptLakeException;
 import java.io.IOException;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
@@ -61,22 +60,4 @@ public final class WeirSource implements Source<TopicBatch, TopicSplit, WeirSour
 
     /** What the enumerator puts in a checkpoint. */
     public record NoState() {}
-
-    private record RecordSerializer<T extends Record>(Class<T> type) implements SimpleVersionedSerializer<T> {
-        @Override
-        public int getVersion() {
-            return 1;
-        }
-
-        @Override
-        public byte[] serialize(T value) {
-            return JsonRecords.encode(value);
-        }
-
-        @Override
-        public T deserialize(int version, byte[] bytes) throws IOException {
-            CorruptLakeException.checkFormat("the source's state", version, getVersion());
-            return JsonRecords.decode("the source's state", bytes, type);
-        }
-    }
 }
