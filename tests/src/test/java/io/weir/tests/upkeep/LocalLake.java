@@ -26,7 +26,7 @@ import io.weir.lake.task.Scheduler;
 import io.weir.server.upkeep.UpkeepService;
 import io.weir.sinks.delivery.DeliveryService;
 import io.weir.sql.iceberg.IcebergTables;
-import io.weir.sql.iceberg.Listing;
+import io.weir.sql.iceberg.TableFileListing;
 import io.weir.sql.table.LakeTables;
 import io.weir.tests.support.Cli;
 import io.weir.tests.support.Committed;
@@ -181,7 +181,8 @@ final class LocalLake implements AutoCloseable {
 
     /** The files that SQL reads for a table. */
     List<Path> listed(String table) throws IOException {
-        return Listing.of(store, new LakeTables(store).find(TOPIC, table).orElseThrow(), Expressions.alwaysTrue())
+        return TableFileListing.of(
+                        store, new LakeTables(store).find(TOPIC, table).orElseThrow(), Expressions.alwaysTrue())
                 .files()
                 .stream()
                 .map(file -> path(file.path()))
