@@ -3,7 +3,7 @@ package io.weir.api.input;
 import java.io.IOException;
 import java.io.InputStream;
 
-/** A stream over another that implements only the read into an array, and never waits once it has a byte to give. */
+/** A stream over another that implements only the read into an array. */
 abstract class ChunkStream extends InputStream {
     final InputStream source;
 

@@ -1,12 +1,23 @@
 package io.weir.api.input;
 
+import static java.nio.charset.StandardCharsets.UTF_16BE;
+import static java.nio.charset.StandardCharsets.UTF_16LE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InputStreamReader;
 import java.io.PushbackInputStream;
-import java.nio.ByteOrder;
+import java.nio.charset.Charset;
+import java.nio.charset.CharsetDecoder;
+import java.nio.charset.CodingErrorAction;
+import org.apache.commons.io.input.ReaderInputStream;
 
 /** Undoes compression and UTF-16, going by the first bytes. It reads no byte that the choice does not need. */
 final class InputDecoder {
+    /** Stands for half a UTF-16 character. JSON forbids it everywhere, where the usual U+FFFD would pass as text. */
+    static final char SUBSTITUTE = 0x1a;
+
     private static final int ANY = -1;
     private static final int LONGEST_MARK = 4;
 
@@ -29,7 +40,7 @@ final class InputDecoder {
         // Compressed input has a bound too, because it can go on for ever and yield nothing.
         long maxCompressedBytes = Math.max(maxTotalBytes, 2 * maxTotalBytes + 1024);
         if (startsWith(raw, 0x1f, 0x8b)) {
-            plain = new GzipStream(new Bounded(raw, maxCompressedBytes, maxTotalBytes));
+            plain = new GzipDamageFilter(new Bounded(raw, maxCompressedBytes, maxTotalBytes));
         } else if (startsWith(raw, 0x28, 0xb5, 0x2f, 0xfd) || startsWith(raw, 0x50, 0x2a, 0x4d, 0x18)) {
             plain = new ZstdStream(new Bounded(raw, maxCompressedBytes, maxTotalBytes));
         }
@@ -41,13 +52,23 @@ final class InputDecoder {
             throw new UnsupportedInputException("found text in UTF-32; expected UTF-8 or UTF-16");
         }
         if (skip(text, 0xff, 0xfe) || (json && (startsWith(text, '{', 0, ANY, 0) || startsWith(text, '[', 0)))) {
-            return new Utf16Stream(text, ByteOrder.LITTLE_ENDIAN);
+            return transcode(text, UTF_16LE);
         }
         if (skip(text, 0xfe, 0xff) || (json && (startsWith(text, 0, '{', 0) || startsWith(text, 0, '[', 0)))) {
-            return new Utf16Stream(text, ByteOrder.BIG_ENDIAN);
+            return transcode(text, UTF_16BE);
         }
         skip(text, 0xef, 0xbb, 0xbf);
         return new Unbuffered(text);
+    }
+
+    private static InputStream transcode(InputStream text, Charset charset) throws IOException {
+        CharsetDecoder decoder = charset.newDecoder()
+                .onMalformedInput(CodingErrorAction.REPLACE)
+                .replaceWith(String.valueOf(SUBSTITUTE));
+        return new AvailableOnly(ReaderInputStream.builder()
+                .setReader(new InputStreamReader(text, decoder))
+                .setCharset(UTF_8)
+                .get());
     }
 
     private static boolean skip(PushbackInputStream in, int... mark) throws IOException {
@@ -91,6 +112,18 @@ final class InputDecoder {
                 return source.read(target, start, Math.min(1, length));
             }
             return source.read(target, start, length);
+        }
+    }
+
+    /** Asks for no more than is ready, as a {@link ReaderInputStream} waits until it has all that was asked for. */
+    private static final class AvailableOnly extends ChunkStream {
+        AvailableOnly(InputStream source) {
+            super(source);
+        }
+
+        @Override
+        public int read(byte[] target, int start, int length) throws IOException {
+            return source.read(target, start, Math.min(length, Math.max(1, source.available())));
         }
     }
 

@@ -272,6 +272,9 @@ final class JsonScanner {
     }
 
     static String unexpected(String expected, int b) {
+        if (b == InputDecoder.SUBSTITUTE) {
+            return "not valid text: half a UTF-16 character, or byte 0x1a,";
+        }
         String found = b >= ' ' && b < 0x7f
                 ? "'" + (char) b + "'"
                 : "byte 0x" + HexFormat.of().toHexDigits((byte) b) + (b < 0x80 ? "" : " (not ASCII, or not UTF-8)");

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.github.luben.zstd.Zstd;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
+import org.apache.commons.io.input.BrokenInputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -149,13 +151,20 @@ class MessageReaderTest {
 
     @Test
     void textThatIsNotUnicodeIsRejectedByName() throws IOException {
-        byte[] halfCharacter = ("\uFEFF{\"a\":\"?\"}\n" + B).getBytes(UTF_16BE);
-        halfCharacter[14] = (byte) 0xd8;
-        for (byte[] input : List.of(("{\"a\":\"Zürich\"}\n" + B).getBytes(ISO_8859_1), halfCharacter)) {
-            Reading reading = Reading.of(input);
-            assertThat(reading.messages()).containsExactly(B);
-            assertThat(reading.problems()).singleElement().asString().startsWith("1: not valid UTF-8");
-        }
+        Reading latin1 = Reading.of(("{\"a\":\"Zürich\"}\n" + B).getBytes(ISO_8859_1));
+        assertThat(latin1.messages()).containsExactly(B);
+        assertThat(latin1.problems()).singleElement().asString().startsWith("1: not valid UTF-8");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0xd8, 0xdc})
+    void halfAUtf16CharacterCostsItsLine(int highByte) throws IOException {
+        byte[] input = ("\uFEFF{\"a\":\"?\"}\n" + B + "\n" + A).getBytes(UTF_16BE);
+        input[14] = (byte) highByte;
+        Reading reading = Reading.of(Arrays.copyOf(input, input.length - 1));
+        assertThat(reading.messages()).containsExactly(B);
+        assertThat(reading.problemLines()).containsExactly(1, 3);
+        assertThat(reading.problems()).allMatch(problem -> problem.contains("half a UTF-16 character"));
     }
 
     static Stream<String> oversizedForms() {
@@ -240,10 +249,38 @@ class MessageReaderTest {
     @Test
     void damageToGzipIsReported() throws IOException {
         byte[] archive = gzip(utf8(CLEAN));
-        assertThat(Reading.of(join(archive, utf8(B))).problems())
-                .containsExactly("3: the gzip data cannot be read from here on: what follows is not gzip");
+        Reading followed = Reading.of(join(archive, utf8(B)));
+        assertThat(followed.messages()).containsExactly(A, B);
+        assertThat(followed.problems())
+                .containsExactly("3: the gzip data cannot be read from here on: Input is not in the .gz format.");
         archive[archive.length - 6] ^= 1;
-        assertThat(Reading.of(archive).problems()).singleElement().asString().contains("checksum");
+        assertThat(Reading.of(archive).problems()).singleElement().asString().contains("CRC32 error");
+    }
+
+    @Test
+    void noCutOrChangedByteOfGzipLosesAMessageSilently() throws IOException {
+        byte[] first = gzip(utf8(A + "\n"));
+        byte[] archive = join(first, gzip(utf8(B + "\n")));
+        for (int at = 2; at < archive.length; at++) {
+            byte[] changed = archive.clone();
+            changed[at] ^= 0x10;
+            for (byte[] input : at == first.length ? List.of(changed) : List.of(changed, Arrays.copyOf(archive, at))) {
+                Reading reading = Reading.of(new MessageReader(new ByteArrayInputStream(input), 100, 10_000));
+                if (reading.problems().isEmpty()) {
+                    assertThat(reading.messages()).as("byte %d", at).containsExactly(A, B);
+                }
+            }
+        }
+    }
+
+    @Test
+    void aFailingSourceIsNotTakenForDamagedGzip() throws IOException {
+        InputStream source = new SequenceInputStream(
+                new ByteArrayInputStream(gzip(utf8(B + "\n"))), new BrokenInputStream(new EOFException("unplugged")));
+        MessageReader reader = new MessageReader(source, 100, 100);
+        assertThat(reader.next()).isTrue();
+        assertThat(reader.problem()).isNull();
+        assertThatThrownBy(reader::next).isExactlyInstanceOf(EOFException.class).hasMessage("unplugged");
     }
 
     @Test
