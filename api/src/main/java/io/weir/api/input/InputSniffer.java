@@ -59,10 +59,12 @@ final class InputSniffer {
         if (JsonSplitter.continuesBelow(last)) {
             return false;
         }
-        JsonScanner scanner = new JsonScanner();
+        JsonBoundaryScanner scanner = new JsonBoundaryScanner();
         scanner.scan(input.bytes(), input.index(start), input.index(end));
         int next = input.at(nextToken(input, end));
-        return scanner.stop() == JsonScanner.Stop.COMPLETE ? next != InputBuffer.END : next == '[' || next == '{';
+        return scanner.stop() == JsonBoundaryScanner.Stop.COMPLETE
+                ? next != InputBuffer.END
+                : next == '[' || next == '{';
     }
 
     private static boolean isDelimited(String line) {
@@ -72,7 +74,7 @@ final class InputSniffer {
 
     private static boolean isString(String line) {
         byte[] bytes = line.strip().getBytes(ISO_8859_1);
-        JsonScanner scanner = new JsonScanner();
+        JsonBoundaryScanner scanner = new JsonBoundaryScanner();
         return scanner.scan(bytes, 0, bytes.length) == bytes.length;
     }
 

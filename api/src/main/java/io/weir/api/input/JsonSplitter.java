@@ -2,7 +2,7 @@ package io.weir.api.input;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weir.api.input.JsonScanner.Stop;
+import io.weir.api.input.JsonBoundaryScanner.Stop;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +16,7 @@ final class JsonSplitter extends Splitter {
     /** How often the same lines are read again as part of another value. It keeps the time linear. */
     private static final int MAX_REREADS = 8;
 
-    private final JsonScanner scanner = new JsonScanner();
+    private final JsonBoundaryScanner scanner = new JsonBoundaryScanner();
     private boolean started;
     private boolean layoutKnown;
     private boolean splitArrays;
@@ -55,7 +55,7 @@ final class JsonSplitter extends Splitter {
             if (inArray && b == ',') {
                 position++;
                 if (!commaAllowed) {
-                    return reject(line, JsonScanner.unexpected("a value", b) + column(position - 1, lineStart));
+                    return reject(line, JsonBoundaryScanner.unexpected("a value", b) + column(position - 1, lineStart));
                 }
                 commaAllowed = false;
             } else if (inArray ? b == ']' : splitArrays && b == '[') {
@@ -137,7 +137,7 @@ final class JsonSplitter extends Splitter {
             moveToScanEnd();
             return oversized ? reject(firstLine, tooLarge()) : found(start, scanEnd, firstLine);
         }
-        String reason = JsonScanner.unexpected(inArray ? "',' or ']'" : "the end of the line", follower)
+        String reason = JsonBoundaryScanner.unexpected(inArray ? "',' or ']'" : "the end of the line", follower)
                 + place(after, firstLine);
         if (lineFeeds == 0) {
             return skipBroken(opener, reason);
