@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.grpc.Channel;
 import io.grpc.ChannelCredentials;
+import io.grpc.ClientInterceptors;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
@@ -44,7 +45,10 @@ public final class WeirClient implements AutoCloseable {
     /** The channel, unless it is borrowed. */
     private final @Nullable ManagedChannel own;
 
-    private WeirClient(String address, Channel channel, @Nullable ManagedChannel own) {
+    private final DrainingInterceptor calls;
+
+    private WeirClient(String address, Channel channel, @Nullable ManagedChannel own, DrainingInterceptor calls) {
+        this.calls = calls;
         this.own = own;
         this.address = address;
         this.channel = channel;
@@ -62,7 +66,8 @@ public final class WeirClient implements AutoCloseable {
 
     /** A client on a channel that stays the caller's to close. The name stands for its address in messages. */
     public static WeirClient over(Channel channel, String name) {
-        return new WeirClient(name, channel, null);
+        DrainingInterceptor calls = new DrainingInterceptor();
+        return new WeirClient(name, ClientInterceptors.intercept(channel, calls), null, calls);
     }
 
     public Publisher.Builder publisher(String topic) {
@@ -152,6 +157,7 @@ public final class WeirClient implements AutoCloseable {
     @Override
     public void close() {
         if (own != null) {
+            calls.drainAll();
             own.shutdownNow();
         }
     }
@@ -209,15 +215,16 @@ public final class WeirClient implements AutoCloseable {
         /** Connects on first use. */
         public WeirClient build() {
             String address = host + ":" + port;
+            DrainingInterceptor calls = new DrainingInterceptor();
             ManagedChannel channel = Grpc.newChannelBuilderForAddress(host, port, credentials)
-                    .intercept(MetadataUtils.newAttachHeadersInterceptor(headers))
+                    .intercept(MetadataUtils.newAttachHeadersInterceptor(headers), calls)
                     .maxInboundMessageSize(MAX_RESPONSE_BYTES)
                     .keepAliveTime(30, TimeUnit.SECONDS)
                     // Callers resend by themselves, and gRPC's own retries would keep a second copy of each batch.
                     .disableRetry()
                     .disableServiceConfigLookUp()
                     .build();
-            return new WeirClient(address, channel, channel);
+            return new WeirClient(address, channel, channel, calls);
         }
     }
 }
