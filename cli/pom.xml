@@ -75,6 +75,8 @@
   </dependencies>
 
   <build>
+    <!-- Without the version, so that bin/weir can name the jar. -->
+    <finalName>weir-cli</finalName>
     <resources>
       <resource>
         <directory>src/main/resources</directory>

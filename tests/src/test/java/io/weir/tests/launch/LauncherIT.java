@@ -46,8 +46,8 @@ class LauncherIT {
         script(folder.resolve("path/mvn"), """
                 #!/bin/sh
                 cat > /dev/null; echo compiling; [ -z "$BROKEN" ] || exit 1
-                mkdir -p job/target; echo "$PWD/api/target/a.jar" > job/target/classpath
-                echo flink.jar > job/target/classpath-flink
+                mkdir -p cli/target; touch cli/target/weir-cli.jar
+                echo "$PWD/api/target/a.jar" > cli/target/classpath
                 """);
         Map<String, String> environment = Map.of(
                 "PATH",
@@ -63,7 +63,7 @@ class LauncherIT {
         Cli first = shell("echo piped | " + call, environment);
         assertThat(first.err()).contains("compiling");
         assertThat(first.out())
-                .contains("-Xmx1g -XX:+UseG1GC -cp " + checkout + "/job/target/classes:")
+                .contains("-Xmx1g -XX:+UseG1GC -cp " + checkout + "/cli/target/weir-cli.jar:")
                 .doesNotContain("Serial")
                 .endsWith("Weir publish t\npiped\n");
         assertThat(shell(call, environment).err()).isEmpty();
