@@ -94,10 +94,26 @@
     </resources>
     <plugins>
       <plugin>
-        <!-- bin/weir's class path. -->
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
           <execution>
+            <!-- Not a dependency: its Hadoop and Guava are not relocated, so it needs a class loader of its own. -->
+            <id>s3-plugin</id>
+            <phase>package</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifact>org.apache.flink:flink-s3-fs-hadoop:${flink.version}</artifact>
+              <outputDirectory>${project.build.directory}/plugins/s3-fs-hadoop</outputDirectory>
+              <!-- A new version replaces the old one. -->
+              <stripVersion>true</stripVersion>
+              <overWriteReleases>true</overWriteReleases>
+            </configuration>
+          </execution>
+          <execution>
+            <!-- bin/weir's class path. -->
+            <id>classpath</id>
             <phase>package</phase>
             <goals>
               <goal>build-classpath</goal>
