@@ -60,7 +60,11 @@ public record RawPublishRequest(byte[] bytes, int size) {
             return new byte[size];
         }
         byte[] spare = SPARE.getAndSet(null);
-        return spare == null ? new byte[SPARE_BYTES] : spare;
+        if (spare != null) {
+            return spare;
+        }
+        // A request is charged by its size, so only one that nearly fills a new spare may have it.
+        return new byte[size < SPARE_BYTES / 4 * 3 ? size : SPARE_BYTES];
     }
 
     /** Call it at most once, when nothing will read this request again. */
