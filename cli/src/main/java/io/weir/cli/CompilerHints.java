@@ -12,8 +12,8 @@ import javax.management.ObjectName;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps HotSpot's optimising compiler off code that runs once for a batch or a commit. Its quick compiler is
- * good enough for that, which on a small machine would keep the loops over messages waiting for minutes.
+ * Keeps HotSpot's optimising compiler off code that runs once for a batch or a commit. The quick compiler is good
+ * enough there. On a small machine, optimising that code would keep the loops over messages waiting for minutes.
  */
 final class CompilerHints {
     private CompilerHints() {}
