@@ -234,6 +234,8 @@
             <argLine>-Xmx2g ${tests.jvm} -Dweir.fork=${surefire.forkNumber}</argLine>
             <!-- These tests wait for commits and time-outs for much of their time. Ports has a range for each fork. -->
             <forkCount>2</forkCount>
+            <!-- ClusterIT, the longest, comes first. -->
+            <runOrder>alphabetical</runOrder>
             <classesDirectory>${project.build.outputDirectory}</classesDirectory>
             <systemPropertyVariables>
               <weir.root>${maven.multiModuleProjectDirectory}</weir.root>

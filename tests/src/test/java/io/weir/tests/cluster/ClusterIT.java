@@ -19,6 +19,7 @@ import io.weir.tests.cluster.S3Proxy.Action;
 import io.weir.tests.cluster.S3Proxy.Fate;
 import io.weir.tests.support.Certificate;
 import io.weir.tests.support.Cli;
+import io.weir.tests.support.LiveHeap;
 import io.weir.tests.support.Ports;
 import io.weir.tests.support.WeirProcess;
 import java.io.IOException;
@@ -50,13 +51,15 @@ import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * The life of one lake on a real cluster, with tokens and TLS. Publishers and groups work through an agent from the
- * first step to the last, which checks every message. The steps share the cluster, so they run in order.
+ * Faults on a real cluster, with tokens and TLS. Publishers and groups work through an agent during all of them, and at
+ * the end every message is checked. Each case first restores what it needs, so any can run alone. Those that replace
+ * the job come last only to save that time.
  */
 @Tag("engines")
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class ClusterIT {
+    private static final int LATE = Order.DEFAULT + 1;
     private static final String TOKEN = "token-for-every-topic";
     private static final String NARROW_TOKEN = "token-for-one-topic";
     private static final String DECLARED = "declared";
@@ -82,6 +85,8 @@ class ClusterIT {
     private String lineOfKey;
     private WeirProcess agent;
     private String job;
+    private String usualJob;
+    private boolean applicationMode;
     private String oldSavepoint;
 
     @BeforeAll
@@ -96,7 +101,7 @@ class ClusterIT {
         lineOfKey = Files.readAllLines(tls.key()).get(1);
         agent = closeLater(new WeirProcess(folder.resolve("agent"), "agent", lakeAndDoor()))
                 .start();
-        job = cluster.submit(config(2, 2));
+        submitUsualJob();
         for (String topic : List.of(DECLARED, CREATED)) {
             traffic.add(closeLater(new Traffic(client(agent.server(), TOKEN), topic)));
         }
@@ -109,8 +114,46 @@ class ClusterIT {
         return thing;
     }
 
+    private void submitUsualJob() throws Exception {
+        job = cluster.submit(config(2, 2));
+        usualJob = job;
+    }
+
+    @BeforeEach
+    void restoreSessionCluster() throws Exception {
+        s3.heal();
+        if (applicationMode) {
+            cluster.script("stop", JOB_MANAGER).success();
+            cluster.script("start").success();
+            applicationMode = false;
+            failOver("a new session cluster", this::submitUsualJob);
+        }
+        traffic.forEach(Traffic::takeLongestPause);
+    }
+
+    /** It has a reader on each task manager, and leaves a slot free on each. */
+    private void restoreUsualJob() throws Exception {
+        if (!job.equals(usualJob)) {
+            cluster.cancel(job);
+            cluster.awaitState(job, "CANCELED");
+            failOver("the usual job", this::submitUsualJob);
+        }
+    }
+
     @AfterAll
-    void closeAll() throws Exception {
+    void checkAllThatHappened() throws Exception {
+        try {
+            s3.heal();
+            everyAcknowledgedMessageIsThereOnceAndInOrder();
+            cluster.pages().forEach(this::assertNoSecret);
+            aCancelledJobLeavesNoThreads();
+            logsAndTheLakeHoldNoSecret();
+        } finally {
+            closeAll();
+        }
+    }
+
+    private void closeAll() throws Exception {
         if (!started.isEmpty()) {
             try (AutoCloseable earliest = started.pollLast()) {
                 closeAll();
@@ -154,12 +197,6 @@ class ClusterIT {
         }
     }
 
-    @BeforeEach
-    void forgetPauses() {
-        s3.heal();
-        traffic.forEach(Traffic::takeLongestPause);
-    }
-
     private void awaitFlowAfter(String fault) throws Exception {
         awaitFlow();
         Duration pause = traffic.stream()
@@ -188,8 +225,8 @@ class ClusterIT {
     }
 
     @Test
-    @Order(1)
     void topicsSpreadOverTaskManagersAndAnyDoorServesThemWithTheRightToken() throws Exception {
+        restoreUsualJob();
         assertThat(cluster.hostsOfReaders(job)).containsExactlyInAnyOrderElementsOf(TASK_MANAGERS);
         assertThat(owner(CREATED).id()).isNotEqualTo(owner(DECLARED).id());
         String otherDoor = "127.0.0.1:" + owner(DECLARED).port();
@@ -235,8 +272,8 @@ class ClusterIT {
     }
 
     @Test
-    @Order(2)
     void eitherTaskManagerIsKilled() throws Exception {
+        restoreUsualJob();
         for (String victim : TASK_MANAGERS) {
             assertThat(cluster.hostsOfReaders(job)).contains(victim);
             failOver("kill -9 of " + victim, () -> cluster.signal(victim, "KILL"));
@@ -246,8 +283,8 @@ class ClusterIT {
     }
 
     @Test
-    @Order(3)
     void aTaskManagerIsFrozenAndWakesAfterItsReplacement() throws Exception {
+        restoreUsualJob();
         String sleeper = cluster.hostsOfReaders(job).get(0);
         try {
             failOver("a frozen task manager", () -> cluster.signal(sleeper, "STOP"));
@@ -258,8 +295,8 @@ class ClusterIT {
         awaitFlowAfter("its waking");
     }
 
+    /** The sleeps are the fault: each outlasts the client's retries and time-outs. */
     @Test
-    @Order(4)
     void s3IsAwayForAMinute() throws Exception {
         s3.behave(request -> new Fate(Duration.ZERO, Action.DROP));
         Thread.sleep(30_000);
@@ -270,7 +307,6 @@ class ClusterIT {
     }
 
     @Test
-    @Order(5)
     void s3IsSlowAndFails() throws Exception {
         Random random = new Random(1);
         List<Action> faults = List.of(Action.REFUSE, Action.DROP, Action.LOSE_REPLY);
@@ -281,7 +317,6 @@ class ClusterIT {
     }
 
     @Test
-    @Order(6)
     void publishersThatOutrunTheStoreAreHeldBack() throws Exception {
         int failures = cluster.failures(job).size();
         try (Flood flood = new Flood(client(agent.server(), TOKEN), "flood")) {
@@ -289,9 +324,9 @@ class ClusterIT {
                     ? new Fate(Duration.ofSeconds(10), Action.PASS)
                     : Fate.PASS);
             flood.publishUntilHeldBack();
-            for (String pid :
-                    List.of(cluster.pid(TASK_MANAGERS.get(0)), cluster.pid(TASK_MANAGERS.get(1)), "" + agent.pid())) {
-                long live = liveHeapMebibytes(pid);
+            for (long pid :
+                    List.of(cluster.pid(TASK_MANAGERS.get(0)), cluster.pid(TASK_MANAGERS.get(1)), agent.pid())) {
+                long live = LiveHeap.bytes(pid) >> 20;
                 System.out.printf("%d MiB offered to a stalled store: %d MiB of live heap%n", Flood.MEBIBYTES, live);
                 assertThat(live).isLessThan(Flood.MEBIBYTES / 2);
             }
@@ -301,33 +336,40 @@ class ClusterIT {
         assertThat(cluster.failures(job)).hasSize(failures);
     }
 
-    private static long liveHeapMebibytes(String pid) throws Exception {
-        String histogram = LocalCluster.jcmd(pid, "GC.class_histogram").strip();
-        return Long.parseLong(histogram.substring(histogram.lastIndexOf(' ') + 1)) >> 20;
-    }
-
     @Test
-    @Order(7)
     void aSecondJobEndsTheFirstForGood() throws Exception {
+        restoreUsualJob();
         String first = job;
-        failOver("a second job", () -> job = cluster.submit(config(2, 2)));
+        long run = lake.runs().last();
+        failOver("a second job", this::submitUsualJob);
         cluster.awaitState(first, "FAILED");
         assertThat(cluster.failures(first).get(0))
-                .contains("has taken over this lake, so this one (run 1) stops for good");
+                .contains("has taken over this lake, so this one (run " + run + ") stops for good");
         assertThat(cluster.state(job)).isEqualTo("RUNNING");
     }
 
     @Test
-    @Order(8)
-    void theJobIsRescaledUpFromASavepoint() throws Exception {
-        failOver(
-                "a stop, and a start with more tasks",
-                () -> job = cluster.submit(config(3, 4), "-s", cluster.stopWithSavepoint(job)));
+    @Order(LATE)
+    void theJobIsRescaledUpFromASavepointOnS3() throws Exception {
+        failOver("a stop, and a start with more tasks", () -> {
+            String savepoint = cluster.stopWithSavepoint(job);
+            assertThat(savepoint).startsWith(LocalCluster.SAVEPOINTS);
+            try (Store savepoints = Minio.location("http://127.0.0.1:" + cluster.s3Port(), "savepoints")
+                    .open()) {
+                assertThat(savepoints.exists(savepoint.substring(savepoint.lastIndexOf('/') + 1) + "/_metadata"))
+                        .isTrue();
+            }
+            job = cluster.submit(config(3, 4), "-s", savepoint);
+        });
+        assertThat(cluster.get("/jobs/" + job + "/checkpoints")
+                        .at("/latest/restored/external_path")
+                        .asText())
+                .startsWith(LocalCluster.SAVEPOINTS);
         assertThat(cluster.hostsOfReaders(job)).hasSize(3);
     }
 
     @Test
-    @Order(9)
+    @Order(LATE + 1)
     void theJobIsRescaledDownFromAnOldSavepoint() throws Exception {
         failOver("a cancel, and a start with fewer tasks from an old savepoint", () -> {
             cluster.cancel(job);
@@ -342,7 +384,6 @@ class ClusterIT {
     }
 
     @Test
-    @Order(10)
     void aMistakeInTheConfigurationIsOneLine() throws Exception {
         Path config = write("lake: ./lake\ncomit_interval: 1s\n");
         Cli refused = cluster.run(config);
@@ -351,8 +392,8 @@ class ClusterIT {
     }
 
     @Test
-    @Order(11)
     void aFolderThatIsNotSharedIsRefused() throws Exception {
+        restoreUsualJob();
         // The one path leads to another folder in each process.
         String unshared = cluster.submit(write("lake: /proc/self/cwd/lake\nlisten: {grpc: 0, http: 0}\n"));
         cluster.awaitState(unshared, "FAILED");
@@ -360,34 +401,27 @@ class ClusterIT {
     }
 
     @Test
-    @Order(12)
-    void flinksPagesHoldNoSecret() throws Exception {
-        cluster.pages().forEach(this::assertNoSecret);
-    }
-
-    @Test
-    @Order(13)
+    @Order(LATE + 2)
     void theJobManagerIsKilledAndComesBackInApplicationModeWithNoState() throws Exception {
+        // The pages of all jobs so far go with the job manager.
+        cluster.pages().forEach(this::assertNoSecret);
         failOver("kill -9 of the job manager", () -> {
             cluster.signal(JOB_MANAGER, "KILL");
             cluster.script("stop", JOB_MANAGER).success();
+            applicationMode = true;
             cluster.script("application", config(2, 2).toString()).success();
         });
         job = cluster.get("/jobs").at("/jobs/0/id").asText();
         cluster.pages().forEach(this::assertNoSecret);
     }
 
-    @Test
-    @Order(14)
-    void everyAcknowledgedMessageIsThereOnceAndInOrder() throws Exception {
+    private void everyAcknowledgedMessageIsThereOnceAndInOrder() throws Exception {
         for (Traffic topic : traffic) {
             topic.assertNothingWentWrong(lake.store());
         }
     }
 
-    @Test
-    @Order(15)
-    void aCancelledJobLeavesNoThreads() throws Exception {
+    private void aCancelledJobLeavesNoThreads() throws Exception {
         assertThat(threadsOfTheJob()).isNotEmpty();
         cluster.cancel(job);
         poll("the job's threads have ended", () -> threadsOfTheJob().isEmpty());
@@ -409,9 +443,7 @@ class ClusterIT {
                 .toList();
     }
 
-    @Test
-    @Order(16)
-    void logsAndTheLakeHoldNoSecret() throws Exception {
+    private void logsAndTheLakeHoldNoSecret() throws Exception {
         try (Stream<Path> logs = Stream.concat(
                 Files.list(cluster.logs()), Files.list(agent.folder().resolve("logs")))) {
             for (Path log : logs.toList()) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.weir.tests.support.Cli;
+import io.weir.tests.support.LiveHeap;
 import io.weir.tests.support.Ports;
 import io.weir.tests.support.Wait;
 import java.io.IOException;
@@ -14,6 +15,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +29,9 @@ import java.util.stream.Stream;
 final class LocalCluster implements AutoCloseable {
     static final String JOB_MANAGER = "jobmanager";
     static final List<String> TASK_MANAGERS = List.of("taskmanager-1", "taskmanager-2");
+
+    /** In MinIO, which Flink reaches only through the plugin that Weir ships. */
+    static final String SAVEPOINTS = "s3://lake/savepoints";
 
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final HttpClient HTTP =
@@ -45,10 +50,7 @@ final class LocalCluster implements AutoCloseable {
 
     /** Waits on a condition that costs the cluster a request. */
     static void poll(String what, Callable<Boolean> condition) throws Exception {
-        Wait.until(what, () -> {
-            Thread.sleep(500);
-            return condition.call();
-        });
+        Wait.until(what, Duration.ofMillis(250), condition);
     }
 
     Cli script(String... arguments) throws IOException, InterruptedException {
@@ -57,8 +59,7 @@ final class LocalCluster implements AutoCloseable {
                         .toList());
         builder.environment().put("WEIR_CLUSTER_DIR", folder.toString());
         builder.environment().put("WEIR_CLUSTER_PORTS", s3Port + " " + restPort + " " + rpcPort);
-        // These processes are short-lived and share two cores, so the optimising compiler would only slow them.
-        builder.environment().put("JDK_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+        builder.environment().put("JDK_JAVA_OPTIONS", Cli.QUICK_START + " -XX:+UseSerialGC");
         return Cli.run(builder);
     }
 
@@ -118,8 +119,7 @@ final class LocalCluster implements AutoCloseable {
     }
 
     private String awaitSavepoint(String job, String action, String targetField) throws Exception {
-        String body = JSON.writeValueAsString(
-                Map.of(targetField, folder.resolve("savepoints").toUri()));
+        String body = JSON.writeValueAsString(Map.of(targetField, SAVEPOINTS));
         JsonNode trigger = JSON.readTree(send("POST", "/jobs/" + job + "/" + action, body));
         String path =
                 "/jobs/" + job + "/savepoints/" + trigger.required("request-id").asText();
@@ -135,12 +135,13 @@ final class LocalCluster implements AutoCloseable {
     }
 
     void signal(String part, String signal) throws IOException, InterruptedException {
-        Cli.run(new ProcessBuilder("bash", "-c", "kill -s \"$0\" \"$1\"", signal, pid(part)))
+        Cli.run(new ProcessBuilder("bash", "-c", "kill -s \"$0\" \"$1\"", signal, "" + pid(part)))
                 .success();
     }
 
-    String pid(String part) throws IOException {
-        return Files.readString(folder.resolve(part).resolve("pid")).strip();
+    long pid(String part) throws IOException {
+        return Long.parseLong(
+                Files.readString(folder.resolve(part).resolve("pid")).strip());
     }
 
     List<String> registeredTaskManagers() throws IOException, InterruptedException {
@@ -148,16 +149,11 @@ final class LocalCluster implements AutoCloseable {
     }
 
     List<String> threads(String taskManager) throws IOException, InterruptedException {
-        return jcmd(pid(taskManager), "Thread.print")
+        return LiveHeap.jcmd(pid(taskManager), "Thread.print")
                 .lines()
                 .filter(line -> line.startsWith("\""))
                 .map(line -> line.substring(1, line.indexOf('"', 1)))
                 .toList();
-    }
-
-    static String jcmd(String pid, String command) throws IOException, InterruptedException {
-        return Cli.run(new ProcessBuilder(System.getProperty("java.home") + "/bin/jcmd", pid, command))
-                .success();
     }
 
     /** Flink's REST pages about the cluster and each of its jobs, by path. */

@@ -3,6 +3,7 @@ package io.weir.tests.delivery;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.weir.lake.store.Minio;
 import io.weir.tests.support.Cli;
 import io.weir.tests.support.WeirProcess;
 import java.io.BufferedOutputStream;
@@ -29,13 +30,14 @@ class PythonIT {
 
     @Test
     void theProtocolPassesBufLint() throws Exception {
-        Cli.run(new ProcessBuilder(Programs.path("grpc", "buf"), "lint").directory(PROTO.toFile()))
+        Cli.run(new ProcessBuilder(Minio.engine("grpc").resolve("bin/buf").toString(), "lint")
+                        .directory(PROTO.toFile()))
                 .success();
     }
 
     @Test
     void theExamplesPublishAndConsumeThroughAKill() throws Exception {
-        String python = Programs.path("grpc", "python");
+        String python = Minio.engine("grpc").resolve("bin/python").toString();
         Cli.run(new ProcessBuilder(
                         python,
                         "-m",
@@ -87,7 +89,7 @@ class PythonIT {
 
     private ProcessBuilder example(WeirProcess weir, String script, String... arguments) {
         List<String> command = new ArrayList<>(List.of(
-                Programs.path("grpc", "python"),
+                Minio.engine("grpc").resolve("bin/python").toString(),
                 Cli.ROOT.resolve("examples/python").resolve(script).toString(),
                 "--server",
                 weir.server()));

@@ -16,6 +16,7 @@ import io.weir.api.WeirClient;
 import io.weir.api.seaweed.Agent;
 import io.weir.api.seaweed.Schema;
 import io.weir.lake.message.MessageSlices;
+import io.weir.lake.store.Minio;
 import io.weir.tests.support.Cli;
 import io.weir.tests.support.DuckDb;
 import io.weir.tests.support.WeirProcess;
@@ -98,8 +99,8 @@ class SeaweedIT {
                                 "-ec",
                                 script,
                                 "bash",
-                                Programs.path("seaweedfs", "weed"),
-                                Programs.path("grpc", "grpcurl"),
+                                Minio.engine("seaweedfs").resolve("bin/weed").toString(),
+                                Minio.engine("grpc").resolve("bin/grpcurl").toString(),
                                 set.toString())
                         .directory(folder.toFile()))
                 .success();

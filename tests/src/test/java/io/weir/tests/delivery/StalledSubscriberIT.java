@@ -9,7 +9,7 @@ import io.weir.api.Subscription;
 import io.weir.api.WeirClient;
 import io.weir.api.v1.Delivery;
 import io.weir.lake.topic.TopicDefinition;
-import io.weir.tests.support.Cli;
+import io.weir.tests.support.LiveHeap;
 import io.weir.tests.support.Wait;
 import io.weir.tests.support.WeirProcess;
 import java.nio.file.Path;
@@ -51,7 +51,7 @@ class StalledSubscriberIT {
                     int published = number;
                     publisher.awaitCommit();
                     Wait.until("the other group has it all", () -> delivered.get() == published);
-                    heaps.add(liveHeapBytes(weir));
+                    heaps.add(LiveHeap.bytes(weir.pid()));
                 }
             }
             other.stop();
@@ -75,13 +75,5 @@ class StalledSubscriberIT {
             }
             assertThat(seen.cardinality()).isEqualTo(MESSAGES);
         }
-    }
-
-    private static long liveHeapBytes(WeirProcess weir) throws Exception {
-        String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
-        String histogram = Cli.run(new ProcessBuilder(jcmd, Long.toString(weir.pid()), "GC.class_histogram"))
-                .success()
-                .strip();
-        return Long.parseLong(histogram.substring(histogram.lastIndexOf(' ') + 1));
     }
 }

@@ -5,30 +5,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.weir.lake.store.Minio;
-import io.weir.server.status.StatusReport;
 import io.weir.tests.support.Cli;
-import io.weir.tests.support.Ports;
-import io.weir.tests.support.Wait;
 import io.weir.tests.support.WeirProcess;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.MethodOrderer;
-import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The status page in Chromium and the metrics in promtool, of a Weir on MinIO. */
 @Tag("engines")
-@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class MonitoringEnginesIT {
     @TempDir
     static Path folder;
@@ -126,35 +117,6 @@ class MonitoringEnginesIT {
         assertThat(Cli.run(promtool("check", "rules", "--lint=none", panels.toString()))
                         .success())
                 .contains(queries.size() + " rules found");
-    }
-
-    @Test
-    @Order(Integer.MAX_VALUE)
-    void statusSaysThatTheStoreHangsAndThatItRefuses() throws Exception {
-        Shop.status(weir, ADMIN);
-        Cli.run(new ProcessBuilder("sh", "-c", "kill -STOP " + minio.pid())).success();
-        Future<?> stalled = Executors.newSingleThreadExecutor()
-                .submit(() -> weir.post("orders", "{}", "Authorization", "Bearer " + ADMIN));
-
-        Cli frozen = weir.cli("", "status", "--token", ADMIN);
-        assertThat(frozen.exitCode()).isOne();
-        assertThat(frozen.out())
-                .contains("cannot read the lake s3://lake/shop: no answer within 3 s", "topic payments (held)");
-        Wait.until(
-                "the log is seen to hang",
-                () -> Shop.problem(weir, "orders", StatusReport.Kind.LOG).contains("has not returned"));
-        assertThat(stalled).isNotDone();
-
-        minio.close();
-        Wait.until(
-                "the refusal shows",
-                () -> weir.cli("", "status", "--token", ADMIN).out().contains("Connection refused"));
-        Cli alone =
-                Cli.inProcess("", "status", "-c", weir.config().toString(), "--server", "127.0.0.1:" + Ports.free());
-        assertThat(alone.exitCode()).isOne();
-        assertThat(alone.out())
-                .contains("cannot read the lake s3://lake/shop", "Connection refused")
-                .doesNotContain(Minio.SECRET_KEY);
     }
 
     private static ProcessBuilder promtool(String... arguments) {

@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.weir.server.status.StatusReport;
 import io.weir.tests.support.Cli;
+import io.weir.tests.support.Ports;
 import io.weir.tests.support.Wait;
 import io.weir.tests.support.WeirProcess;
 import java.io.IOException;
@@ -27,16 +28,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.MethodOrderer;
-import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 
-/** One process serves all of these, so those that damage it come last. */
-@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+/** One process serves all of these. A case that does harm does it to a topic of its own, or mends it. */
 class StatusIT {
-    private static final int LAST = Integer.MAX_VALUE;
+    private static final String OVERDRAFTS =
+            "  overdrafts: {views: {a: {required: true, on_error: fail, columns: [{name: amount, type: long}]}}}\n";
     private static final String GROUP = "a \"b\\\n\u001b[2J";
 
     @TempDir
@@ -46,7 +44,7 @@ class StatusIT {
 
     @BeforeAll
     static void start() throws Exception {
-        weir = WeirProcess.run(folder.resolve("job"), Shop.CONFIG);
+        weir = WeirProcess.run(folder.resolve("job"), Shop.CONFIG + OVERDRAFTS);
         Shop.fill(weir);
         weir.cli("", "subscribe", "orders", "--group", GROUP, "--from", "earliest", "--max", "1", "--token", ADMIN)
                 .success();
@@ -177,21 +175,21 @@ class StatusIT {
     }
 
     @Test
-    @Order(LAST - 4)
     void saysWhenAHeldTopicHasFilledItsLog() throws Exception {
-        assertThat(Shop.problem(weir, "payments", StatusReport.Kind.LOG)).isEmpty();
+        assertThat(Shop.publish(weir, "overdrafts", "{\"amount\": \"ten\"}").exitCode())
+                .isOne();
+        assertThat(Shop.problem(weir, "overdrafts", StatusReport.Kind.LOG)).isEmpty();
         String body = "{\"amount\": 1}\n".repeat(2000);
         Wait.until(
                 "publishers are refused",
-                () -> weir.post("payments", body, "Authorization", "Bearer " + ADMIN)
+                () -> weir.post("overdrafts", body, "Authorization", "Bearer " + ADMIN)
                                 .statusCode()
                         == 429);
 
-        assertThat(Shop.problem(weir, "payments", StatusReport.Kind.LOG)).contains("has reached limits.log");
+        assertThat(Shop.problem(weir, "overdrafts", StatusReport.Kind.LOG)).contains("has reached limits.log");
     }
 
     @Test
-    @Order(LAST - 3)
     void namesWhyALogOrACommitCannotBeWrittenUntilItCan() throws Exception {
         for (String topic : List.of("mute", "stuck")) {
             weir.cli("", "subscribe", topic, "--max", "0", "--token", ADMIN);
@@ -223,7 +221,6 @@ class StatusIT {
     }
 
     @Test
-    @Order(LAST - 2)
     void flinkHasTheSameSeries() throws Exception {
         String job = "/jobs/" + flink("/jobs/overview").at("/jobs/0/jid").asText();
         JsonNode vertices = flink(job).get("vertices");
@@ -234,7 +231,6 @@ class StatusIT {
     }
 
     @Test
-    @Order(LAST - 1)
     void saysThatTheLakeHasGoneAndKeepsWhatItLastKnew() throws Exception {
         status().success();
         Path away = Files.move(weir.lake(), folder.resolve("away"));
@@ -248,12 +244,10 @@ class StatusIT {
     }
 
     @Test
-    @Order(LAST)
     void readsTheLakeWhenNoServerAnswers() throws Exception {
-        weir.kill();
-        Cli alone = Cli.inProcess("", "status", "-c", weir.config().toString());
-
-        assertThat(alone.err()).contains("no Weir answers at " + weir.server());
+        String nobody = "127.0.0.1:" + Ports.free();
+        Cli alone = Cli.inProcess("", "status", "-c", weir.config().toString(), "--server", nobody);
+        assertThat(alone.err()).contains("no Weir answers at " + nobody);
         assertThat(alone.success())
                 .contains(
                         "from the lake alone",
@@ -262,8 +256,9 @@ class StatusIT {
                         "lag 3",
                         "view amounts lacks 1")
                 .containsPattern("uncommitted +some, the oldest from");
-        assertThat(status().exitCode()).isOne();
-        assertThat(status().err()).contains("with -c FILE");
+        Cli withoutFile = Cli.inProcess("", "status", "--server", nobody);
+        assertThat(withoutFile.exitCode()).isOne();
+        assertThat(withoutFile.err()).contains("with -c FILE");
     }
 
     private static Cli status(String... options) {

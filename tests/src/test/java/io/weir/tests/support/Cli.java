@@ -17,6 +17,10 @@ import java.util.concurrent.TimeUnit;
 public record Cli(int exitCode, String out, String err) {
     public static final Path ROOT = Path.of(System.getProperty("weir.root"));
 
+    /** Test processes are short-lived and share two cores, so they compile little, and never optimise. */
+    public static final String QUICK_START = "-XX:TieredStopAtLevel=1 -XX:Tier3InvocationThreshold=1000"
+            + " -XX:Tier3MinInvocationThreshold=500 -XX:Tier3CompileThreshold=10000";
+
     /** Runs it in this JVM, which is quick. Not for commands that start Flink or a log file. */
     public static Cli inProcess(String input, String... arguments) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
@@ -51,17 +55,20 @@ public record Cli(int exitCode, String out, String err) {
 
     /** {@code bin/weir}, with its logs and temporary files inside the folder, and a zone that is not UTC. */
     public static ProcessBuilder launcher(Path folder, String... arguments) throws IOException {
+        return launcher(folder, ClassArchive.options(), List.of(arguments));
+    }
+
+    static ProcessBuilder launcher(Path folder, String jvmOptions, List<String> arguments) throws IOException {
         List<String> command = new ArrayList<>(List.of(ROOT.resolve("bin/weir").toString()));
-        command.addAll(List.of(arguments));
+        command.addAll(arguments);
         ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile());
         builder.environment().put("WEIR_NO_BUILD", "1");
         builder.environment().put("WEIR_LOG_DIR", folder.resolve("logs").toString());
         builder.environment().put("TZ", "Asia/Kathmandu");
-        // These processes are short-lived and share two cores, so the optimising compiler would only slow them.
         builder.environment()
                 .put(
                         "WEIR_JAVA_OPTS",
-                        "-Xmx1g -XX:TieredStopAtLevel=1 -Djava.io.tmpdir="
+                        QUICK_START + " -Xmx1g " + jvmOptions + " -Djava.io.tmpdir="
                                 + Files.createDirectories(folder.resolve("tmp")));
         return builder;
     }
