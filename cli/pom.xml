@@ -37,12 +37,29 @@
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
-      <artifactId>flink-table-planner_2.12</artifactId>
+      <artifactId>flink-table-common</artifactId>
       <version>${flink.version}</version>
       <exclusions>
         <exclusion>
+          <!-- Only TableResult.print() needs it, and Weir prints rows itself. -->
+          <groupId>com.ibm.icu</groupId>
+          <artifactId>icu4j</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-planner_2.12</artifactId>
+      <version>${flink.version}</version>
+      <exclusions>
+        <!-- These two are for programs in Scala. The planner needs only Scala's library. -->
+        <exclusion>
           <groupId>org.scala-lang</groupId>
           <artifactId>scala-compiler</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.scala-lang</groupId>
+          <artifactId>scala-reflect</artifactId>
         </exclusion>
         <exclusion>
           <groupId>org.immutables</groupId>

@@ -63,7 +63,7 @@
                   <outputFile>${project.build.directory}/weir-job.jar</outputFile>
                   <createDependencyReducedPom>false</createDependencyReducedPom>
                   <artifactSet>
-                    <!-- Flink has these, and always prefers its own. -->
+                    <!-- Flink has these, and always prefers its own. The release archive lists them too. -->
                     <excludes>
                       <exclude>org.apache.flink:*</exclude>
                       <exclude>org.apache.logging.log4j:*</exclude>
@@ -81,6 +81,24 @@
                         <exclude>META-INF/*.DSA</exclude>
                         <exclude>META-INF/*.RSA</exclude>
                       </excludes>
+                    </filter>
+                    <filter>
+                      <!-- Native code for Linux and macOS on x86-64 and arm64, and for Windows on x86-64. -->
+                      <artifact>com.github.luben:zstd-jni</artifact>
+                      <includes>
+                        <include>com/**</include>
+                        <include>darwin/**</include>
+                        <include>linux/aarch64/**</include>
+                        <include>linux/amd64/**</include>
+                        <include>win/amd64/**</include>
+                      </includes>
+                    </filter>
+                    <filter>
+                      <!-- gRPC and CEL use only the status messages. The rest is for Google's own services. -->
+                      <artifact>com.google.api.grpc:proto-google-common-protos</artifact>
+                      <includes>
+                        <include>com/google/rpc/**</include>
+                      </includes>
                     </filter>
                   </filters>
                   <!-- Flink has older releases of these, which would win wherever it loads its own classes first. -->

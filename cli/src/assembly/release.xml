@@ -30,13 +30,38 @@
       </includes>
     </fileSet>
     <fileSet>
+      <directory>target/plugins</directory>
+      <outputDirectory>plugins</outputDirectory>
+    </fileSet>
+    <fileSet>
       <directory>../api/src/main/proto</directory>
       <outputDirectory>proto</outputDirectory>
     </fileSet>
   </fileSets>
-  <!-- The group keeps two jars of one name apart. -->
+  <!-- bin/weir runs from weir-job.jar and lib/weir together. The group keeps two jars of one name apart. -->
   <dependencySets>
     <dependencySet>
+      <!-- What the command line adds to the job. -->
+      <useTransitiveFiltering>true</useTransitiveFiltering>
+      <excludes>
+        <exclude>io.weir:weir-job</exclude>
+        <exclude>org.jspecify:jspecify</exclude>
+      </excludes>
+      <scope>runtime</scope>
+      <outputDirectory>lib/weir</outputDirectory>
+      <outputFileNameMapping>${artifact.groupId}.${artifact.artifactId}-${artifact.version}${dashClassifier?}.jar</outputFileNameMapping>
+    </dependencySet>
+    <dependencySet>
+      <!-- What weir-job.jar leaves to Flink, or holds under another name. -->
+      <includes>
+        <include>org.apache.flink:*</include>
+        <include>org.apache.logging.log4j:*</include>
+        <include>org.slf4j:*</include>
+        <include>com.google.code.findbugs:jsr305</include>
+        <include>org.apache.commons:*</include>
+        <include>commons-*:*</include>
+        <include>org.snakeyaml:*</include>
+      </includes>
       <scope>runtime</scope>
       <outputDirectory>lib/weir</outputDirectory>
       <outputFileNameMapping>${artifact.groupId}.${artifact.artifactId}-${artifact.version}${dashClassifier?}.jar</outputFileNameMapping>
