@@ -13,6 +13,9 @@ x-weir: &weir
   environment:
     S3_KEY: &key example-access-key
     S3_SECRET: &secret example-secret-key
+    # For Flink's S3 plugin. Flink would log and show an access key that was among its properties.
+    AWS_ACCESS_KEY_ID: *key
+    AWS_SECRET_ACCESS_KEY: *secret
     FLINK_PROPERTIES: |
       jobmanager.rpc.address: jobmanager
       heartbeat.interval: 2s
@@ -22,6 +25,11 @@ x-weir: &weir
       taskmanager.memory.process.size: 2g
       taskmanager.memory.managed.size: 0m
       taskmanager.memory.task.off-heap.size: 256m
+      execution.checkpointing.savepoint-dir: s3://lake/savepoints
+      s3.endpoint: http://minio:9000
+      s3.endpoint.region: us-east-1
+      s3.path.style.access: true
+      fs.s3a.aws.credentials.provider: com.amazonaws.auth.EnvironmentVariableCredentialsProvider
 
 services:
   minio:

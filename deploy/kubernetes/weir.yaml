@@ -32,6 +32,9 @@ spec:
     taskmanager.load-balance.mode: SLOTS
     taskmanager.memory.managed.size: 0m
     taskmanager.memory.task.off-heap.size: 256m
+    execution.checkpointing.savepoint-dir: s3://my-bucket/savepoints
+    # The S3 plugin's own default does not look for the service account's role.
+    fs.s3a.aws.credentials.provider: com.amazonaws.auth.DefaultAWSCredentialsProviderChain
   jobManager:
     resource: {memory: 1536m, cpu: 1}
   taskManager:
