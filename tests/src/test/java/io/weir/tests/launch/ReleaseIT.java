@@ -37,7 +37,9 @@ class ReleaseIT {
         String demo = run(folder, release.resolve("bin/weir").toString(), "demo");
 
         assertThat(demo).contains("1000 stored").doesNotContain("weir: building");
-        assertThat(demo).as("a row of the query's answer").containsPattern("(?m)^\\W*[A-Z]{2}\\W+\\d+\\W+\\d+\\.\\d\\d");
+        assertThat(demo)
+                .as("a row of the query's answer")
+                .containsPattern("(?m)^\\W*[A-Z]{2}\\W+\\d+\\W+\\d+\\.\\d\\d");
     }
 
     @Test
@@ -62,7 +64,8 @@ class ReleaseIT {
                 all.addAll(classes);
             }
         }
-        for (String jar : Files.readString(Cli.ROOT.resolve("cli/target/classpath")).split(":")) {
+        for (String jar :
+                Files.readString(Cli.ROOT.resolve("cli/target/classpath")).split(":")) {
             Set<String> classes = classes(Path.of(jar));
             assertThat(classes.isEmpty() || classes.stream().anyMatch(all::contains))
                     .as("%s is in the archive", jar)
