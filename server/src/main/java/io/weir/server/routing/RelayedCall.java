@@ -62,6 +62,8 @@ final class RelayedCall<Q, A> {
         @Override
         public void onCancel() {
             owner.cancel("the caller has gone", null);
+            // A cancel does not reach a call whose connection has broken, so its unread responses would leak.
+            owner.request(Integer.MAX_VALUE);
         }
 
         @Override
