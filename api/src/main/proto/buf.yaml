@@ -12,3 +12,9 @@ lint:
   ignore:
     - messaging_pb
     - schema_pb
+breaking:
+  use:
+    - FILE
+  # Only Weir's own processes speak these.
+  ignore:
+    - weir/relay

@@ -57,7 +57,7 @@ public final class Weir {
     private final PrintWriter out;
     private final PrintWriter err;
 
-    private Weir(InputStream in, OutputStream out, OutputStream err) {
+    Weir(InputStream in, OutputStream out, OutputStream err) {
         this.in = in;
         this.rawOut = new StandardOutput(out);
         this.out = new PrintWriter(rawOut, true, UTF_8);
