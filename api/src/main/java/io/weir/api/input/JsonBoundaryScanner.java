@@ -10,7 +10,7 @@ import java.util.HexFormat;
  * Finds the end of one JSON value, checking its grammar and UTF-8. It takes the bytes in pieces of any size.
  *
  * <p>Jackson's non-blocking parser decodes every name and string, which makes a whole {@code weir publish} take about
- * a quarter more CPU time. It also accepts {@code {"a":1,}} and {@code {"a":}} if their bytes arrive one by one.
+ * a fifth more CPU time. It also accepts {@code {"a":1,}} and {@code {"a":}} if their bytes arrive one by one.
  */
 final class JsonBoundaryScanner {
     /** Only bounds the scanner's memory; a server sets a lower limit. */
