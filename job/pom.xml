@@ -100,6 +100,13 @@
                         <include>com/google/rpc/**</include>
                       </includes>
                     </filter>
+                    <filter>
+                      <!-- weir-sql has its own. -->
+                      <artifact>org.apache.iceberg:iceberg-core</artifact>
+                      <excludes>
+                        <exclude>org/apache/iceberg/util/ThreadPools*</exclude>
+                      </excludes>
+                    </filter>
                   </filters>
                   <!-- Flink has older releases of these, which would win wherever it loads its own classes first. -->
                   <relocations>

@@ -11,6 +11,11 @@
     <property name="checks" value="JavadocPackage|ImportControl"/>
     <property name="files" value="[/\\]src[/\\]test[/\\]"/>
   </module>
+  <!-- The one class outside io.weir, which stands in for one of Iceberg's. -->
+  <module name="SuppressionSingleFilter">
+    <property name="checks" value="ImportControl"/>
+    <property name="files" value="[/\\]org[/\\]apache[/\\]iceberg[/\\]"/>
+  </module>
   <module name="TreeWalker">
     <module name="ImportControl">
       <property name="file" value="${config}/modules.xml"/>

@@ -49,10 +49,6 @@ final class PendingTableMetadata {
             TableProperties.COMMIT_NUM_RETRIES,
             "0");
 
-    static {
-        LibraryHooks.remove();
-    }
-
     /** The threads of the library's own pool would outlive the job. */
     private final ExecutorService thisThread = MoreExecutors.newDirectExecutorService();
 
