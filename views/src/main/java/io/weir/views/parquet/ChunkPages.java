@@ -53,7 +53,10 @@ final class ChunkPages implements PageReader {
     }
 
     @Override
-    public DataPage readPage() {
+    public @Nullable DataPage readPage() {
+        if (in.available() == 0) {
+            return null;
+        }
         PageHeader header = header();
         DataPageHeader data = header.getData_page_header();
         return new DataPageV1(

@@ -7,14 +7,9 @@ import io.weir.lake.store.Store;
 import io.weir.views.type.Field;
 import io.weir.views.vector.RowVector;
 import java.io.IOException;
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
-import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.page.PageReadStore;
-import org.apache.parquet.column.page.PageReader;
-import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.io.ColumnIOFactory;
@@ -42,11 +37,14 @@ public final class ParquetReader {
     private long leftInGroup;
 
     public ParquetReader(Store store, String path, long fileBytes, List<Field> columns) throws IOException {
+        this(store, path, Footer.read(store, path, fileBytes), columns);
+    }
+
+    public ParquetReader(Store store, String path, FileMetaData footer, List<Field> columns) {
         this.store = store;
         this.path = path;
         this.rows = new RowVector(columns);
-        FileMetaData footer = Footer.read(store, path, fileBytes);
-        RecordAssembler assembly = RecordAssembler.of(footer.getSchema(), columns, rows);
+        RecordAssembler assembly = RecordAssembler.of(FooterSchema.of(footer), columns, rows);
         this.projection = new MessageType("table", assembly.type().asGroupType().getFields());
         this.converter = assembly.converter().asGroupConverter();
         this.groups = footer.getRow_groups().iterator();
@@ -70,24 +68,7 @@ public final class ParquetReader {
     }
 
     private void open(RowGroup group) throws IOException {
-        Map<List<String>, PageReader> chunks = new HashMap<>();
-        for (org.apache.parquet.format.ColumnChunk chunk : group.getColumns()) {
-            ColumnMetaData metadata = chunk.getMeta_data();
-            if (projection.containsPath(metadata.getPath_in_schema().toArray(String[]::new))) {
-                chunks.put(metadata.getPath_in_schema(), new ChunkPages(store, path, metadata));
-            }
-        }
-        PageReadStore pages = new PageReadStore() {
-            @Override
-            public PageReader getPageReader(ColumnDescriptor column) {
-                return requireNonNull(chunks.get(List.of(column.getPath())));
-            }
-
-            @Override
-            public long getRowCount() {
-                return group.getNum_rows();
-            }
-        };
+        PageReadStore pages = new RowGroupPages(store, path, group, projection);
         records = new ColumnIOFactory().getColumnIO(projection).getRecordReader(pages, new RecordMaterializer<>() {
             @Override
             public RowVector getCurrentRecord() {

@@ -11,60 +11,51 @@ import io.weir.views.vector.Vector;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Iterator;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.apache.parquet.format.SchemaElement;
 import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.io.api.Converter;
 import org.apache.parquet.io.api.GroupConverter;
 import org.apache.parquet.io.api.PrimitiveConverter;
 import org.apache.parquet.schema.GroupType;
-import org.apache.parquet.schema.PrimitiveType;
-import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
-import org.apache.parquet.schema.Type.Repetition;
 
 /**
  * The part of a file's schema that a reader wants, and the converter that adds its values to a vector. Fields are
  * matched by id, and one that the file lacks is NULL.
  */
 record RecordAssembler(org.apache.parquet.schema.Type type, Converter converter) {
-    static RecordAssembler of(List<SchemaElement> fileSchema, List<Field> columns, RowVector rows) {
-        return row(Node.parse(fileSchema.iterator()), columns, rows);
+    static RecordAssembler of(GroupType fileSchema, List<Field> columns, RowVector rows) {
+        return row(fileSchema, columns, rows);
     }
 
-    private static RecordAssembler field(Node node, Type type, Vector vector) {
+    private static RecordAssembler field(org.apache.parquet.schema.Type stored, Type type, Vector vector) {
+        if (stored.isPrimitive()) {
+            return new RecordAssembler(stored, new Scalars(vector, type instanceof Type.Decimal));
+        }
+        GroupType node = stored.asGroupType();
         if (type instanceof Type.Row row) {
             return row(node, row.fields(), (RowVector) vector);
         }
-        if (vector instanceof ListVector list) {
-            Node repeated = node.children().get(0);
-            RecordAssembler items = type instanceof Type.MapOf map
-                    ? row(repeated, List.of(map.key(), map.value()), (RowVector) list.elements())
-                    : group(
-                            repeated,
-                            List.of(field(
-                                    repeated.children().get(0),
-                                    ((Type.ListOf) type).element().type(),
-                                    list.elements())),
-                            List.of(list.elements()),
-                            () -> {});
-            return group(node, List.of(items), List.of(), list::endRow);
-        }
-        SchemaElement element = node.element();
-        PrimitiveTypeName physical = element.getType() == org.apache.parquet.format.Type.BYTE_ARRAY
-                ? PrimitiveTypeName.BINARY
-                : PrimitiveTypeName.valueOf(element.getType().name());
-        return new RecordAssembler(
-                new PrimitiveType(node.repetition(), physical, element.getType_length(), element.getName()),
-                new Scalars(vector, type instanceof Type.Decimal));
+        ListVector list = (ListVector) vector;
+        GroupType repeated = node.getType(0).asGroupType();
+        RecordAssembler items = type instanceof Type.MapOf map
+                ? row(repeated, List.of(map.key(), map.value()), (RowVector) list.elements())
+                : group(
+                        repeated,
+                        List.of(field(
+                                repeated.getType(0),
+                                ((Type.ListOf) type).element().type(),
+                                list.elements())),
+                        List.of(list.elements()),
+                        () -> {});
+        return group(node, List.of(items), List.of(), list::endRow);
     }
 
-    private static RecordAssembler row(Node node, List<Field> fields, RowVector rows) {
+    private static RecordAssembler row(GroupType node, List<Field> fields, RowVector rows) {
         List<RecordAssembler> parts = new ArrayList<>();
-        for (Node child : node.children()) {
+        for (org.apache.parquet.schema.Type child : node.getFields()) {
             for (int index = 0; index < fields.size(); index++) {
-                if (fields.get(index).id() == child.element().getField_id()) {
+                if (fields.get(index).id() == child.getId().intValue()) {
                     parts.add(field(child, fields.get(index).type(), rows.field(index)));
                 }
             }
@@ -76,29 +67,14 @@ record RecordAssembler(org.apache.parquet.schema.Type type, Converter converter)
                 rows::endRow);
     }
 
-    private static RecordAssembler group(Node node, List<RecordAssembler> parts, List<Vector> members, Runnable onEnd) {
+    private static RecordAssembler group(
+            GroupType node, List<RecordAssembler> parts, List<Vector> members, Runnable onEnd) {
         return new RecordAssembler(
                 new GroupType(
-                        node.repetition(),
-                        node.element().getName(),
+                        node.getRepetition(),
+                        node.getName(),
                         parts.stream().map(RecordAssembler::type).toList()),
                 new Group(parts, members.toArray(Vector[]::new), onEnd));
-    }
-
-    private record Node(SchemaElement element, List<Node> children) {
-        static Node parse(Iterator<SchemaElement> depthFirst) {
-            Node node = new Node(depthFirst.next(), new ArrayList<>());
-            while (node.children.size() < node.element.getNum_children()) {
-                node.children.add(parse(depthFirst));
-            }
-            return node;
-        }
-
-        Repetition repetition() {
-            return element.isSetRepetition_type()
-                    ? Repetition.valueOf(element.getRepetition_type().name())
-                    : Repetition.REPEATED;
-        }
     }
 
     /** Parquet reports no NULLs, so at a group's end each member that got no value is given one. */
