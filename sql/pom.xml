@@ -44,6 +44,77 @@
       <version>${iceberg.version}</version>
     </dependency>
     <dependency>
+      <!-- The catalog uses only its column readers, which need no Hadoop. -->
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-parquet</artifactId>
+      <version>${flink.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <!-- This and Hadoop go only into weir-flink-sql.jar, for the filesystem connector's parquet format. -->
+      <groupId>org.apache.parquet</groupId>
+      <artifactId>parquet-hadoop</artifactId>
+      <version>${parquet.version}</version>
+      <scope>runtime</scope>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.parquet</groupId>
+      <artifactId>parquet-jackson</artifactId>
+      <version>${parquet.version}</version>
+      <scope>runtime</scope>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-client-api</artifactId>
+      <version>${hadoop.version}</version>
+      <scope>runtime</scope>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-client-runtime</artifactId>
+      <version>${hadoop.version}</version>
+      <scope>runtime</scope>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-connector-files</artifactId>
+      <version>${flink.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-connector-base</artifactId>
+      <version>${flink.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-table-api-java</artifactId>
       <version>${flink.version}</version>
@@ -75,13 +146,37 @@
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-table-runtime</artifactId>
       <version>${flink.version}</version>
-      <scope>test</scope>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-clients</artifactId>
       <version>${flink.version}</version>
       <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-test-utils</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>org.apache.logging.log4j</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.apache.flink</groupId>
+          <artifactId>flink-statebackend-rocksdb</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.testcontainers</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.apache.curator</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.duckdb</groupId>
@@ -134,13 +229,13 @@
                   <outputFile>${project.build.directory}/weir-flink-sql.jar</outputFile>
                   <createDependencyReducedPom>false</createDependencyReducedPom>
                   <artifactSet>
-                    <!-- Flink has the logging API, and reading a table compiles no view and meets no geometry. -->
+                    <!-- Flink has the logging API, and reading a table compiles no view. -->
                     <excludes>
                       <exclude>org.slf4j:*</exclude>
                       <exclude>dev.cel:*</exclude>
                       <exclude>com.google.*:*</exclude>
                       <exclude>org.antlr:*</exclude>
-                      <exclude>org.locationtech.jts:*</exclude>
+                      <exclude>org.apache.parquet:parquet-jackson</exclude>
                       <exclude>org.snakeyaml:*</exclude>
                       <exclude>org.yaml:*</exclude>
                     </excludes>
@@ -152,6 +247,65 @@
                         <exclude>**/module-info.class</exclude>
                         <exclude>META-INF/MANIFEST.MF</exclude>
                       </excludes>
+                    </filter>
+                    <filter>
+                      <!-- weir-sql has its own. -->
+                      <artifact>org.apache.iceberg:iceberg-core</artifact>
+                      <excludes>
+                        <exclude>org/apache/iceberg/util/ThreadPools*</exclude>
+                      </excludes>
+                    </filter>
+                    <filter>
+                      <!-- Native code for Linux and macOS on x86-64 and arm64, and for Windows on x86-64. -->
+                      <artifact>com.github.luben:zstd-jni</artifact>
+                      <includes>
+                        <include>com/**</include>
+                        <include>darwin/**</include>
+                        <include>linux/aarch64/**</include>
+                        <include>linux/amd64/**</include>
+                        <include>win/amd64/**</include>
+                      </includes>
+                    </filter>
+                    <filter>
+                      <!-- No table has a geometry, but Parquet's type annotations link to this class. -->
+                      <artifact>org.locationtech.jts:*</artifact>
+                      <includes>
+                        <include>org/locationtech/jts/io/ParseException.class</include>
+                      </includes>
+                    </filter>
+                    <!-- Of Hadoop's 50 MB, what the parquet format loads as it reads. EnginesIT runs it. -->
+                    <filter>
+                      <artifact>org.apache.hadoop:*</artifact>
+                      <includes>
+                        <include>META-INF/NOTICE*</include>
+                        <include>org/apache/hadoop/conf/*</include>
+                        <include>org/apache/hadoop/fs/*FileStatus.class</include>
+                        <include>org/apache/hadoop/fs/*FileSystem.class</include>
+                        <include>org/apache/hadoop/fs/BulkDeleteSource.class</include>
+                        <include>org/apache/hadoop/fs/Path*.class</include>
+                        <include>org/apache/hadoop/fs/Seekable.class</include>
+                        <include>org/apache/hadoop/fs/statistics/IOStatisticsSource.class</include>
+                        <include>org/apache/hadoop/io/*</include>
+                        <include>org/apache/hadoop/io/compress/*</include>
+                        <include>org/apache/hadoop/mapreduce/*</include>
+                        <include>org/apache/hadoop/mapreduce/lib/input/*</include>
+                        <include>org/apache/hadoop/security/token/DelegationTokenIssuer*</include>
+                        <include>org/apache/hadoop/util/*</include>
+                        <include>org/apache/hadoop/shaded/com/ctc/wstx/**</include>
+                        <include>org/apache/hadoop/shaded/org/codehaus/stax2/**</include>
+                        <include>org/apache/hadoop/shaded/org/apache/commons/collections4/*</include>
+                        <include>org/apache/hadoop/shaded/org/apache/commons/collections4/collection/*</include>
+                        <include>org/apache/hadoop/shaded/org/apache/commons/collections4/iterators/*</include>
+                        <include>org/apache/hadoop/shaded/org/apache/commons/collections4/keyvalue/*</include>
+                        <include>org/apache/hadoop/shaded/org/apache/commons/collections4/map/*</include>
+                        <include>org/apache/hadoop/shaded/org/apache/commons/collections4/set/*</include>
+                        <include>org/apache/hadoop/thirdparty/com/google/common/base/**</include>
+                        <include>org/apache/hadoop/thirdparty/com/google/common/cache/*</include>
+                        <include>org/apache/hadoop/thirdparty/com/google/common/collect/*</include>
+                        <include>org/apache/hadoop/thirdparty/com/google/common/math/*</include>
+                        <include>org/apache/hadoop/thirdparty/com/google/common/primitives/*</include>
+                        <include>org/apache/hadoop/thirdparty/com/google/common/util/**</include>
+                      </includes>
                     </filter>
                   </filters>
                   <!-- zstd-jni cannot move, because its native code names its classes. -->
@@ -173,6 +327,18 @@
                       <shadedPattern>io.weir.shaded.org.apache.commons</shadedPattern>
                     </relocation>
                     <relocation>
+                      <!-- The factory keeps its name, so that a cluster's own parquet format replaces this one. -->
+                      <pattern>org.apache.flink.formats.parquet</pattern>
+                      <shadedPattern>io.weir.shaded.org.apache.flink.formats.parquet</shadedPattern>
+                      <excludes>
+                        <exclude>org.apache.flink.formats.parquet.ParquetFileFormatFactory*</exclude>
+                      </excludes>
+                    </relocation>
+                    <relocation>
+                      <pattern>org.apache.hadoop</pattern>
+                      <shadedPattern>io.weir.shaded.org.apache.hadoop</shadedPattern>
+                    </relocation>
+                    <relocation>
                       <pattern>org.apache.hc</pattern>
                       <shadedPattern>io.weir.shaded.org.apache.hc</shadedPattern>
                     </relocation>
@@ -183,6 +349,11 @@
                     <relocation>
                       <pattern>org.apache.parquet</pattern>
                       <shadedPattern>io.weir.shaded.org.apache.parquet</shadedPattern>
+                    </relocation>
+                    <relocation>
+                      <!-- In place of parquet-jackson, which is a second copy of Jackson. -->
+                      <pattern>shaded.parquet.com.fasterxml.jackson</pattern>
+                      <shadedPattern>io.weir.shaded.com.fasterxml.jackson</shadedPattern>
                     </relocation>
                     <relocation>
                       <pattern>shaded.parquet</pattern>

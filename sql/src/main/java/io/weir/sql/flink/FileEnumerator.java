@@ -16,19 +16,20 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.connector.file.src.FileSourceSplit;
 import org.jspecify.annotations.Nullable;
 
 /** Hands out files, oldest first, one for each request. */
-final class FileEnumerator implements SplitEnumerator<FileSplit, PendingSplits> {
+final class FileEnumerator implements SplitEnumerator<FileSourceSplit, PendingSplits> {
     /** With so many files waiting, newer commits are left in the lake. */
     private static final int MAX_WAITING_FILES = 10_000;
 
     private static final int MAX_COMMITS_PER_POLL = 100;
 
-    private final SplitEnumeratorContext<FileSplit> context;
+    private final SplitEnumeratorContext<FileSourceSplit> context;
     private final ScanSpec scan;
     private final Store store;
-    private final Deque<FileSplit> waiting;
+    private final Deque<FileSourceSplit> waiting;
     private final Set<Integer> idleReaders = new LinkedHashSet<>();
     private long commit;
     /** Only the polling thread uses it. It runs ahead of {@code commit} until a poll's result has been taken. */
@@ -36,7 +37,8 @@ final class FileEnumerator implements SplitEnumerator<FileSplit, PendingSplits> 
 
     private volatile boolean full;
 
-    FileEnumerator(SplitEnumeratorContext<FileSplit> context, ScanSpec scan, PendingSplits pending) throws IOException {
+    FileEnumerator(SplitEnumeratorContext<FileSourceSplit> context, ScanSpec scan, PendingSplits pending)
+            throws IOException {
         this.context = context;
         this.scan = scan;
         this.store = scan.lake().open();
@@ -61,7 +63,7 @@ final class FileEnumerator implements SplitEnumerator<FileSplit, PendingSplits> 
     }
 
     @Override
-    public void addSplitsBack(List<FileSplit> splits, int reader) {
+    public void addSplitsBack(List<FileSourceSplit> splits, int reader) {
         idleReaders.remove(reader);
         for (int index = splits.size() - 1; index >= 0; index--) {
             waiting.addFirst(splits.get(index));
@@ -91,7 +93,7 @@ final class FileEnumerator implements SplitEnumerator<FileSplit, PendingSplits> 
         }
         polledCommit = reached;
         return new PendingSplits(
-                reached, FileSplit.all(changes.added().stream().filter(wanted).toList()));
+                reached, FileSplits.of(changes.added().stream().filter(wanted).toList()));
     }
 
     private void take(PendingSplits polled, @Nullable Throwable failure) {

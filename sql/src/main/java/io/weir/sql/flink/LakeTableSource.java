@@ -110,7 +110,7 @@ final class LakeTableSource
                                         : "; weir backfill " + table.topic() + " " + table.view()
                                                 + " fills those that are still kept"));
             }
-            return new TableFilesSource(scan, new PendingSplits(listing.commit(), FileSplit.all(listing.files())));
+            return new TableFilesSource(scan, new PendingSplits(listing.commit(), FileSplits.of(listing.files())));
         }
     }
 }

@@ -9,7 +9,7 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 
 /** Stores a part of a query's state in Flink's checkpoints. */
 record StateSerializer<T>(Writer<T> writer, Reader<T> reader) implements SimpleVersionedSerializer<T> {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
 
     @Override
     public int getVersion() {
@@ -25,10 +25,11 @@ record StateSerializer<T>(Writer<T> writer, Reader<T> reader) implements SimpleV
 
     @Override
     public T deserialize(int version, byte[] bytes) throws IOException {
-        if (version != VERSION) {
-            throw new IOException("the query's state has version " + version + ", and this Weir reads only " + VERSION);
+        if (version < 1 || version > VERSION) {
+            throw new IOException(
+                    "the query's state has version " + version + ", and this Weir reads only 1 to " + VERSION);
         }
-        return reader.read(new DataInputDeserializer(bytes));
+        return reader.read(version, new DataInputDeserializer(bytes));
     }
 
     interface Writer<T> {
@@ -36,6 +37,6 @@ record StateSerializer<T>(Writer<T> writer, Reader<T> reader) implements SimpleV
     }
 
     interface Reader<T> {
-        T read(DataInput in) throws IOException;
+        T read(int version, DataInput in) throws IOException;
     }
 }

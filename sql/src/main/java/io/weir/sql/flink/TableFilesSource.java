@@ -7,11 +7,12 @@ import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.connector.file.src.FileSourceSplit;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.table.data.RowData;
 
 /** Reads the files that were listed when the query was planned, and then, if it follows, those of later commits. */
-final class TableFilesSource implements Source<RowData, FileSplit, PendingSplits> {
+final class TableFilesSource implements Source<RowData, FileSourceSplit, PendingSplits> {
     private static final long serialVersionUID = 1;
 
     private final ScanSpec scan;
@@ -28,25 +29,25 @@ final class TableFilesSource implements Source<RowData, FileSplit, PendingSplits
     }
 
     @Override
-    public SplitEnumerator<FileSplit, PendingSplits> createEnumerator(SplitEnumeratorContext<FileSplit> context)
-            throws IOException {
+    public SplitEnumerator<FileSourceSplit, PendingSplits> createEnumerator(
+            SplitEnumeratorContext<FileSourceSplit> context) throws IOException {
         return restoreEnumerator(context, planned);
     }
 
     @Override
-    public SplitEnumerator<FileSplit, PendingSplits> restoreEnumerator(
-            SplitEnumeratorContext<FileSplit> context, PendingSplits pending) throws IOException {
+    public SplitEnumerator<FileSourceSplit, PendingSplits> restoreEnumerator(
+            SplitEnumeratorContext<FileSourceSplit> context, PendingSplits pending) throws IOException {
         return new FileEnumerator(context, scan, pending);
     }
 
     @Override
-    public SourceReader<RowData, FileSplit> createReader(SourceReaderContext context) throws IOException {
-        return new FileReader(context, scan);
+    public SourceReader<RowData, FileSourceSplit> createReader(SourceReaderContext context) throws IOException {
+        return new TableSourceReader(context, scan);
     }
 
     @Override
-    public SimpleVersionedSerializer<FileSplit> getSplitSerializer() {
-        return new StateSerializer<>(FileSplit::write, FileSplit::read);
+    public SimpleVersionedSerializer<FileSourceSplit> getSplitSerializer() {
+        return new StateSerializer<>(FileSplits::write, FileSplits::read);
     }
 
     @Override

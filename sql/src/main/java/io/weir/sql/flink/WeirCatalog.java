@@ -2,6 +2,7 @@ package io.weir.sql.flink;
 
 import io.weir.lake.store.Store;
 import io.weir.lake.store.StoreLocation;
+import io.weir.sql.read.FlinkTypes;
 import io.weir.sql.table.LakeTable;
 import io.weir.sql.table.LakeTables;
 import java.io.IOException;

@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
 import io.weir.sql.EveryType;
+import io.weir.sql.TestCluster;
 import io.weir.sql.TestLake;
 import java.io.StringWriter;
 import java.nio.file.Files;
@@ -16,13 +17,18 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import org.apache.flink.test.junit5.MiniClusterExtension;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class SqlSessionTest {
     private static final String NUMBERS = "numbers: {columns: [{name: n, type: int}]}";
+
+    @RegisterExtension
+    static final MiniClusterExtension FLINK = TestCluster.extension();
 
     @TempDir
     Path folder;
@@ -228,6 +234,18 @@ class SqlSessionTest {
 
             assertThat(out).hasToString("_op,s\n+I,1\n-U,1\n+U,3\n");
         }
+    }
+
+    @Test
+    void aStreamingQueryEndsAtItsLimit() throws Exception {
+        TestLake lake = new TestLake(folder, NUMBERS);
+        lake.commit("{\"n\":1}", "{\"n\":2}", "{\"n\":3}");
+        StringWriter out = new StringWriter();
+        try (SqlSession session = new SqlSession(lake.location, true, warning -> {})) {
+            session.run("SELECT n FROM my_shop.numbers LIMIT 2", Format.CSV, out);
+        }
+
+        assertThat(out).hasToString("_op,n\n+I,1\n+I,2\n");
     }
 
     @Test

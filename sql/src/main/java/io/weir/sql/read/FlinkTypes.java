@@ -1,4 +1,4 @@
-package io.weir.sql.flink;
+package io.weir.sql.read;
 
 import io.weir.views.type.Field;
 import io.weir.views.type.Type;
@@ -23,16 +23,21 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /** Types and values in Flink's terms. */
-final class FlinkTypes {
+public final class FlinkTypes {
     private FlinkTypes() {}
 
-    static DataType row(List<Field> fields) {
+    public static DataType row(List<Field> fields) {
         return DataTypes.ROW(fields.stream()
                 .map(field -> DataTypes.FIELD(field.name(), type(field, true)))
                 .toList());
+    }
+
+    public static RowType rowType(List<Field> fields) {
+        return (RowType) row(fields).getLogicalType();
     }
 
     static RowData row(List<Field> fields, RowVector rows, int row) {

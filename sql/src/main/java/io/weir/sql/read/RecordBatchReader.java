@@ -1,0 +1,32 @@
+package io.weir.sql.read;
+
+import io.weir.lake.store.Store;
+import io.weir.views.parquet.ParquetReader;
+import io.weir.views.type.Field;
+import io.weir.views.vector.RowVector;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.table.data.RowData;
+import org.apache.parquet.format.FileMetaData;
+
+/** Weir's own reader, which assembles one record at a time and reads every type. */
+public final class RecordBatchReader implements BatchReader {
+    private final ParquetReader file;
+    private final List<Field> columns;
+
+    public RecordBatchReader(Store store, String path, FileMetaData footer, List<Field> columns) {
+        this.file = new ParquetReader(store, path, footer, columns);
+        this.columns = columns;
+    }
+
+    @Override
+    public List<RowData> next() throws IOException {
+        RowVector vector = file.next();
+        List<RowData> rows = new ArrayList<>(vector.size());
+        for (int row = 0; row < vector.size(); row++) {
+            rows.add(FlinkTypes.row(columns, vector, row));
+        }
+        return rows;
+    }
+}
