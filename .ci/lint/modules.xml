@@ -43,6 +43,7 @@
   </subpackage>
   <subpackage name="bench">
     <allow pkg="io.weir"/>
+    <allow pkg="org.apache.flink.table"/>
   </subpackage>
   <subpackage name="job">
     <allow pkg="io.weir"/>
