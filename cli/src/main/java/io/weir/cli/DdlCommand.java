@@ -19,7 +19,7 @@ final class DdlCommand implements Callable<Integer> {
             names = "--engine",
             required = true,
             paramLabel = "ENGINE",
-            description = "trino, spark, duckdb, clickhouse or flink.")
+            description = "trino, spark, duckdb, clickhouse, flink or flink-files.")
     private Engine engine;
 
     @Mixin

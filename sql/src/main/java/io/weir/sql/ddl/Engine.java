@@ -8,6 +8,7 @@ import io.weir.sql.table.LakeTables;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
@@ -18,7 +19,14 @@ public enum Engine {
     SPARK,
     DUCKDB,
     CLICKHOUSE,
-    FLINK;
+    FLINK,
+    FLINK_FILES;
+
+    /** As the command line spells it. */
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
 
     /** The statements for every table of a lake. They hold no secret. */
     public String ddl(StoreLocation lake) throws IOException {
@@ -28,6 +36,7 @@ public enum Engine {
             case DUCKDB -> eachTable(lake, new DuckDbDialect());
             case CLICKHOUSE -> eachTable(lake, new ClickHouseDialect(lake));
             case FLINK -> flinkCatalog(lake);
+            case FLINK_FILES -> eachTable(lake, new FlinkFilesDialect());
         };
     }
 

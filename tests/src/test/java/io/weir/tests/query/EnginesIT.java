@@ -38,7 +38,18 @@ class EnginesIT {
 
     @Test
     void flinksOwnClientWithOneJar() throws Exception {
-        assertProbe(flinkClient(Engine.FLINK.ddl(lake.location)));
+        String query =
+                "SELECT concat_ws('|', CAST(count(*) AS STRING), max(doc), CAST(min(huge) AS STRING), CAST(max(counts['a']) AS STRING), CAST(max(_ingested_at) AS STRING)) FROM my_shop.things";
+        String answer = "11|{\"a\":[1,\"é\"]}|-12345678901234567890123456.7891|1|2026-03-01 10:00:00.000000";
+
+        // The query is answered by the filesystem connector, and then by the catalog's vectorized reader.
+        String output = flinkClient(Engine.FLINK_FILES.ddl(lake.location) + query + ";\n"
+                + Engine.FLINK.ddl(lake.location) + query + ";\n");
+
+        assertThat(output.lines().filter(line -> line.contains(answer)))
+                .as(output)
+                .hasSize(2);
+        assertProbe(output);
     }
 
     @Test
@@ -57,14 +68,13 @@ class EnginesIT {
         }
     }
 
-    private String flinkClient(String createCatalog) throws Exception {
-        Path script =
-                Files.writeString(folder.resolve("script.sql"), createCatalog + """
+    private String flinkClient(String statements) throws Exception {
+        Path script = Files.writeString(folder.resolve("script.sql"), """
                 SET 'execution.runtime-mode' = 'batch';
                 SET 'table.local-time-zone' = 'UTC';
                 SET 'sql-client.execution.result-mode' = 'tableau';
                 SET 'table.display.max-column-width' = '1000';
-                """ + Probe.FLINK.query() + ";\n");
+                """ + statements + Probe.FLINK.query() + ";\n");
         Files.writeString(folder.resolve("config.yaml"), """
                 execution.target: local
                 rest.address: 127.0.0.1

@@ -57,5 +57,14 @@ class QueryIT {
                                 folder.resolve("weir.yaml").toString())
                         .success())
                 .contains(folder.resolve("lake/topics/Shop/views/numbers/v1") + "/**/*.parquet");
+        assertThat(Cli.inProcess(
+                                "",
+                                "ddl",
+                                "--engine",
+                                "flink-files",
+                                "-c",
+                                folder.resolve("weir.yaml").toString())
+                        .success())
+                .contains("'connector' = 'filesystem'");
     }
 }
