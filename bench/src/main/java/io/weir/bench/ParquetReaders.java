@@ -13,9 +13,9 @@ import io.weir.lake.segment.Staging;
 import io.weir.lake.store.Store;
 import io.weir.lake.store.StoreLocation;
 import io.weir.lake.topic.TopicDefinition;
-import io.weir.sql.read.BatchReader;
 import io.weir.sql.read.FlinkTypes;
 import io.weir.sql.read.RecordBatchReader;
+import io.weir.sql.read.RowBatchReader;
 import io.weir.sql.read.VectorizedBatchReader;
 import io.weir.views.TableFiles;
 import io.weir.views.Tables;
@@ -108,7 +108,7 @@ public final class ParquetReaders {
         }
     }
 
-    private static Pass read(BatchReader reader, List<Field> columns) throws IOException {
+    private static Pass read(RowBatchReader reader, List<Field> columns) throws IOException {
         RowDataSerializer serializer = new RowDataSerializer(FlinkTypes.rowType(columns));
         long start = ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
         long bytes = 0;

@@ -2,8 +2,8 @@ package io.weir.sql.flink;
 
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.store.Store;
-import io.weir.sql.read.BatchReader;
 import io.weir.sql.read.FlinkTypes;
+import io.weir.sql.read.RowBatchReader;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.Iterator;
@@ -76,7 +76,7 @@ final class TableFileFormat implements BulkFormat<RowData, FileSourceSplit> {
 
     private final class SplitRows implements Reader<RowData> {
         private final FileSourceSplit split;
-        private @Nullable BatchReader file;
+        private @Nullable RowBatchReader file;
         private long rowsRead;
 
         SplitRows(FileSourceSplit split) {
@@ -100,7 +100,7 @@ final class TableFileFormat implements BulkFormat<RowData, FileSourceSplit> {
             String path = scan.table().lakePath(split.splitId());
             try {
                 if (file == null) {
-                    file = BatchReader.open(store, path, split.fileSize(), scan.columns());
+                    file = RowBatchReader.open(store, path, split.fileSize(), scan.columns());
                 }
                 return file.next();
             } catch (NoSuchFileException e) {

@@ -11,7 +11,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.parquet.format.FileMetaData;
 
 /** Weir's own reader, which assembles one record at a time and reads every type. */
-public final class RecordBatchReader implements BatchReader {
+public final class RecordBatchReader implements RowBatchReader {
     private final ParquetReader file;
     private final List<Field> columns;
 

@@ -34,7 +34,7 @@ import org.apache.parquet.schema.MessageType;
  * flink-parquet's vectorized column readers, over pages that Weir fetches and checks. Its input format is not used,
  * since that needs Hadoop and one of Flink's file systems, and ignores checksums.
  */
-public final class VectorizedBatchReader implements BatchReader {
+public final class VectorizedBatchReader implements RowBatchReader {
     private static final int BATCH_ROWS = 2048;
     /** Rows of the group's average size fill a batch to this. Uneven ones can pass it, but never the row group. */
     private static final long BATCH_BYTES = 8 << 20;

@@ -42,8 +42,8 @@ record TableFileRows(TestLake lake, String path, long bytes, List<Field> columns
         return new TableFileRows(lake, path, bytes, List.of(wanted));
     }
 
-    BatchReader open() throws IOException {
-        return BatchReader.open(lake.store, path, bytes, columns);
+    RowBatchReader open() throws IOException {
+        return RowBatchReader.open(lake.store, path, bytes, columns);
     }
 
     List<Row> byChosenReader() throws IOException {
@@ -80,7 +80,7 @@ record TableFileRows(TestLake lake, String path, long bytes, List<Field> columns
         return external(rows);
     }
 
-    private List<Row> all(BatchReader reader) throws IOException {
+    private List<Row> all(RowBatchReader reader) throws IOException {
         List<RowData> rows = new ArrayList<>();
         for (List<RowData> batch = reader.next(); !batch.isEmpty(); batch = reader.next()) {
             rows.addAll(batch);

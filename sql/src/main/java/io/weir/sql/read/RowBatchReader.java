@@ -9,12 +9,12 @@ import org.apache.flink.table.data.RowData;
 import org.apache.parquet.format.FileMetaData;
 
 /** Reads some columns of one file. Fields are matched by id, and one that the file lacks is NULL. */
-public interface BatchReader {
+public interface RowBatchReader {
     /** The next rows, and none at the file's end. A batch is never reused, so another thread may take it. */
     List<RowData> next() throws IOException;
 
     /** Chooses for each file, since the footer says which fields it has and how early its times are. */
-    static BatchReader open(Store store, String path, long fileBytes, List<Field> columns) throws IOException {
+    static RowBatchReader open(Store store, String path, long fileBytes, List<Field> columns) throws IOException {
         FileMetaData footer = Footer.read(store, path, fileBytes);
         return VectorizedBatchReader.suits(footer, columns)
                 ? new VectorizedBatchReader(store, path, footer, columns)
