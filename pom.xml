@@ -36,6 +36,7 @@
     <flink.version>2.2.0</flink.version>
     <grpc.version>1.85.1</grpc.version>
     <protobuf.version>4.36.2</protobuf.version>
+    <prometheus.version>1.10.0</prometheus.version>
     <parquet.version>1.17.1</parquet.version>
     <hadoop.version>3.4.2</hadoop.version>
     <!-- Tests tagged "engines" need programs beyond a JDK. -Pengines runs them instead of the rest. -->

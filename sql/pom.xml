@@ -229,11 +229,12 @@
                   <outputFile>${project.build.directory}/weir-flink-sql.jar</outputFile>
                   <createDependencyReducedPom>false</createDependencyReducedPom>
                   <artifactSet>
-                    <!-- Flink has the logging API, and reading a table compiles no view. -->
+                    <!-- Flink has the logging API, and reading a table compiles no view and records no time. -->
                     <excludes>
                       <exclude>org.slf4j:*</exclude>
                       <exclude>dev.cel:*</exclude>
                       <exclude>com.google.*:*</exclude>
+                      <exclude>io.prometheus:*</exclude>
                       <exclude>org.antlr:*</exclude>
                       <exclude>org.apache.parquet:parquet-jackson</exclude>
                       <exclude>org.snakeyaml:*</exclude>

@@ -12,9 +12,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One JVM's measurements of each topic that it has worked on. They outlast a restart of the job in that JVM. */
 public final class Meters {
-    /** The name of the histogram of commits. */
-    public static final String COMMIT_SECONDS = "commit_seconds";
-
     private final Map<String, Topic> topics = new ConcurrentHashMap<>();
 
     public Topic of(String topic) {
@@ -22,22 +19,29 @@ public final class Meters {
     }
 
     /** The commit times of those of the wanted topics that were committed in this JVM. */
-    public List<MetricSample> commitSamples(Predicate<String> wanted) {
-        List<MetricSample> samples = new ArrayList<>();
-        new TreeMap<>(topics).forEach((name, topic) -> {
-            Histogram.Snapshot commits = topic.commits().snapshot();
+    public Map<String, DurationCounts> commitTimes(Predicate<String> wanted) {
+        Map<String, DurationCounts> times = new TreeMap<>();
+        topics.forEach((name, topic) -> {
+            DurationCounts commits = topic.commits().snapshot();
             if (wanted.test(name) && commits.counts().stream().anyMatch(count -> count > 0)) {
-                samples.addAll(commits.samples(COMMIT_SECONDS, name));
+                times.put(name, commits);
             }
         });
+        return times;
+    }
+
+    /** All commit times, as Flink's series. */
+    public List<MetricSample> commitSamples() {
+        List<MetricSample> samples = new ArrayList<>();
+        commitTimes(topic -> true).forEach((topic, times) -> samples.addAll(times.samples("commit_seconds", topic)));
         return samples;
     }
 
     /** The measurements of one topic. */
     public static final class Topic {
-        private final Histogram acks = new Histogram();
-        private final Histogram deliveries = new Histogram();
-        private final Histogram commits = new Histogram();
+        private final DurationRecorder acks = new DurationRecorder();
+        private final DurationRecorder deliveries = new DurationRecorder();
+        private final DurationRecorder commits = new DurationRecorder();
         private final Rate messages = new Rate();
         private final Rate bytes = new Rate();
         private volatile @Nullable String commitFailure;
@@ -45,17 +49,17 @@ public final class Meters {
         private Topic() {}
 
         /** For each publisher's batch: from its offsets being given until it is durable. */
-        public Histogram acks() {
+        public DurationRecorder acks() {
             return acks;
         }
 
         /** For each batch sent to a subscriber: the age of its first new message. */
-        public Histogram deliveries() {
+        public DurationRecorder deliveries() {
             return deliveries;
         }
 
         /** From the start of a commit until its manifest is written and the log is trimmed. */
-        public Histogram commits() {
+        public DurationRecorder commits() {
             return commits;
         }
 

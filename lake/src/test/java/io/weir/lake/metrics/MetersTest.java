@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 class MetersTest {
     @Test
     void aBucketHoldsItsBoundAndAllBelow() {
-        Histogram histogram = new Histogram();
+        DurationRecorder histogram = new DurationRecorder();
         LongStream.of(-5, 500, 501, 1000, 61_000_000).forEach(histogram::record);
 
         assertThat(histogram.snapshot().samples("wait", "t"))

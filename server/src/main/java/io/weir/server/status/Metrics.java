@@ -1,26 +1,46 @@
 package io.weir.server.status;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
+import io.prometheus.metrics.model.snapshots.CounterSnapshot;
+import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
+import io.prometheus.metrics.model.snapshots.HistogramSnapshot;
+import io.prometheus.metrics.model.snapshots.Labels;
+import io.prometheus.metrics.model.snapshots.MetricMetadata;
+import io.prometheus.metrics.model.snapshots.MetricSnapshot;
+import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import io.weir.lake.metrics.DurationCounts;
 import io.weir.lake.metrics.MetricSample;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The series that Weir offers, and Prometheus's text form of them. docs/monitoring.md lists them. */
+/** The series that Weir offers to Prometheus and to Flink. docs/monitoring.md lists them. */
 final class Metrics {
-    static final String CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8";
+    static final String CONTENT_TYPE = PrometheusTextFormatWriter.CONTENT_TYPE;
+
+    /** No label's value can match, since a quote inside one is escaped and a digit never follows its end. */
+    private static final Pattern BUCKET_BOUND = Pattern.compile("(?<=,le=\")\\d[\\d.E-]*");
 
     private final Map<Family, List<MetricSample>> samples = new EnumMap<>(Family.class);
+    private final Map<Family, Map<String, DurationCounts>> histograms = new EnumMap<>(Family.class);
 
-    Metrics(StatusCollector.Observation observation, List<MetricSample> commitTimes) {
+    Metrics(StatusCollector.Observation observation, Map<String, DurationCounts> commitTimes) {
         StatusReport report = observation.report();
         add(Family.LAKE_UP, List.of(), report.problems().isEmpty() ? 1 : 0);
         add(Family.COMMIT_INTERVAL_SECONDS, List.of(), report.commitIntervalSeconds());
         report.topics().forEach(topic -> add(topic, observation.ownerStatuses().get(topic.name())));
-        of(Family.COMMIT_SECONDS).addAll(commitTimes);
+        commitTimes.forEach((topic, times) -> add(Family.COMMIT_SECONDS, topic, times));
     }
 
     private void add(StatusReport.Topic topic, @Nullable OwnerStatus ownerStatus) {
@@ -32,9 +52,8 @@ final class Metrics {
         if (ownerStatus != null) {
             add(Family.MESSAGES_TOTAL, labels, ownerStatus.head().messages());
             add(Family.LOG_BYTES_TOTAL, labels, ownerStatus.head().bytes());
-            of(Family.ACK_SECONDS).addAll(ownerStatus.acks().samples(Family.ACK_SECONDS.label(), topic.name()));
-            of(Family.DELIVERY_SECONDS)
-                    .addAll(ownerStatus.deliveries().samples(Family.DELIVERY_SECONDS.label(), topic.name()));
+            add(Family.ACK_SECONDS, topic.name(), ownerStatus.acks());
+            add(Family.DELIVERY_SECONDS, topic.name(), ownerStatus.deliveries());
         }
         add(Family.UNCOMMITTED_MESSAGES, labels, topic.uncommitted().messages());
         add(Family.UNCOMMITTED_BYTES, labels, topic.uncommitted().bytes());
@@ -66,80 +85,114 @@ final class Metrics {
 
     private void add(Family family, List<String> labels, @Nullable Number value) {
         if (value != null) {
-            of(family).add(new MetricSample(family.label(), labels, value.doubleValue()));
+            samples.computeIfAbsent(family, key -> new ArrayList<>())
+                    .add(new MetricSample(family.label(), labels, value.doubleValue()));
         }
     }
 
-    private List<MetricSample> of(Family family) {
-        return samples.computeIfAbsent(family, key -> new ArrayList<>());
+    private void add(Family family, String topic, DurationCounts times) {
+        histograms.computeIfAbsent(family, key -> new TreeMap<>()).put(topic, times);
     }
 
     private static List<String> with(List<String> labels, String name, String value) {
         return Stream.concat(labels.stream(), Stream.of(name, value)).toList();
     }
 
+    /** For Flink, whose names depend on the order of the labels. */
     List<MetricSample> samples() {
-        return samples.values().stream().flatMap(List::stream).toList();
+        List<MetricSample> all = new ArrayList<>();
+        samples.values().forEach(all::addAll);
+        histograms.forEach(
+                (family, topics) -> topics.forEach((topic, times) -> all.addAll(times.samples(family.label(), topic))));
+        return all;
     }
 
     String text() {
-        StringBuilder text = new StringBuilder();
-        for (Family family : Family.values()) {
-            text.append("# HELP weir_" + family.label() + " " + family.help + "\n");
-            text.append("# TYPE weir_" + family.label() + " " + family.type + "\n");
-            of(family).forEach(sample -> append(sample, text));
+        List<MetricSnapshot> families = new ArrayList<>();
+        samples.forEach(
+                (family, series) -> families.add(family.isCounter() ? counter(family, series) : gauge(family, series)));
+        histograms.forEach((family, topics) -> families.add(histogram(family, topics)));
+        ByteArrayOutputStream text = new ByteArrayOutputStream();
+        try {
+            PrometheusTextFormatWriter.create().write(text, new MetricSnapshots(families));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
-        return text.toString();
+        // The library writes the bounds 0.0005 and 1 as 5.0E-4 and 1.0, which to Prometheus 2 are other series.
+        return BUCKET_BOUND
+                .matcher(text.toString(UTF_8))
+                .replaceAll(bound -> MetricSample.text(Double.parseDouble(bound.group())));
     }
 
-    private static void append(MetricSample sample, StringBuilder text) {
-        text.append("weir_").append(sample.name());
-        List<String> labels = sample.labels();
-        for (int index = 0; index < labels.size(); index += 2) {
-            String value = labels.get(index + 1)
-                    .replace("\\", "\\\\")
-                    .replace("\"", "\\\"")
-                    .replace("\n", "\\n");
-            text.append(index == 0 ? '{' : ',')
-                    .append(labels.get(index))
-                    .append("=\"")
-                    .append(value)
-                    .append('"');
-        }
-        text.append(labels.isEmpty() ? " " : "} ")
-                .append(MetricSample.text(sample.value()))
-                .append('\n');
+    private static MetricSnapshot counter(Family family, List<MetricSample> series) {
+        return new CounterSnapshot(
+                family.metadata(),
+                series.stream()
+                        .map(sample -> CounterSnapshot.CounterDataPointSnapshot.builder()
+                                .labels(labels(sample))
+                                .value(sample.value())
+                                .build())
+                        .toList());
+    }
+
+    private static MetricSnapshot gauge(Family family, List<MetricSample> series) {
+        return new GaugeSnapshot(
+                family.metadata(),
+                series.stream()
+                        .map(sample -> new GaugeSnapshot.GaugeDataPointSnapshot(sample.value(), labels(sample), null))
+                        .toList());
+    }
+
+    private static MetricSnapshot histogram(Family family, Map<String, DurationCounts> topics) {
+        return new HistogramSnapshot(
+                family.metadata(),
+                topics.entrySet().stream()
+                        .map(topic -> topic.getValue().dataPoint(topic.getKey()))
+                        .toList());
+    }
+
+    private static Labels labels(MetricSample sample) {
+        return Labels.of(sample.labels().toArray(String[]::new));
     }
 
     private enum Family {
-        LAKE_UP("gauge", "1 if this door can read the lake."),
-        COMMIT_INTERVAL_SECONDS("gauge", "The configured commit interval."),
-        TOPIC_PROBLEM("gauge", "1 if the topic has a problem of this kind, which weir status describes."),
-        MESSAGES_TOTAL("counter", "Messages that the topic has stored."),
-        LOG_BYTES_TOTAL("counter", "Bytes that the topic has written to its log."),
-        COMMITS_TOTAL("counter", "Manifests of the topic."),
-        COMMITTED_MESSAGES_TOTAL("counter", "Messages that are in a manifest."),
-        UNCOMMITTED_MESSAGES("gauge", "Messages that are stored and in no manifest yet."),
-        UNCOMMITTED_BYTES("gauge", "Bytes of log that no manifest covers yet."),
-        OLDEST_UNCOMMITTED_SECONDS("gauge", "The age of the oldest message that is in no manifest, or 0."),
-        VIEW_MESSAGES_TOTAL("counter", "Committed messages that the view kept, filtered or rejected."),
-        VIEW_FAILED_MESSAGES("gauge", "Messages of segments on which the view failed, until they are backfilled."),
-        VIEW_MISSING_MESSAGES("gauge", "Committed messages in the view's gaps, because it failed or came later."),
-        GROUP_LAG_MESSAGES("gauge", "Messages that the group has not acknowledged."),
-        ACK_SECONDS("histogram", "For each published batch, the time from getting its offsets to being durable."),
-        DELIVERY_SECONDS("histogram", "For each batch sent to a subscriber, the age of its first new message."),
-        COMMIT_SECONDS("histogram", "The time from the start of a commit to its manifest and the trimming of the log.");
+        LAKE_UP("1 if this door can read the lake."),
+        COMMIT_INTERVAL_SECONDS("The configured commit interval."),
+        TOPIC_PROBLEM("1 if the topic has a problem of this kind, which weir status describes."),
+        MESSAGES_TOTAL("Messages that the topic has stored."),
+        LOG_BYTES_TOTAL("Bytes that the topic has written to its log."),
+        COMMITS_TOTAL("Manifests of the topic."),
+        COMMITTED_MESSAGES_TOTAL("Messages that are in a manifest."),
+        UNCOMMITTED_MESSAGES("Messages that are stored and in no manifest yet."),
+        UNCOMMITTED_BYTES("Bytes of log that no manifest covers yet."),
+        OLDEST_UNCOMMITTED_SECONDS("The age of the oldest message that is in no manifest, or 0."),
+        VIEW_MESSAGES_TOTAL("Committed messages that the view kept, filtered or rejected."),
+        VIEW_FAILED_MESSAGES("Messages of segments on which the view failed, until they are backfilled."),
+        VIEW_MISSING_MESSAGES("Committed messages in the view's gaps, because it failed or came later."),
+        GROUP_LAG_MESSAGES("Messages that the group has not acknowledged."),
+        ACK_SECONDS("For each published batch, the time from getting its offsets to being durable."),
+        DELIVERY_SECONDS("For each batch sent to a subscriber, the age of its first new message."),
+        COMMIT_SECONDS("The time from the start of a commit to its manifest and the trimming of the log.");
 
-        private final String type;
+        private static final String COUNTER_SUFFIX = "_total";
+
         private final String help;
 
-        Family(String type, String help) {
-            this.type = type;
+        Family(String help) {
             this.help = help;
         }
 
         String label() {
             return name().toLowerCase(Locale.ROOT);
+        }
+
+        boolean isCounter() {
+            return label().endsWith(COUNTER_SUFFIX);
+        }
+
+        /** The library adds a counter's suffix itself. */
+        MetricMetadata metadata() {
+            return new MetricMetadata("weir_" + label().replace(COUNTER_SUFFIX, ""), help);
         }
     }
 }

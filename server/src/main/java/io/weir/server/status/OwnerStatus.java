@@ -1,7 +1,7 @@
 package io.weir.server.status;
 
 import io.weir.lake.log.LogMark;
-import io.weir.lake.metrics.Histogram;
+import io.weir.lake.metrics.DurationCounts;
 import io.weir.lake.metrics.Meters;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.server.transport.HostPort;
@@ -19,8 +19,8 @@ record OwnerStatus(
         StatusReport.Live live,
         @Nullable String logTrouble,
         @Nullable String commitFailure,
-        Histogram.Snapshot acks,
-        Histogram.Snapshot deliveries) {
+        DurationCounts acks,
+        DurationCounts deliveries) {
 
     static OwnerStatus of(TopicOwner owner, Meters meters) {
         Meters.Topic topic = meters.of(owner.definition().name());

@@ -80,7 +80,7 @@ public final class StatusEndpoints {
     }
 
     private HttpReply metrics(Authenticator.Caller caller) {
-        Metrics metrics = new Metrics(observe(caller, false), lake.meters().commitSamples(caller::covers));
+        Metrics metrics = new Metrics(observe(caller, false), lake.meters().commitTimes(caller::covers));
         return new HttpReply(200, Metrics.CONTENT_TYPE, metrics.text());
     }
 
@@ -89,7 +89,7 @@ public final class StatusEndpoints {
         Context job = door.jobContext();
         Context before = job.attach();
         try {
-            return new Metrics(observe(AdmissionInterceptor.caller(), false), List.of()).samples();
+            return new Metrics(observe(AdmissionInterceptor.caller(), false), Map.of()).samples();
         } finally {
             job.detach(before);
         }

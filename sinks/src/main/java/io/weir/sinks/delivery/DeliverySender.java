@@ -11,7 +11,7 @@ import io.weir.api.v1.SubscribeOpened;
 import io.weir.api.v1.SubscribeResponse;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.Frames;
-import io.weir.lake.metrics.Histogram;
+import io.weir.lake.metrics.DurationRecorder;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +25,7 @@ final class DeliverySender {
     private final Recalled.Builder recalled = Recalled.newBuilder();
     private int batchBytes;
     private boolean ready;
-    private @Nullable Histogram latency;
+    private @Nullable DurationRecorder latency;
     private long firstIngestedMicros;
 
     DeliverySender(ServerCallStreamObserver<SubscribeResponse> stream) {
@@ -37,7 +37,7 @@ final class DeliverySender {
         return ready;
     }
 
-    void opened(SubscribeOpened opened, Histogram topicLatency) {
+    void opened(SubscribeOpened opened, DurationRecorder topicLatency) {
         latency = topicLatency;
         stream.onNext(SubscribeResponse.newBuilder().setOpened(opened).build());
     }

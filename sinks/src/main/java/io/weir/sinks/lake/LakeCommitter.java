@@ -32,9 +32,7 @@ final class LakeCommitter implements org.apache.flink.api.connector.sink2.Commit
                         settings.resendWindow(),
                         settings.listeners().create(lake.value()));
         Meters meters = lake.value().meters();
-        this.gauges = committer == null
-                ? null
-                : PolledGauges.register(context.metricGroup(), () -> meters.commitSamples(topic -> true));
+        this.gauges = committer == null ? null : PolledGauges.register(context.metricGroup(), meters::commitSamples);
     }
 
     @Override

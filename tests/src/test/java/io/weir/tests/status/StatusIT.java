@@ -122,14 +122,14 @@ class StatusIT {
     void metricsHaveTheSameFactsAndTheLatencies() throws Exception {
         assertThat(Shop.get(weir, "/metrics", ADMIN).lines())
                 .contains(
-                        "weir_lake_up 1",
-                        "weir_messages_total{topic=\"orders\"} 4",
-                        "weir_topic_problem{topic=\"payments\",kind=\"hold\"} 1",
-                        "weir_topic_problem{topic=\"orders\",kind=\"hold\"} 0",
-                        "weir_uncommitted_messages{topic=\"payments\"} 1",
-                        "weir_view_messages_total{topic=\"orders\",view=\"large\",version=\"1\",outcome=\"kept\"} 2",
-                        "weir_view_failed_messages{topic=\"refunds\",view=\"amounts\",version=\"1\"} 1",
-                        "weir_group_lag_messages{topic=\"orders\",group=\"a \\\"b\\\\\\n\u001b[2J\"} 3",
+                        "weir_lake_up 1.0",
+                        "weir_messages_total{topic=\"orders\"} 4.0",
+                        "weir_topic_problem{kind=\"hold\",topic=\"payments\"} 1.0",
+                        "weir_topic_problem{kind=\"hold\",topic=\"orders\"} 0.0",
+                        "weir_uncommitted_messages{topic=\"payments\"} 1.0",
+                        "weir_view_messages_total{outcome=\"kept\",topic=\"orders\",version=\"1\",view=\"large\"} 2.0",
+                        "weir_view_failed_messages{topic=\"refunds\",version=\"1\",view=\"amounts\"} 1.0",
+                        "weir_group_lag_messages{group=\"a \\\"b\\\\\\n\u001b[2J\",topic=\"orders\"} 3.0",
                         "weir_ack_seconds_count{topic=\"refunds\"} 2",
                         "weir_commit_seconds_count{topic=\"refunds\"} 2",
                         "weir_delivery_seconds_count{topic=\"refunds\"} 0")
@@ -240,7 +240,7 @@ class StatusIT {
 
         assertThat(status.exitCode()).isOne();
         assertThat(status.out()).contains("cannot read the lake " + weir.lake(), "not mounted", "last read", "2 kept");
-        assertThat(metrics).contains("weir_lake_up 0\n");
+        assertThat(metrics).contains("weir_lake_up 0.0\n");
     }
 
     @Test
