@@ -42,7 +42,7 @@ class Cluster:
         command = [ENGINES / "flink/bin/sql-client.sh", "--history", self.folder / "history", "--file", script]
         client = subprocess.run(command, env={**self.environment, **folders}, capture_output=True, text=True)
         if client.returncode != 0 or "[ERROR]" in client.stdout:
-            raise SystemExit(client.stdout + client.stderr)
+            raise RuntimeError(client.stdout + client.stderr)
 
 
 @contextmanager

@@ -1,33 +1,34 @@
 """The rows of the table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median
 
-HEADING = "| Figure | Weir | Baseline | Ratio | Target | Met |\n|---|---|---|---|---|---|"
+HEADING = "| Figure | Weir | Beside | Its figure | Ratio | Rounds |\n|---|---|---|---|---|---|"
 
 
 def number(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else f"{value:.2f}"
 
 
+def with_spread(values: Sequence[float]) -> str:
+    if len(values) < 2:
+        return "".join(map(number, values))
+    return f"{number(median(values))} ({number(min(values))} to {number(max(values))})"
+
+
 @dataclass(frozen=True)
 class Figure:
-    """A target bounds the ratio if there is a baseline, and else the value."""
+    """A value for each round. Ratios are taken within a round, where the machine's drift cancels."""
 
     name: str
-    value: float
-    baseline: tuple[str, float] | None = None
-    at_most: float | None = None
-    at_least: float | None = None
+    ours: Sequence[float]
+    peer: str = ""
+    theirs: Sequence[float] = ()
+    void: str = ""
 
     def __str__(self) -> str:
-        judged, baseline, ratio, times = self.value, "", "", ""
-        if self.baseline:
-            label, other = self.baseline
-            judged = self.value / other
-            baseline, ratio, times = f"{number(other)}, {label}", f"{judged:.2f}", "×"
-        target = met = ""
-        if self.at_most is not None:
-            target, met = f"≤ {self.at_most:g}{times}", "yes" if judged <= self.at_most else "**no**"
-        if self.at_least is not None:
-            target, met = f"≥ {self.at_least:g}{times}", "yes" if judged >= self.at_least else "**no**"
-        return f"| {self.name} | {number(self.value)} | {baseline} | {ratio} | {target} | {met} |"
+        ratios = [ours / theirs for ours, theirs in zip(self.ours, self.theirs, strict=True)] if self.peer else []
+        rounds = f"{len(self.ours)}, and {self.void}" if self.void else str(len(self.ours))
+        cells = (self.name, with_spread(self.ours), self.peer, with_spread(self.theirs), with_spread(ratios), rounds)
+        return f"| {' | '.join(cells)} |"

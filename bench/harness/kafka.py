@@ -4,21 +4,55 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import dataclass
 
+from harness.load import Server
 from harness.processes import await_port, free_port, running
-from harness.workspace import Server, java
+from harness.workspace import Workspace, java
 
 # Those of Kafka's own start script.
 JVM = ("-Xms1g", "-Xmx1g", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20", "-XX:InitiatingHeapOccupancyPercent=35")
 CLUSTER_ID = "d2Vpci1iZW5jaC1rYWZrYQ"
 
 
+@dataclass(frozen=True)
+class Settings:
+    partitions: int
+    linger_ms: int
+    in_flight: int = 5
+    compression: str = "none"
+
+    def options(self) -> list[str]:
+        producer = {
+            # With an fsync for each batch, the default of 16 KiB cannot keep up with even 10,000 events a second.
+            "batch.size": 1_000_000,
+            "buffer.memory": 128 << 20,
+            "send.buffer.bytes": -1,
+            "linger.ms": self.linger_ms,
+            "max.in.flight.requests.per.connection": self.in_flight,
+            "compression.type": self.compression,
+        }
+        topic = ["--kafka", f"--topics=clicks-in-{self.partitions}", f"--partitions={self.partitions}"]
+        return topic + [f"--producer={key}={value}" for key, value in producer.items()]
+
+    def __str__(self) -> str:
+        partitions = "1 partition" if self.partitions == 1 else f"{self.partitions} partitions"
+        compression = "" if self.compression == "none" else f", {self.compression}"
+        return f"Kafka, {partitions}, linger {self.linger_ms} ms, {self.in_flight} in flight{compression}"
+
+
+# Which is best depends on the disk, so each run tries them all.
+FOR_THROUGHPUT = (Settings(4, 100), Settings(1, 100), Settings(1, 5), Settings(1, 100, compression="lz4"))
+# The broker fsyncs the partitions of a request one after another, so one partition is quickest.
+FOR_LATENCY = (Settings(1, 0, in_flight=1), Settings(1, 0, in_flight=2), Settings(1, 1, in_flight=1))
+
+
 @contextmanager
-def run(folder: Path, partitions: int) -> Iterator[Server]:
-    port, controller = free_port(), free_port()
-    settings = folder / "kafka.properties"
-    settings.write_text(f"""\
+def broker(workspace: Workspace) -> Iterator[Server]:
+    with workspace.folder() as folder:
+        port, controller = free_port(), free_port()
+        settings = folder / "kafka.properties"
+        settings.write_text(f"""\
 process.roles=broker,controller
 node.id=1
 controller.quorum.voters=1@127.0.0.1:{controller}
@@ -26,10 +60,10 @@ controller.listener.names=CONTROLLER
 listeners=PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller}
 log.dirs={folder / "kafka"}
 log.flush.interval.messages=1
-num.partitions={partitions}
+socket.receive.buffer.bytes=-1
 """)
-    storage = java("kafka.tools.StorageTool", "format", "--cluster-id", CLUSTER_ID, "--config", settings)
-    subprocess.run(storage, check=True, stdout=subprocess.DEVNULL)
-    with running(java(*JVM, "kafka.Kafka", settings), stdout=sys.stderr) as broker:
-        await_port(port, broker)
-        yield Server(broker.pid, f"127.0.0.1:{port}", is_kafka=True)
+        storage = java("kafka.tools.StorageTool", "format", "--cluster-id", CLUSTER_ID, "--config", settings)
+        subprocess.run(storage, check=True, stdout=subprocess.DEVNULL)
+        with running(java(*JVM, "kafka.Kafka", settings), stdout=sys.stderr) as process:
+            await_port(port, process)
+            yield Server(process.pid, f"127.0.0.1:{port}")

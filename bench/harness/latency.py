@@ -1,36 +1,51 @@
 """Latency under an open-loop load, in milliseconds."""
 
 from collections.abc import Iterator
+from functools import partial
 
-from harness import kafka, weir
+from harness import kafka, load, weir
 from harness.cluster import Cluster, started
 from harness.figures import Figure
 from harness.slow_link import slow_link
+from harness.turns import WEIR, Reading, in_turns, take
 from harness.workspace import Workspace
 
 RATE = 10_000
-WARM_UP = 40 * RATE
-MESSAGES = 40 * RATE
-PACED = (f"--rate={RATE}", f"--warm-up={WARM_UP}")
+TURN_SECONDS = 6
+WARM_UP_SECONDS = 24
+BEHIND_MILLIS = 250
+
+
+def fell_behind(reading: Reading) -> bool:
+    return max(reading["ack_max"], reading["delivery_max"]) > BEHIND_MILLIS
 
 
 def beside_kafka(workspace: Workspace) -> Iterator[Figure]:
-    with workspace.folder() as folder:
-        with weir.run(folder) as server:
-            ours = workspace.load(server, MESSAGES, *PACED, "--subscribe")
-        weir.require_complete(folder, WARM_UP + MESSAGES)
-    # Kafka at its quickest. It fsyncs each partition of each request in turn, and by default waits 5 ms to send.
-    quickest = ("--producer=linger.ms=0", "--producer=max.in.flight.requests.per.connection=1")
-    with workspace.folder() as folder, kafka.run(folder, partitions=1) as server:
-        theirs = workspace.load(server, MESSAGES, *PACED, "--subscribe", *quickest)
-    for name, key, at_most in (
-        ("Ack at 10,000/s, p50 ms", "ack_p50", 1),
-        ("Ack at 10,000/s, p99 ms", "ack_p99", 2),
-        ("Publish to subscriber, p50 ms", "delivery_p50", None),
-        ("Publish to subscriber, p99 ms", "delivery_p99", 3),
-        ("Server's cores at 10,000/s with a subscriber", "cores", None),
+    ours, broker = weir.warm(workspace), workspace.shared(kafka.broker)
+
+    def turn(server: load.Server, *options: str, seconds: float = TURN_SECONDS) -> Reading:
+        return load.pace(workspace, server, RATE, seconds, "--subscribe", *options)
+
+    # Small batches take other paths than large ones. The trials are the rest of Kafka's warm-up.
+    half = WARM_UP_SECONDS / 2
+    take("warm-up of Kafka", partial(turn, broker, *kafka.FOR_LATENCY[0].options(), seconds=half))
+    trials = {
+        settings: take(f"trial of {settings}", partial(turn, broker, *settings.options(), seconds=3))
+        for settings in kafka.FOR_LATENCY
+    }
+    best = min(trials, key=lambda settings: (fell_behind(trials[settings]), trials[settings]["ack_p50"]))
+    take("warm-up of Weir", partial(turn, ours.server, seconds=WARM_UP_SECONDS))
+    sides = {WEIR: partial(turn, ours.server), str(best): partial(turn, broker, *best.options())}
+    rounds = in_turns(workspace.size.rounds, sides, fell_behind)
+    ours.require_complete()
+    for name, key in (
+        ("Ack at 10,000/s, p50 ms", "ack_p50"),
+        ("Ack at 10,000/s, p99 ms", "ack_p99"),
+        ("Publish to subscriber, p50 ms", "delivery_p50"),
+        ("Publish to subscriber, p99 ms", "delivery_p99"),
+        ("Server's cores at 10,000/s with a subscriber", "cores"),
     ):
-        yield Figure(name, ours[key], ("Kafka", theirs[key]), at_most)
+        yield rounds.figure(name, key, str(best))
 
 
 def on_s3(workspace: Workspace) -> Iterator[Figure]:
@@ -38,12 +53,15 @@ def on_s3(workspace: Workspace) -> Iterator[Figure]:
         cluster = Cluster(folder)
         with started(cluster, "minio"), slow_link(cluster.s3_port, 0.05) as port:
             lake = "".join((cluster.folder / "weir.yaml").read_text().splitlines(keepends=True)[:2])
-            config = weir.CONFIG.replace("lake: ./lake\n", lake)
+            config = weir.with_commit_interval(TURN_SECONDS).replace("lake: ./lake\n", lake)
             with weir.run(folder, config.replace(f":{cluster.s3_port}", f":{port}")) as server:
-                figures = workspace.load(server, MESSAGES, *PACED)
+                turn = partial(load.pace, workspace, server, RATE)
+                take("warm-up", partial(turn, WARM_UP_SECONDS, "--no-commit"))
+                rounds = in_turns(workspace.size.few_rounds, {WEIR: partial(turn, TURN_SECONDS, "--no-commit")})
             (folder / "weir.yaml").write_text(config)
             weir.command(folder, "verify")
-    if figures["ack_p50"] < 50:
-        raise SystemExit("acks came sooner than the proxy's delay allows")
-    yield Figure("Ack on S3 with 50 ms added, p50 ms", figures["ack_p50"], at_most=100)
-    yield Figure("Ack on S3 with 50 ms added, p99 ms", figures["ack_p99"], at_most=250)
+    median = rounds.figure("Ack at 10,000/s on S3 with 50 ms added, p50 ms", "ack_p50")
+    if min(median.ours) < 50:
+        raise RuntimeError("acks came sooner than the proxy's delay allows")
+    yield median
+    yield rounds.figure("Ack at 10,000/s on S3 with 50 ms added, p99 ms", "ack_p99")

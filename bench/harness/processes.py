@@ -6,7 +6,7 @@ import resource
 import socket
 import subprocess
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ Command = Sequence[str | Path]
 
 @contextmanager
 def running(command: Command, **options: Any) -> Iterator[subprocess.Popen[str]]:
-    with subprocess.Popen(command, text=True, stdin=subprocess.DEVNULL, **options) as process:
+    with subprocess.Popen(command, text=True, **{"stdin": subprocess.DEVNULL, **options}) as process:
         try:
             yield process
         finally:
@@ -27,8 +27,14 @@ def next_line(process: subprocess.Popen[str]) -> str:
     assert process.stdout is not None
     line = process.stdout.readline()
     if not line:
-        raise SystemExit(f"a process ended early, with exit code {process.wait()}")
+        raise RuntimeError(f"a process ended early, with exit code {process.wait()}")
     return str(line)
+
+
+def ask(process: subprocess.Popen[str], *words: str) -> str:
+    """Writes a line, and returns the first of the answer."""
+    print(*words, file=process.stdin, flush=True)
+    return next_line(process)
 
 
 def java_tool(name: str) -> str:
@@ -57,9 +63,11 @@ def cpu_of_threads(pid: int, name: str) -> float:
     return total
 
 
-def cpu_of_command(command: Command, folder: Path) -> float:
+def cpu_of_command(command: Command, folder: Path, environment: Mapping[str, str] | None = None) -> float:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, check=True)
+    subprocess.run(
+        command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, check=True
+    )
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
@@ -81,4 +89,4 @@ def await_port(port: int, server: subprocess.Popen[str]) -> None:
             return
         except ConnectionRefusedError:
             time.sleep(0.2)
-    raise SystemExit(f"the server for port {port} ended with exit code {server.returncode}")
+    raise RuntimeError(f"the server for port {port} ended with exit code {server.returncode}")

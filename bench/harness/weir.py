@@ -1,33 +1,41 @@
-"""Runs Weir, and checks what it has written."""
+"""Runs a build of Weir, and checks what it has written."""
 
 import json
 import os
+import re
 import subprocess
+import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness.processes import next_line, running
-from harness.workspace import BENCH, ROOT, Server, require_rows
+from harness.load import Server
+from harness.processes import cpu_of_command, cpu_of_threads, cpu_seconds, next_line, peak_memory_mib, running
+from harness.turns import Reading, take
+from harness.workspace import BENCH, ROOT, Workspace, require_rows
 
-WEIR = ROOT / "bin/weir"
 CONFIG = (BENCH / "weir.yaml").read_text()
 ANY_PORTS = 'listen: {grpc: "127.0.0.1:0", http: "127.0.0.1:0"}\n'
 ENVIRONMENT = {**os.environ, "WEIR_NO_BUILD": "1", "AWS_EC2_METADATA_DISABLED": "true"}
 
 
+def with_commit_interval(seconds: int) -> str:
+    return re.sub(r"(?m)^commit_interval: .*", f"commit_interval: {seconds}s", CONFIG)
+
+
 @contextmanager
-def run(folder: Path, config: str = CONFIG, heap: str = "1g") -> Iterator[Server]:
+def run(folder: Path, config: str = CONFIG, heap: str = "1g", build: Path = ROOT) -> Iterator[Server]:
     (folder / "weir.yaml").write_text(config + ANY_PORTS)
     options = f"-Xmx{heap} " + os.environ.get("WEIR_JAVA_OPTS", "")
     environment = {**ENVIRONMENT, "WEIR_JAVA_OPTS": options, "WEIR_LOG_DIR": str(folder / "logs")}
-    with running([WEIR, "run"], cwd=folder, env=environment, stdout=subprocess.PIPE) as server:
+    with running([build / "bin/weir", "run"], cwd=folder, env=environment, stdout=subprocess.PIPE) as server:
         yield Server(server.pid, next_line(server).split("grpc ")[1].split(",")[0])
 
 
-def command(folder: Path, *arguments: str) -> None:
-    subprocess.run([WEIR, *arguments], cwd=folder, env=ENVIRONMENT, check=True, stdout=subprocess.DEVNULL)
+def command(folder: Path, *arguments: str, build: Path = ROOT) -> float:
+    """Returns its CPU seconds."""
+    return cpu_of_command([build / "bin/weir", *arguments], folder, ENVIRONMENT)
 
 
 def require_complete(folder: Path, expected: int) -> Counter[str]:
@@ -40,7 +48,53 @@ def require_complete(folder: Path, expected: int) -> Counter[str]:
                 rows[artifact["kind"]] += artifact["rows"]
                 sizes[artifact["kind"]] += artifact["bytes"]
     if rows != Counter(segment=expected, raw=expected, view=expected):
-        raise SystemExit(f"each output should have {expected} rows, and the manifests count {dict(rows)}")
+        raise RuntimeError(f"each output should have {expected} rows, and the manifests count {dict(rows)}")
     for table in ("raw", "views"):
         require_rows(f"{folder}/lake/topics/*/{table}/**/*.parquet", expected)
     return sizes
+
+
+class Instance:
+    """A server with the benchmark's topic, and the `weir publish` of the same build."""
+
+    def __init__(self, workspace: Workspace, build: Path, folder: Path, server: Server) -> None:
+        self.events = workspace.size.events
+        self.build = build
+        self.folder = folder
+        self.server = server
+        self.warm_ups: list[Reading] = []
+
+    def publish(self) -> Reading:
+        """CPU seconds per million: the server's, the part of it that shows how warm the JVM is, and the client's."""
+        pid, address = self.server.pid, self.server.address
+        before, compiled = cpu_seconds(pid), cpu_of_threads(pid, "C2 Compiler")
+        arguments = ("publish", "clicks", "clicks.ndjson", "--wait", "--server", address)
+        client = command(self.folder, *arguments, build=self.build)
+        time.sleep(0.3)  # For what follows a commit, such as Iceberg's metadata.
+        self.server.messages += self.events
+        millions = self.events / 1e6
+        return {
+            "cpu": (cpu_seconds(pid) - before) / millions,
+            "compiling": (cpu_of_threads(pid, "C2 Compiler") - compiled) / millions,
+            "client_cpu": client / millions,
+            "peak_mib": peak_memory_mib(pid),
+        }
+
+    def require_complete(self) -> Counter[str]:
+        return require_complete(self.folder, self.server.messages)
+
+
+@contextmanager
+def instance(workspace: Workspace, build: Path = ROOT) -> Iterator[Instance]:
+    with workspace.folder() as folder, run(folder, build=build) as server:
+        yield Instance(workspace, build, folder, server)
+
+
+def warm(workspace: Workspace, *others: Instance) -> Instance:
+    """Gives the shared instance. It and the others have then had the same warm-up, in turns."""
+    ours = workspace.shared(instance)
+    for turn in range(workspace.size.warm_ups):
+        for each in (ours, *others):
+            if len(each.warm_ups) == turn:
+                each.warm_ups.append(take(f"warm-up of {each.build}", each.publish))
+    return ours

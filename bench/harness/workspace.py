@@ -1,21 +1,37 @@
-"""Where things are, and the load generator."""
+"""Where things are, how large a run is, and the processes that its parts share."""
 
-import json
 import os
 import subprocess
 import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
-from harness.processes import cpu_seconds, java_tool, next_line, running
+from harness.processes import java_tool
 
 BENCH = Path(__file__).resolve().parent.parent
 ROOT = BENCH.parent
 ENGINES = Path(os.environ.get("WEIR_ENGINES") or Path.home() / ".cache/weir/engines")
 DUCKDB = ENGINES / "duckdb/bin/duckdb"
+
+Process = TypeVar("Process")
+
+
+@dataclass(frozen=True)
+class Size:
+    events: int
+    warm_ups: int
+    rounds: int
+    # For the slowest comparisons, and the figures that have no peer.
+    few_rounds: int
+    # Multiplies every length of time.
+    time_scale: float
+
+
+FULL = Size(events=1_000_000, warm_ups=4, rounds=5, few_rounds=3, time_scale=1)
+TINY = Size(events=20_000, warm_ups=1, rounds=2, few_rounds=1, time_scale=0.05)
 
 
 def java(*arguments: str | Path) -> list[str | Path]:
@@ -23,27 +39,29 @@ def java(*arguments: str | Path) -> list[str | Path]:
     return [java_tool("java"), "-cp", classpath, *arguments]
 
 
+def count(rows: str) -> int:
+    """The number of rows that a query or table function gives in DuckDB."""
+    return int(subprocess.check_output([DUCKDB, "-noheader", "-list", "-c", f"SELECT count(*) FROM {rows}"]))
+
+
+def parquet(files: str | Path) -> str:
+    quoted = str(files).replace("'", "''")
+    return f"read_parquet('{quoted}')"
+
+
 def require_rows(files: str, expected: int) -> None:
-    quoted = files.replace("'", "''")
-    query = f"SELECT count(*) FROM read_parquet('{quoted}')"
-    found = int(subprocess.check_output([DUCKDB, "-noheader", "-list", "-c", query]))
-    if found != expected:
-        raise SystemExit(f"{files} has {found} rows, and should have {expected}")
-
-
-@dataclass(frozen=True)
-class Server:
-    pid: int
-    address: str
-    is_kafka: bool = False
+    if (found := count(parquet(files))) != expected:
+        raise RuntimeError(f"{files} has {found} rows, and should have {expected}")
 
 
 class Workspace:
-    def __init__(self, root: Path, events: Path) -> None:
+    def __init__(self, root: Path, events: Path, size: Size, other_build: Path | None) -> None:
         self.root = root
         self.events = events
-        with events.open("rb") as lines:
-            self.messages = sum(1 for _ in lines)
+        self.size = size
+        self.other_build = other_build
+        self._shared: dict[object, Any] = {}
+        self._stops = ExitStack()
 
     @contextmanager
     def folder(self) -> Iterator[Path]:
@@ -54,16 +72,12 @@ class Workspace:
             yield Path(name)
         os.sync()
 
-    def load(self, server: Server, messages: int, *options: str) -> dict[str, float]:
-        """Load.java's figures, and the server's `cores` while the load lasted and `cpu` until it was committed."""
-        command = java(
-            *("-Xms1g", "-Xmx1g", "io.weir.bench.Load", "--events", self.events, "--server", server.address),
-            *(f"--messages={messages}", *options, *(["--kafka"] if server.is_kafka else [])),
-        )
-        with running(command, stdout=subprocess.PIPE) as client:
-            next_line(client)
-            cpu, started = cpu_seconds(server.pid), time.monotonic()
-            next_line(client)
-            cores = (cpu_seconds(server.pid) - cpu) / (time.monotonic() - started)
-            figures = json.loads(next_line(client))
-            return {**figures, "cores": cores, "cpu": cpu_seconds(server.pid) - cpu}
+    def shared(self, start: Callable[["Workspace"], AbstractContextManager[Process]]) -> Process:
+        """Starts a process on first use and keeps it until stop_shared, so that it is warmed up only once."""
+        if start not in self._shared:
+            self._shared[start] = self._stops.enter_context(start(self))
+        return self._shared[start]
+
+    def stop_shared(self) -> None:
+        self._shared.clear()
+        self._stops.close()

@@ -1,11 +1,14 @@
 package io.weir.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Scanner;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
@@ -18,7 +21,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /**
- * Puts the same load on Weir or Kafka. It prints a line when the warm-up is over, and its figures as JSON at the end.
+ * Puts the same load on Weir or Kafka. Its argument is the file of events, and each line of its input has the options
+ * of one turn, so one warm JVM serves them all. A turn prints a line when its lead-in is over, one when all is sent, and
+ * then its figures as JSON.
  *
  * <p>With a rate, the loop is open: each event has a time at which it is due, and latency counts from then. So a server
  * that stalls is charged for all the events that the stall held back.
@@ -27,9 +32,6 @@ import picocli.CommandLine.Option;
 @SuppressWarnings("NullAway.Init")
 public final class Load implements Callable<Integer> {
     private static final int EVENTS_IN_MEMORY = 500_000;
-
-    @Option(names = "--events", required = true)
-    private Path file;
 
     @Option(names = "--server", required = true)
     private String server;
@@ -40,14 +42,17 @@ public final class Load implements Callable<Integer> {
     @Option(names = "--producer", description = "A setting of Kafka's producer.")
     private Map<String, String> producerSettings = new HashMap<>();
 
+    @Option(names = "--partitions", description = "Of the topics that it creates in Kafka.")
+    private int partitions = 1;
+
     @Option(names = "--topics", split = ",")
     private List<String> topics = List.of("clicks");
 
     @Option(names = "--messages", required = true)
     private long messages;
 
-    @Option(names = "--warm-up", description = "Messages before those that count.")
-    private long warmUp;
+    @Option(names = "--lead-in", description = "Messages before those that count.")
+    private long leadIn;
 
     @Option(names = "--rate", description = "Messages a second. By default, as many as the server takes.")
     private long rate;
@@ -58,35 +63,50 @@ public final class Load implements Callable<Integer> {
     @Option(names = "--subscribe")
     private boolean subscribe;
 
+    @Option(names = "--no-commit", description = "Ends with the last ack.")
+    private boolean noCommit;
+
+    private final Events events;
     private final Timings acks = new Timings();
     private final Timings deliveries = new Timings();
     private volatile long startNanos;
 
-    public static void main(String[] arguments) {
-        System.exit(new CommandLine(new Load()).execute(arguments));
+    private Load(Events events) {
+        this.events = events;
+    }
+
+    public static void main(String[] arguments) throws IOException {
+        Events events = new Events(Path.of(arguments[0]), EVENTS_IN_MEMORY);
+        int exitCode = 0;
+        for (Scanner turns = new Scanner(System.in, UTF_8); exitCode == 0 && turns.hasNextLine(); ) {
+            exitCode =
+                    new CommandLine(new Load(events)).execute(turns.nextLine().split(" "));
+        }
+        System.exit(exitCode);
     }
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        Events events = new Events(file, EVENTS_IN_MEMORY);
         // Or the client's first collections would copy the events, and their pauses would count as the server's.
         System.gc();
         Map<String, Object> figures = new TreeMap<>();
         try (Broker broker = kafka
-                ? new KafkaBroker(server, topics, producerSettings, acks::add)
+                ? new KafkaBroker(server, topics, partitions, producerSettings, acks::add)
                 : new WeirBroker(server, topics, acks::add)) {
             if (subscribe) {
                 broker.subscribe(payload -> deliveries.add(Events.sequenceOf(payload)));
             }
             startNanos = System.nanoTime();
-            send(broker, events, 0, warmUp);
-            System.out.println("warm");
+            send(broker, 0, leadIn);
+            System.out.println("measuring");
             long measuredFrom = System.nanoTime();
-            send(broker, events, warmUp, warmUp + messages);
+            send(broker, leadIn, leadIn + messages);
             System.out.println("sent");
             broker.flush();
             acks.awaitAll("acknowledged");
-            broker.awaitCommit();
+            if (!noCommit) {
+                broker.awaitCommit();
+            }
             figures.put("per_second", messages * 1e9 / (double) (System.nanoTime() - measuredFrom));
             acks.report("ack", figures);
             if (subscribe) {
@@ -98,7 +118,7 @@ public final class Load implements Callable<Integer> {
         return 0;
     }
 
-    private void send(Broker broker, Events events, long from, long to) throws IOException {
+    private void send(Broker broker, long from, long to) throws IOException {
         for (long sequence = from; sequence < to; sequence++) {
             while (rate > 0 && System.nanoTime() - due(sequence) < 0) {
                 LockSupport.parkNanos(due(sequence) - System.nanoTime());
@@ -120,14 +140,14 @@ public final class Load implements Callable<Integer> {
         private final AtomicLong count = new AtomicLong();
 
         void add(long sequence) {
-            if (rate > 0 && sequence >= warmUp) {
+            if (rate > 0 && sequence >= leadIn) {
                 micros.recordValue(TimeUnit.NANOSECONDS.toMicros(System.nanoTime() - due(sequence)));
             }
             count.incrementAndGet();
         }
 
         void awaitAll(String what) throws IOException, InterruptedException {
-            long sent = warmUp + messages;
+            long sent = leadIn + messages;
             for (int waited = 0; count.get() < sent && waited < TIMEOUT_MILLIS; waited++) {
                 Thread.sleep(1);
             }
@@ -137,6 +157,9 @@ public final class Load implements Callable<Integer> {
         }
 
         void report(String name, Map<String, Object> figures) {
+            if (rate == 0) {
+                return;
+            }
             figures.put(name + "_p50", micros.getValueAtPercentile(50) / 1e3);
             figures.put(name + "_p99", micros.getValueAtPercentile(99) / 1e3);
             figures.put(name + "_max", micros.getMaxValue() / 1e3);
