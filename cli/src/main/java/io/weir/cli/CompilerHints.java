@@ -13,7 +13,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Keeps HotSpot's optimising compiler off code that runs once for a batch or a commit. The quick compiler is good
- * enough there. On a small machine, optimising that code would keep the loops over messages waiting for minutes.
+ * enough there. On a small machine, optimising that code would keep the loops over messages waiting for minutes. The
+ * compiler's thresholds keep their defaults, since both higher and lower ones cost more.
  */
 final class CompilerHints {
     private CompilerHints() {}
