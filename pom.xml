@@ -42,7 +42,8 @@
     <!-- Tests tagged "engines" need programs beyond a JDK. -Pengines runs them instead of the rest. -->
     <tests.tags>!engines</tests.tags>
     <!-- An odd zone and a locale with its own casing rules expose reliance on either. Tests end too soon to be optimised. -->
-    <tests.jvm>-XX:TieredStopAtLevel=1 -Duser.timezone=Asia/Kathmandu -Duser.language=tr -Duser.country=TR
+    <tests.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms384m
+      -Duser.timezone=Asia/Kathmandu -Duser.language=tr -Duser.country=TR
       --add-opens=java.base/java.lang=ALL-UNNAMED</tests.jvm>
   </properties>
 

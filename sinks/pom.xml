@@ -39,6 +39,13 @@
       <type>test-jar</type>
     </dependency>
     <dependency>
+      <!-- MiniClusterExtension builds on one of its classes. -->
+      <groupId>junit</groupId>
+      <artifactId>junit</artifactId>
+      <version>4.13.2</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-test-utils</artifactId>
       <version>${flink.version}</version>
