@@ -93,7 +93,14 @@ final class GroupCommit {
         if (waiting.isEmpty() || waiting.getLast().bytes >= ENTRY_BYTES) {
             waiting.add(new Group(nextEntry++));
         }
-        waiting.getLast().add(batches, receipt, timeMicros);
+        try {
+            waiting.getLast().add(batches, receipt, timeMicros);
+        } catch (RuntimeException | Error e) {
+            // Half of an append, such as messages without their receipt, must not be written before the caller fails
+            // us.
+            closed = true;
+            throw e;
+        }
         CompletableFuture<@Nullable Void> durable = allDurable();
         Group started = start();
         if (started != null) {
@@ -140,9 +147,8 @@ final class GroupCommit {
             } catch (IOException e) {
                 retry(group, e);
                 return;
-            } catch (RuntimeException | OutOfMemoryError e) {
-                close("topic " + topic + " is restarting");
-                listener.failed(new IOException("cannot write the log of topic " + topic, e));
+            } catch (RuntimeException | VirtualMachineError | LinkageError e) {
+                fail(e);
                 group = null;
             }
         }
@@ -188,6 +194,12 @@ final class GroupCommit {
             scheduler.schedule(Scheduler.backOff(++group.failures), () -> write(group));
         }
         futures.forEach(future -> future.completeExceptionally(told));
+    }
+
+    /** For a failure after which the state in memory cannot be trusted. The topic then needs a new owner. */
+    void fail(Throwable cause) {
+        close("topic " + topic + " is restarting");
+        listener.failed(new IOException("cannot write the log of topic " + topic, cause));
     }
 
     /** Fails all who wait. A write under way may still land, and then belongs to the topic. */

@@ -124,18 +124,29 @@ public final class TopicOwner implements AutoCloseable {
                         "topic " + topic + " has " + ownerContext.limits().logBytes()
                                 + " bytes of uncommitted log, which is limits.log; its commits are behind or held");
             }
-            List<Batch> sequenced = new ArrayList<>(batches.size());
-            long[] firstOffsets = new long[batches.size()];
-            for (int index = 0; index < firstOffsets.length; index++) {
-                sequenced.add(sequencer.sequence(batches.get(index)));
-                firstOffsets[index] = sequenced.get(index).firstOffset();
+            try {
+                return sequence(batches, receipt, started);
+            } catch (RuntimeException | Error e) {
+                // Offsets may have been given that the log will never hold. Only a new owner knows the true ones.
+                log.fail(e);
+                throw e;
             }
-            return log.add(sequenced, receipt == null ? null : sequencer.remember(receipt), sequencer.timeMicros())
-                    .thenApply(durable -> {
-                        meters.acks().recordSince(started);
-                        return new AppendResult.Stored(firstOffsets);
-                    });
         }
+    }
+
+    private CompletableFuture<AppendResult> sequence(
+            List<BatchBuilder> batches, @Nullable Receipt receipt, long started) {
+        List<Batch> sequenced = new ArrayList<>(batches.size());
+        long[] firstOffsets = new long[batches.size()];
+        for (int index = 0; index < firstOffsets.length; index++) {
+            sequenced.add(sequencer.sequence(batches.get(index)));
+            firstOffsets[index] = sequenced.get(index).firstOffset();
+        }
+        return log.add(sequenced, receipt == null ? null : sequencer.remember(receipt), sequencer.timeMicros())
+                .thenApply(durable -> {
+                    meters.acks().recordSince(started);
+                    return new AppendResult.Stored(firstOffsets);
+                });
     }
 
     /** The producer's next sequence number, once everything before it is durable. */

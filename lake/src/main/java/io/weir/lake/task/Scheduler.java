@@ -1,8 +1,8 @@
 package io.weir.lake.task;
 
 import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -15,20 +15,16 @@ public interface Scheduler extends Executor {
 
     /** Daemon threads that end when idle. Its users bound their number, to a few for each topic. */
     static Scheduler threads(String name) {
-        Executor pool = new ThreadPoolExecutor(
-                0, Integer.MAX_VALUE, 5, TimeUnit.SECONDS, new SynchronousQueue<>(), daemons(name));
-        return new Scheduler() {
-            @Override
-            public void execute(Runnable task) {
-                pool.execute(task);
-            }
+        return new PoolScheduler(new ThreadPoolExecutor(
+                0, Integer.MAX_VALUE, 5, TimeUnit.SECONDS, new SynchronousQueue<>(), daemons(name)));
+    }
 
-            @Override
-            public void schedule(Duration delay, Runnable task) {
-                CompletableFuture.delayedExecutor(delay.toNanos(), TimeUnit.NANOSECONDS, pool)
-                        .execute(task);
-            }
-        };
+    /** At most so many daemon threads, which end when idle. Its users bound the number of tasks that wait. */
+    static Scheduler threads(String name, int count) {
+        ThreadPoolExecutor pool =
+                new ThreadPoolExecutor(count, count, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), daemons(name));
+        pool.allowCoreThreadTimeOut(true);
+        return new PoolScheduler(pool);
     }
 
     /**

@@ -14,6 +14,7 @@ import io.weir.lake.topic.TopicDefinition;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.AbstractList;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -147,5 +148,56 @@ class TopicOwnerTest {
 
         assertThat(second.head().mark().timeMicros())
                 .isEqualTo(first.head().mark().timeMicros());
+    }
+
+    @Test
+    void anErrorHalfwayThroughAnAppendEndsTheOwnerAndLeavesNoGap() throws Exception {
+        TopicOwner owner = claim();
+        written(append(owner, "a", 0));
+        List<BatchBuilder> failingAtTheSecond = new AbstractList<>() {
+            @Override
+            public BatchBuilder get(int index) {
+                if (index == 1) {
+                    throw new OutOfMemoryError("Java heap space");
+                }
+                return new BatchBuilder(0, 0).add(null, Map.of(), new byte[100]);
+            }
+
+            @Override
+            public int size() {
+                return 2;
+            }
+        };
+
+        assertThatThrownBy(() -> owner.append(failingAtTheSecond, null)).isInstanceOf(OutOfMemoryError.class);
+
+        assertThatThrownBy(() -> append(owner, "a", 1)).hasMessage("topic t is restarting");
+        assertThatThrownBy(owner::poll).hasRootCauseMessage("Java heap space");
+        AppendResult next = written(append(claim(), "a", 1));
+        assertThat(((AppendResult.Stored) next).firstOffsets()).containsExactly(1);
+    }
+
+    @Test
+    void messagesWhoseReceiptCouldNotBeLoggedAreNotLoggedEither() throws Exception {
+        TopicOwner owner = claim();
+        append(owner, "a", 0);
+        BitSet tooLarge = new BitSet() {
+            @Override
+            public byte[] toByteArray() {
+                throw new OutOfMemoryError("Java heap space");
+            }
+        };
+
+        assertThatThrownBy(() -> owner.append(
+                        List.of(new BatchBuilder(0, 0).add(null, Map.of(), new byte[100])),
+                        new Receipt("a", 1, 1, 0, tooLarge, 0)))
+                .isInstanceOf(OutOfMemoryError.class);
+        while (!tasks.isEmpty()) {
+            tasks.remove().run();
+        }
+
+        TopicOwner next = claim();
+        written(append(next, "a", 1));
+        assertThat(next.head().mark().messages()).isEqualTo(2);
     }
 }

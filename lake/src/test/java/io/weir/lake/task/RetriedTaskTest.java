@@ -2,11 +2,32 @@ package io.weir.lake.task;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
 class RetriedTaskTest {
+    private final List<String> told = new ArrayList<>();
+    private final Deque<Runnable> tasks = new ArrayDeque<>();
+    private final Scheduler manual = new Scheduler() {
+        @Override
+        public void execute(Runnable task) {
+            tasks.add(task);
+        }
+
+        @Override
+        public void schedule(Duration delay, Runnable task) {
+            tasks.add(task);
+        }
+    };
+
     @Test
     void anAbortInterruptsWorkThatHasBegun() throws Exception {
         CountDownLatch begun = new CountDownLatch(1);
@@ -25,5 +46,55 @@ class RetriedTaskTest {
         task.abort();
 
         assertThat(interrupted.await(1, TimeUnit.MINUTES)).isTrue();
+    }
+
+    @Test
+    void eachNewCauseIsToldOnce() {
+        Deque<String> causes = new ArrayDeque<>(List.of("file 1a: timed out", "file 2b: timed out", "access denied"));
+        RetriedTask task = new RetriedTask(
+                "write",
+                manual,
+                () -> {
+                    if (!causes.isEmpty()) {
+                        throw new IOException(causes.remove());
+                    }
+                },
+                told::add);
+
+        task.request();
+        runAll();
+
+        assertThat(told)
+                .containsExactly(
+                        "cannot write: file 1a: timed out; will keep trying",
+                        "cannot write: access denied; will keep trying");
+    }
+
+    @Test
+    void aBugIsTriedAFewTimesAndThenOnlyOnRequest() {
+        AtomicInteger attempts = new AtomicInteger();
+        RetriedTask task = new RetriedTask(
+                "write",
+                manual,
+                () -> {
+                    attempts.incrementAndGet();
+                    throw new IllegalStateException("impossible");
+                },
+                told::add);
+
+        task.request();
+        runAll();
+        assertThat(attempts).hasValue(5);
+        assertThat(told).last().asString().contains("IllegalStateException: impossible", "a bug in Weir");
+
+        task.request();
+        runAll();
+        assertThat(attempts).hasValue(6);
+    }
+
+    private void runAll() {
+        for (int step = 0; step < 100 && !tasks.isEmpty(); step++) {
+            tasks.remove().run();
+        }
     }
 }

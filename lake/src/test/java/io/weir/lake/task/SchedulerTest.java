@@ -2,7 +2,12 @@ package io.weir.lake.task;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
 class SchedulerTest {
@@ -17,5 +22,26 @@ class SchedulerTest {
         ofAnEarlierJob.start();
 
         assertThat(seen.get()).isSameAs(Scheduler.class.getClassLoader());
+    }
+
+    @Test
+    void aTaskRunsOnceThoughItsThreadCannotStartAtFirst() throws Exception {
+        List<Runnable> queued = new CopyOnWriteArrayList<>();
+        CountDownLatch accepted = new CountDownLatch(2);
+        AtomicInteger runs = new AtomicInteger();
+        Scheduler scheduler = new PoolScheduler(task -> {
+            queued.add(task);
+            if (queued.size() <= 3) {
+                throw new OutOfMemoryError("unable to create native thread");
+            }
+            accepted.countDown();
+        });
+
+        scheduler.execute(runs::incrementAndGet);
+        scheduler.schedule(Duration.ZERO, () -> runs.addAndGet(10));
+
+        accepted.await();
+        queued.forEach(Runnable::run);
+        assertThat(runs).hasValue(11);
     }
 }

@@ -2,13 +2,9 @@ package io.weir.server.status;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weir.lake.task.Scheduler;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,14 +21,6 @@ final class BackgroundLookup<T> {
     BackgroundLookup(Executor threads, Callable<T> work) {
         this.threads = threads;
         this.work = work;
-    }
-
-    /** A bounded number of daemon threads, which end when idle. */
-    static Executor threads(String name, int count) {
-        ThreadPoolExecutor pool = new ThreadPoolExecutor(
-                count, count, 5, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), Scheduler.daemons(name));
-        pool.allowCoreThreadTimeOut(true);
-        return pool;
     }
 
     synchronized CompletableFuture<T> ask() {

@@ -3,6 +3,7 @@ package io.weir.server.status;
 import static java.util.Objects.requireNonNull;
 
 import io.weir.lake.Lake;
+import io.weir.lake.task.Scheduler;
 import io.weir.server.auth.AuthSettings;
 import io.weir.server.status.StatusReport.Kind;
 import io.weir.server.status.StatusReport.Problem;
@@ -38,10 +39,10 @@ public final class StatusCollector {
     private final Lake lake;
     private final StatusSettings settings;
     private final @Nullable OwnerStatusService ownerStatuses;
-    private final Executor reads = BackgroundLookup.threads("weir-status", THREADS);
-    private final Executor counts = BackgroundLookup.threads("weir-totals", THREADS);
+    private final Executor reads = Scheduler.threads("weir-status", THREADS);
+    private final Executor counts = Scheduler.threads("weir-totals", THREADS);
     private final BackgroundLookup<List<String>> names =
-            new BackgroundLookup<>(BackgroundLookup.threads("weir-topics", 1), this::listTopics);
+            new BackgroundLookup<>(Scheduler.threads("weir-topics", 1), this::listTopics);
     private final Map<String, TopicStatusReader> watches = new ConcurrentHashMap<>();
 
     StatusCollector(Lake lake, StatusSettings settings, @Nullable OwnerStatusService ownerStatuses) {

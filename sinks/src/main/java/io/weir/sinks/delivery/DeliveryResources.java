@@ -4,9 +4,6 @@ import io.grpc.Channel;
 import io.weir.lake.Lake;
 import io.weir.lake.task.Scheduler;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** What all the groups of one JVM share. Its threads end when idle, so it needs no closing. */
@@ -19,9 +16,10 @@ final class DeliveryResources {
     private final DeliveryLimits bounds;
     private final TailCache tails;
     private final AtomicLong heldBytes = new AtomicLong();
-    private final Executor turns = threads("weir-delivery", Runtime.getRuntime().availableProcessors());
-    private final Executor reads = threads("weir-history", LAKE_THREADS);
-    private final Executor saves = threads("weir-groups", LAKE_THREADS);
+    private final Executor turns =
+            Scheduler.threads("weir-delivery", Runtime.getRuntime().availableProcessors());
+    private final Executor reads = Scheduler.threads("weir-history", LAKE_THREADS);
+    private final Executor saves = Scheduler.threads("weir-groups", LAKE_THREADS);
 
     DeliveryResources(Lake lake, Channel weir, DeliveryLimits bounds) {
         this.lake = lake;
@@ -76,12 +74,5 @@ final class DeliveryResources {
 
     long groupBytes() {
         return isTight() ? Math.min(TIGHT_GROUP_BYTES, bounds.groupBytes()) : bounds.groupBytes();
-    }
-
-    private static Executor threads(String name, int count) {
-        ThreadPoolExecutor pool = new ThreadPoolExecutor(
-                count, count, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), Scheduler.daemons(name));
-        pool.allowCoreThreadTimeOut(true);
-        return pool;
     }
 }
