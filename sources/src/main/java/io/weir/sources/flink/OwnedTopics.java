@@ -92,7 +92,7 @@ final class OwnedTopics {
             }
         } catch (FatalLakeException e) {
             fatal = e;
-        } catch (IOException e) {
+        } catch (IOException | RuntimeException e) {
             failed(topic, e);
             throw e;
         } finally {
@@ -110,7 +110,7 @@ final class OwnedTopics {
         }
     }
 
-    private synchronized void failed(String topic, IOException failure) {
+    private synchronized void failed(String topic, Exception failure) {
         if (!closed) {
             directory.starting(topic, FailureText.of(failure));
         }

@@ -12,12 +12,14 @@ import io.weir.sql.table.TableChanges;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps every table of a lake an Iceberg table too. Any number of these may work on one lake at once. */
@@ -80,7 +82,7 @@ public final class IcebergTables implements CommitListener {
             Optional<Manifest> newest = last == 0 ? Optional.empty() : Optional.of(chain.read(last));
             TableMirror.Manifests manifests = commit -> commit == last ? newest.orElseThrow() : chain.read(commit);
 
-            IOException failure = null;
+            Map<String, Exception> failures = new LinkedHashMap<>();
             for (LakeTable table : tables) {
                 Long covered = coveredByTable.remove(table.name());
                 try {
@@ -93,14 +95,16 @@ public final class IcebergTables implements CommitListener {
                     }
                     coveredByTable.put(table.name(), covered);
                 } catch (IOException | RuntimeException e) {
-                    failure = new IOException(
-                            "cannot update the Iceberg table " + table.database() + "." + table.name() + ": "
-                                    + e.getMessage(),
-                            e);
+                    failures.put(table.database() + "." + table.name(), e);
                 }
             }
-            if (failure != null) {
-                throw failure;
+            if (!failures.isEmpty()) {
+                IOException all = new IOException(failures.entrySet().stream()
+                        .map(failed -> "cannot update the Iceberg table " + failed.getKey() + ": "
+                                + failed.getValue().getMessage())
+                        .collect(Collectors.joining("; ")));
+                failures.values().forEach(all::addSuppressed);
+                throw all;
             }
         }
     }

@@ -1,6 +1,8 @@
 package io.weir.sql.iceberg;
 
 import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.error.FailureText;
+import io.weir.lake.error.OperatorLog;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
 import io.weir.sql.table.AbsoluteLocations;
@@ -92,8 +94,13 @@ final class TableMirror {
                             .map(RowGroup::getFile_offset)
                             .toList())
                     .build();
-        } catch (NoSuchFileException | EOFException | CorruptLakeException unreadable) {
+        } catch (NoSuchFileException retired) {
             // Mostly a later commit has retired it. If not, the queries that need it fail, and others go on.
+            return describe(file).build();
+        } catch (EOFException | CorruptLakeException damaged) {
+            // Left out, its rows would be missing from answers in silence. Listed, it fails the queries that need it.
+            OperatorLog.warn("the Iceberg table " + table.database() + "." + table.name() + " lists a damaged file: "
+                    + FailureText.of(damaged) + "; run weir verify");
             return describe(file).build();
         }
     }

@@ -1,6 +1,7 @@
 package io.weir.sql.iceberg;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
@@ -134,6 +135,20 @@ class IcebergTablesTest {
 
         assertThat(failures).hasValueGreaterThan(20);
         assertMirrors(lake, "days", 70);
+    }
+
+    @Test
+    void everyTableThatFailsIsNamed() throws Exception {
+        TestLake lake = new TestLake(folder, BY_DAY);
+        lake.commit(day(1));
+        Store readOnly = Watcher.watch(lake.store, (method, path) -> {
+            if (method.equals("create")) {
+                throw new IOException("injected");
+            }
+        });
+
+        assertThatThrownBy(() -> new IcebergTables(readOnly).committed(TestLake.TOPIC))
+                .hasMessageContainingAll(".messages: ", ".days_v1: ", ".days_v1_rejects: ");
     }
 
     @ParameterizedTest
