@@ -3,6 +3,7 @@ package io.weir.job;
 import io.weir.connector.SharedResource;
 import io.weir.job.config.Config;
 import io.weir.lake.Lake;
+import io.weir.lake.store.GuardedStore;
 import io.weir.lake.store.StoreLocation;
 import io.weir.server.Node;
 import io.weir.server.door.DoorSettings;
@@ -17,7 +18,7 @@ public final class NodeResources {
 
     static SharedResource<Lake> lake(String job, Config config) {
         StoreLocation location = config.lake();
-        return new PerJvmResource<>("lake of " + job, () -> new Lake(location.open()));
+        return new PerJvmResource<>("lake of " + job, () -> new Lake(new GuardedStore(location.open())));
     }
 
     static SharedResource<Node> node(String job, SharedResource<Lake> lake, Config config, NodeRole role) {

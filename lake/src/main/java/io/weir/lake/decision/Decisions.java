@@ -11,6 +11,7 @@ import io.weir.lake.resend.ReceiptFiles;
 import io.weir.lake.segment.Staging;
 import io.weir.lake.store.Store;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.Optional;
 import java.util.OptionalLong;
 
@@ -21,6 +22,7 @@ public final class Decisions {
     private final Chain<Decision> chain;
     private final Chain<Manifest> manifests;
     private final String holdPath;
+    private volatile long finished;
     private volatile long deletedFor;
     private volatile long emptiedThrough;
 
@@ -63,8 +65,29 @@ public final class Decisions {
         return chain.create(decision.number(), decision);
     }
 
+    /** Throws {@link CorruptLakeException} if its manifest's place is taken by another, which is never "done". */
     public boolean isFinished(Decision decision) throws IOException {
-        return decision.manifest() == null || manifests.has(decision.commit());
+        Manifest decided = decision.manifest();
+        if (decided == null || finished == decision.number()) {
+            return true;
+        }
+        String path = manifests.path(decided.commit());
+        byte[] stored = store.read(path).orElse(null);
+        if (stored == null) {
+            return false;
+        }
+        byte[] expected = JsonRecords.encode(decided);
+        // Another release may have spelt the same manifest differently.
+        if (!Arrays.equals(stored, expected)
+                && !Arrays.equals(JsonRecords.encode(JsonRecords.decode(path, stored, Manifest.class)), expected)) {
+            throw notAsDecided(decided);
+        }
+        finished = decision.number();
+        return true;
+    }
+
+    private CorruptLakeException notAsDecided(Manifest decided) {
+        return new CorruptLakeException(manifests.path(decided.commit()), "is not the manifest that was decided");
     }
 
     /** Whether the decision has its manifest, and covers the log up to the mark. */
@@ -81,9 +104,9 @@ public final class Decisions {
         if (!isFinished(decision)) {
             store.moveAll(decision.moves());
             if (!manifests.create(manifest.commit(), manifest)) {
-                throw new CorruptLakeException(
-                        manifests.path(manifest.commit()), "is not the manifest that was decided");
+                throw notAsDecided(manifest);
             }
+            finished = decision.number();
         }
         // Whoever wrote the manifest may have died before this. A late delete is safe, as no path is ever used again.
         if (!manifest.removed().isEmpty() && deletedFor != decision.number()) {

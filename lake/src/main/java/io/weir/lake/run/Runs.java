@@ -1,6 +1,7 @@
 package io.weir.lake.run;
 
 import io.weir.lake.chain.Chain;
+import io.weir.lake.chain.JsonRecords;
 import io.weir.lake.error.SupersededException;
 import io.weir.lake.error.UnsharedLakeException;
 import io.weir.lake.layout.Layout;
@@ -9,7 +10,10 @@ import java.io.IOException;
 import java.io.Serializable;
 import java.time.Instant;
 
-/** The jobs that have run on a lake, in order. Only the latest may go on. */
+/**
+ * The jobs that have run on a lake, in order. Only the latest may go on. A job's record is also how it knows the lake: no
+ * other lake has it, and no copy from before the job's start.
+ */
 public final class Runs {
     private final Store store;
     private final Chain<Run> chain;
@@ -32,10 +36,12 @@ public final class Runs {
             }
             long number = find(run, last);
             if (number > 0) {
+                pin(number, run);
                 check(number);
                 return number;
             }
             if (chain.create(last + 1, run)) {
+                pin(last + 1, run);
                 return last + 1;
             }
         }
@@ -48,9 +54,16 @@ public final class Runs {
 
     /** Checks that this machine sees the record of a job that has joined, and so has the same lake. */
     public void confirm(Run run) throws IOException {
-        if (find(run, last()) == 0) {
+        long number = find(run, last());
+        if (number == 0) {
             throw new UnsharedLakeException(store.uri());
         }
+        pin(number, run);
+    }
+
+    /** From now on the store serves only a lake that has this record. It takes no look, as the lake may be away. */
+    public void pin(long number, Run run) {
+        store.pin(chain.path(number), JsonRecords.encode(run));
     }
 
     private long find(Run run, long last) throws IOException {

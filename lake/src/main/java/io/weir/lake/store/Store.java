@@ -75,6 +75,12 @@ public interface Store extends Closeable {
         }
     }
 
+    /** Names an object that never changes, and by which a {@link GuardedStore} knows the lake from now on. */
+    default void pin(String path, byte[] bytes) {}
+
+    /** Fails if the pinned object has gone or changed. */
+    default void checkPinned() throws IOException {}
+
     /** Writes an object, whole, in place of any other. */
     void put(String path, byte[] bytes) throws IOException;
 

@@ -107,7 +107,7 @@ public final class TopicDirectory implements OwnerLookup, OwnerRegistry {
         scheduler.execute(() -> {
             try {
                 found.complete(((Local) route(topic, false, false, true)).owner());
-            } catch (RefusedException e) {
+            } catch (RefusedException | RuntimeException | Error e) {
                 found.completeExceptionally(e);
             }
         });
@@ -122,6 +122,7 @@ public final class TopicDirectory implements OwnerLookup, OwnerRegistry {
             if (owner != null) {
                 return new Local(owner);
             }
+            checkLake();
             Optional<String> failure = failure(topic);
             if (failure.isPresent()) {
                 throw unavailable("cannot open topic " + topic + ": " + failure.get());
@@ -140,6 +141,14 @@ public final class TopicDirectory implements OwnerLookup, OwnerRegistry {
             }
         } while (patient && System.nanoTime() - deadline < 0);
         throw unavailable("topic " + topic + " has no owner; the job is starting, restarting or stopped");
+    }
+
+    private void checkLake() throws RefusedException {
+        try {
+            lake.store().checkPinned();
+        } catch (IOException e) {
+            throw RefusedException.of(e);
+        }
     }
 
     /** Call when a door has failed, so that the lake is asked again. */

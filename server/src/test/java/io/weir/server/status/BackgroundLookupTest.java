@@ -2,6 +2,7 @@ package io.weir.server.status;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.weir.lake.task.Scheduler;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -16,7 +17,7 @@ class BackgroundLookupTest {
         AtomicInteger attempts = new AtomicInteger();
         CountDownLatch started = new CountDownLatch(1);
         CountDownLatch thaw = new CountDownLatch(1);
-        BackgroundLookup<Integer> lookup = new BackgroundLookup<>(BackgroundLookup.threads("test", 4), () -> {
+        BackgroundLookup<Integer> lookup = new BackgroundLookup<>(Scheduler.threads("test", 4), () -> {
             int attempt = attempts.incrementAndGet();
             started.countDown();
             thaw.await();

@@ -5,12 +5,14 @@ import io.weir.lake.Lake;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.error.FailureText;
 import io.weir.lake.error.FatalLakeException;
+import io.weir.lake.error.LakeGoneException;
 import io.weir.lake.error.OperatorLog;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
@@ -27,15 +29,21 @@ final class TopicEnumerator implements SplitEnumerator<TopicSplit, WeirSource.No
     private final SourceSettings settings;
     private final SplitEnumeratorContext<TopicSplit> context;
     private final SharedResource.Lease<Lake> lake;
+    private final AtomicLong joinedAs;
     private final Map<String, Integer> readerOfTopic = new TreeMap<>();
 
     /** 0 until the job has joined the lake. */
     private volatile long run;
 
-    TopicEnumerator(SourceSettings settings, SplitEnumeratorContext<TopicSplit> context) throws IOException {
+    TopicEnumerator(SourceSettings settings, SplitEnumeratorContext<TopicSplit> context, AtomicLong joinedAs)
+            throws IOException {
         this.settings = settings;
         this.context = context;
+        this.joinedAs = joinedAs;
         this.lake = settings.lake().acquire();
+        if (joinedAs.get() != 0) {
+            lake.value().runs().pin(joinedAs.get(), settings.run());
+        }
     }
 
     @Override
@@ -50,6 +58,7 @@ final class TopicEnumerator implements SplitEnumerator<TopicSplit, WeirSource.No
         }
         lake.value().store().prepareForJob();
         long number = lake.value().runs().join(settings.run());
+        joinedAs.set(number);
         settings.declarations().store(lake.value());
         return Optional.of(new Start(number, lake.value().topics().names()));
     }
@@ -63,6 +72,8 @@ final class TopicEnumerator implements SplitEnumerator<TopicSplit, WeirSource.No
         }
         if (failure != null && run == 0) {
             OperatorLog.warn("cannot open the lake: " + FailureText.of(failure) + "; will keep trying");
+        } else if (failure instanceof LakeGoneException) {
+            OperatorLog.warn(FailureText.of(failure));
         } else if (failure != null) {
             // Nothing rests on this check: a later job's claims fence this one whether or not it is made.
             LOG.warn("Cannot look for a later job", failure);

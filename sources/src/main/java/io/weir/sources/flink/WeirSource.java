@@ -3,6 +3,7 @@ package io.weir.sources.flink;
 import io.weir.connector.RecordSerializer;
 import io.weir.lake.commit.TopicBatch;
 import java.io.IOException;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
@@ -22,6 +23,12 @@ public final class WeirSource implements Source<TopicBatch, TopicSplit, WeirSour
 
     private final SourceSettings settings;
 
+    /**
+     * The job's number, or 0. The job manager keeps this source through restarts of the job, so that one which finds
+     * the lake emptied does not take it for a new lake, and give offset 0 again.
+     */
+    private final AtomicLong joinedAs = new AtomicLong();
+
     public WeirSource(SourceSettings settings) {
         this.settings = settings;
     }
@@ -39,7 +46,7 @@ public final class WeirSource implements Source<TopicBatch, TopicSplit, WeirSour
     @Override
     public SplitEnumerator<TopicSplit, NoState> createEnumerator(SplitEnumeratorContext<TopicSplit> context)
             throws IOException {
-        return new TopicEnumerator(settings, context);
+        return new TopicEnumerator(settings, context, joinedAs);
     }
 
     @Override

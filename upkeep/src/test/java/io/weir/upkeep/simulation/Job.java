@@ -161,7 +161,11 @@ final class Job implements Scheduler {
         if (world.fault(4)) {
             world.count("checkpoint notice lost");
         } else {
-            awaitingNotice.forEach(committer::submit);
+            try {
+                awaitingNotice.forEach(committer::submit);
+            } catch (IllegalStateException discontinuity) {
+                Promises.check(5, false, discontinuity::getMessage);
+            }
             awaitingNotice.clear();
         }
     }
