@@ -145,7 +145,7 @@ final class ParquetJavaWriter {
             reset();
             page.writeAllTo(this);
             int size = compression.compress(buf, 0, count);
-            return BytesInput.from(compression.output(), 0, size);
+            return BytesInput.from(compression.takeOutput(), 0, size);
         }
 
         @Override

@@ -39,7 +39,7 @@ public class ParquetWriters {
     private static final SampleTopic TOPIC = SampleTopic.CLICKS;
     private static final List<Field> COLUMNS =
             Tables.of(TOPIC.definition).active().get(0).columns();
-    private static final WriteMemory MEMORY = new WriteMemory(SampleTopic.WRITE_MEMORY_BYTES);
+    private static final WriteMemory MEMORY = new WriteMemory(() -> SampleTopic.WRITE_MEMORY_BYTES);
 
     /** In short runs, as a view hands them to its writer. */
     private static final List<RowVector> ROWS = new ArrayList<>();

@@ -35,7 +35,7 @@ final class SampleTopic {
     final Store store = new FolderStore(LAKE);
     final Staging staging = new Staging(store, "clicks", 1);
     final TopicDefinition definition;
-    private final TableFiles tables = new TableFiles(WRITE_MEMORY_BYTES);
+    private final TableFiles tables = new TableFiles(() -> WRITE_MEMORY_BYTES);
 
     private SampleTopic() {
         try {

@@ -22,13 +22,14 @@ final class AgentCommand implements Callable<Integer> {
     private ConfigOption config;
 
     @Override
-    public Integer call() throws IOException {
+    public Integer call() throws IOException, InterruptedException {
         Path log = Logging.toFile("agent");
         Config loaded = config.load();
         CompletableFuture<String> stop = StopSignal.listen();
         try (SharedResource.Lease<Node> node = NodeResources.agent(loaded)) {
             weir.out().println(RunCommand.readyLine(node.value(), loaded, log));
             stop.join();
+            node.value().door().drain();
         }
         return 0;
     }

@@ -44,7 +44,7 @@ final class CatCommand implements Callable<Integer> {
                 new FolderStore(requireNonNull(real.getParent())),
                 real.getFileName().toString());
         for (int block = 0; block < segment.blockCount(); block++) {
-            for (Frames frames = segment.read(block).frames(); frames.next(); ) {
+            for (Frames frames = segment.read(block).frames(); frames.nextKept(); ) {
                 out.write(frames.bytes(), frames.payloadStart(), frames.payloadLength());
                 out.write('\n');
             }

@@ -8,9 +8,12 @@ import io.weir.sql.iceberg.IcebergAudit;
 import io.weir.upkeep.audit.LakeAudit;
 import io.weir.upkeep.audit.TopicAudit;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -35,16 +38,7 @@ final class VerifyCommand implements Callable<Integer> {
         StoreLocation location = config.load().lake();
         try (Store store = location.open()) {
             LakeAudit audit = new LakeAudit(store, IcebergAudit::run);
-            Set<String> topics = audit.topics(wanted.isEmpty() ? this::report : others -> {});
-            for (String topic : wanted) {
-                if (!topics.contains(topic)) {
-                    throw new CommandFailure(CommandFailure.MISUSED, "the lake has no topic " + topic);
-                }
-            }
-            if (topics.isEmpty() && faults == 0 && new Lake(store).runs().last() == 0) {
-                throw new CommandFailure(CommandFailure.FAILED, "there is no lake at " + location);
-            }
-            for (String topic : wanted.isEmpty() ? topics : wanted) {
+            for (String topic : topics(location, store, wanted, this::report)) {
                 print(topic, audit.check(topic, this::report));
             }
         }
@@ -52,10 +46,33 @@ final class VerifyCommand implements Callable<Integer> {
         return faults == 0 ? 0 : CommandFailure.FAILED;
     }
 
+    /** The wanted topics. If none is named, all, and {@code undefined} hears of the folders that are no topic's. */
+    static Collection<String> topics(
+            StoreLocation location, Store store, List<String> wanted, Consumer<Fault> undefined) throws IOException {
+        List<Fault> folders = new ArrayList<>();
+        Set<String> topics = new LakeAudit(store, IcebergAudit::run).topics(folders::add);
+        for (String topic : wanted) {
+            if (!topics.contains(topic)) {
+                throw new CommandFailure(CommandFailure.MISUSED, "the lake has no topic " + topic);
+            }
+        }
+        if (topics.isEmpty() && folders.isEmpty() && new Lake(store).runs().last() == 0) {
+            throw new CommandFailure(CommandFailure.FAILED, "there is no lake at " + location);
+        }
+        if (wanted.isEmpty()) {
+            folders.forEach(undefined);
+        }
+        return wanted.isEmpty() ? topics : wanted;
+    }
+
+    /** A stray file may have any name, and must not steer a terminal. */
+    static String printable(String line) {
+        return line.replaceAll("\\p{Cc}", "?");
+    }
+
     private void report(Fault fault) {
         faults++;
-        // A stray file may have any name, and must not steer a terminal.
-        weir.out().println(fault.toString().replaceAll("\\p{Cc}", "?"));
+        weir.out().println(printable(fault.toString()));
     }
 
     private void print(String topic, TopicAudit.Summary checked) {

@@ -47,6 +47,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             DdlCommand.class,
             CatCommand.class,
             VerifyCommand.class,
+            RepairCommand.class,
             BackfillCommand.class,
             DropCommand.class,
             CommandLine.HelpCommand.class,

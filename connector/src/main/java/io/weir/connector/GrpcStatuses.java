@@ -2,6 +2,7 @@ package io.weir.connector;
 
 import io.grpc.Metadata;
 import io.grpc.Status;
+import io.grpc.StatusException;
 import io.grpc.StatusRuntimeException;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.owner.RefusedException;
@@ -44,6 +45,7 @@ public final class GrpcStatuses {
             case TOO_LARGE -> Status.RESOURCE_EXHAUSTED;
             case INVALID -> Status.INVALID_ARGUMENT;
             case NOT_FOUND -> Status.NOT_FOUND;
+            case DAMAGED -> Status.DATA_LOSS;
         };
         return status.withDescription(refusal.getMessage());
     }
@@ -58,5 +60,9 @@ public final class GrpcStatuses {
 
     public static boolean isOverload(@Nullable Metadata trailers) {
         return trailers != null && trailers.containsKey(OVERLOADED);
+    }
+
+    public static StatusException exception(RefusedException refusal) {
+        return of(refusal).asException(trailers(refusal));
     }
 }

@@ -2,22 +2,26 @@ package io.weir.job;
 
 import io.weir.job.config.ConfigFile;
 import io.weir.lake.error.FailureText;
+import io.weir.lake.store.S3RefusalException;
 import io.weir.server.routing.NodeRole;
 import io.weir.views.yaml.ConfigException;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Set;
 import org.apache.flink.client.program.ProgramParametrizationException;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /** The main class of the job's jar, for {@code flink run} and application mode. */
 public final class ClusterJob {
+    private static final Duration PAUSE = Duration.ofSeconds(2);
+
     private ClusterJob() {}
 
     public static void main(String[] arguments) throws Exception {
         WeirJob job;
         try {
-            job = new WeirJob(ConfigFile.read(configPath(arguments), System.getenv()), NodeRole.CLUSTER);
+            job = check(ConfigFile.read(configPath(arguments), System.getenv()));
         } catch (ConfigException | IOException e) {
             // Flink prints this kind as one line, and buries any other in stack traces.
             throw new ProgramParametrizationException(FailureText.of(e));
@@ -25,6 +29,21 @@ public final class ClusterJob {
         StreamExecutionEnvironment flink = StreamExecutionEnvironment.getExecutionEnvironment();
         job.addTo(flink);
         flink.execute("weir");
+    }
+
+    /** No restart strategy covers this method: in application mode, a failure here leaves the job failed for good. */
+    static WeirJob check(ConfigFile file) throws IOException, InterruptedException {
+        while (true) {
+            try {
+                return new WeirJob(file, NodeRole.CLUSTER);
+            } catch (S3RefusalException e) {
+                if (!e.mayPass()) {
+                    throw e;
+                }
+                System.err.println("weir: " + e.getMessage() + "; will keep trying");
+                Thread.sleep(PAUSE.toMillis());
+            }
+        }
     }
 
     private static Path configPath(String[] arguments) {

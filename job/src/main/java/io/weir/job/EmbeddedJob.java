@@ -145,11 +145,12 @@ public final class EmbeddedJob implements Closeable {
     }
 
     /**
-     * Refuses new messages, and commits all that were acknowledged, but for those of held topics.
+     * Refuses new messages, commits all that were acknowledged, but for those of held topics, and ends the job.
      *
      * @throws IOException if commits make no progress for a while
      */
     public void drain() throws IOException, InterruptedException {
+        node().door().drain();
         long progress = -1;
         Instant lastProgress = Instant.now();
         Instant nextCheckpoint = Instant.MIN;
@@ -164,10 +165,11 @@ public final class EmbeddedJob implements Closeable {
                         .last()
                         .orElseThrow()
                         .mark()
-                        .entries();
+                        .messages();
             }
             Instant now = Instant.now();
             if (committed) {
+                cancel();
                 updateIceberg();
                 return;
             } else if (decisions > progress) {
@@ -182,6 +184,19 @@ public final class EmbeddedJob implements Closeable {
                 nextCheckpoint = now.plus(CHECKPOINT_PAUSE);
             }
             Thread.sleep(POLL_MILLIS);
+        }
+    }
+
+    /** Flink takes tasks that are still running at its own end for failures. */
+    private void cancel() throws InterruptedException {
+        // First, so that subscribers' positions are saved while their topics are still owned.
+        node().deliveries().close();
+        try {
+            if (!failure.isDone()) {
+                cluster.cancelJob(id).thenCompose(acknowledged -> failure).get(TIMEOUT.toSeconds(), TimeUnit.SECONDS);
+            }
+        } catch (ExecutionException | TimeoutException e) {
+            LOG.warn("The job did not end when it was cancelled", e);
         }
     }
 
@@ -215,8 +230,7 @@ public final class EmbeddedJob implements Closeable {
     @Override
     public void close() throws IOException {
         try (work) {
-            // First, so that subscribers' positions are saved while their topics are still owned.
-            node().deliveries().close();
+            cancel();
             cluster.closeAsync().get(TIMEOUT.toSeconds(), TimeUnit.SECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

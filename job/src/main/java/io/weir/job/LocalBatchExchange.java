@@ -13,7 +13,8 @@ import java.util.OptionalLong;
  * the source back as usual.
  */
 final class LocalBatchExchange {
-    static final LocalBatchExchange OF_THIS_PROCESS = new LocalBatchExchange(32 << 20);
+    static final LocalBatchExchange OF_THIS_PROCESS =
+            new LocalBatchExchange(Math.min(32 << 20, Runtime.getRuntime().maxMemory() / 32));
 
     private static final int SMALLEST_BYTES = 8 << 10;
 

@@ -28,6 +28,7 @@ public final class NodeResources {
                 config.http(),
                 config.auth(),
                 config.tls(),
+                config.allowedOrigins(),
                 config.createTopics(),
                 config.limits(),
                 UUID.randomUUID().toString());

@@ -4,6 +4,7 @@ import io.weir.lake.chain.Chain;
 import io.weir.lake.decision.Decisions;
 import io.weir.lake.log.Log;
 import io.weir.lake.manifest.Manifest;
+import io.weir.lake.memory.MemoryBudget;
 import io.weir.lake.metrics.Meters;
 import io.weir.lake.run.Runs;
 import io.weir.lake.store.Store;
@@ -13,16 +14,22 @@ import java.io.IOException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** A store, seen as a lake. Apart from its meters it holds nothing that the store does not. Safe for many threads. */
+/** A store, seen as a lake. Apart from its meters and its budget, it holds nothing that the store does not. Safe for many threads. */
 public final class Lake implements Closeable {
     private final Store store;
+    private final MemoryBudget memory;
     private final Topics topics;
     private final Runs runs;
     private final Meters meters = new Meters();
     private final Map<String, Decisions> decisions = new ConcurrentHashMap<>();
 
     public Lake(Store store) {
+        this(store, new MemoryBudget(Runtime.getRuntime().maxMemory()));
+    }
+
+    public Lake(Store store, MemoryBudget memory) {
         this.store = store;
+        this.memory = memory;
         this.topics = new Topics(store);
         this.runs = new Runs(store);
     }
@@ -39,12 +46,16 @@ public final class Lake implements Closeable {
         return runs;
     }
 
+    public MemoryBudget memory() {
+        return memory;
+    }
+
     public Meters meters() {
         return meters;
     }
 
     public Decisions decisions(String topic) {
-        return decisions.computeIfAbsent(topic, name -> new Decisions(store, name));
+        return decisions.computeIfAbsent(topic, name -> new Decisions(store, name, log(name)));
     }
 
     public Chain<Manifest> manifests(String topic) {
@@ -52,7 +63,7 @@ public final class Lake implements Closeable {
     }
 
     public Log log(String topic) {
-        return new Log(store, topic);
+        return new Log(store, topic, memory.large());
     }
 
     @Override

@@ -42,7 +42,7 @@ public final class TestLake {
     public final StoreLocation location;
     public final Store store;
     private final Chain<Manifest> manifests;
-    private final DerivedFiles.Factory writers = new TableFiles(16 << 20);
+    private final DerivedFiles.Factory writers = new TableFiles(() -> 16 << 20);
     private TopicDefinition definition;
     private long nextOffset;
 
@@ -88,12 +88,7 @@ public final class TestLake {
         write(
                 List.of(),
                 List.of(new Manifest.Segment(
-                        0,
-                        firstOffset,
-                        all.lastOffset(),
-                        all.messages(),
-                        files,
-                        Map.of(view, all.views().get(view)))),
+                        all.range(), files, Map.of(view, all.views().get(view)), 0)),
                 List.of());
     }
 
@@ -132,7 +127,7 @@ public final class TestLake {
             }
             List<Artifact> artifacts =
                     result.files().stream().map(StagedFile::artifact).toList();
-            return new Manifest.Segment(0, firstOffset, range.lastOffset(), payloads.length, artifacts, result.views());
+            return new Manifest.Segment(range, artifacts, result.views(), 0);
         } catch (RequiredViewException e) {
             throw new AssertionError(e);
         }

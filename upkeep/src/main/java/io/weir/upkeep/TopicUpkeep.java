@@ -7,6 +7,7 @@ import io.weir.lake.commit.AmendmentCommitter;
 import io.weir.lake.commit.CommitListener;
 import io.weir.lake.decision.Decisions;
 import io.weir.lake.layout.Layout;
+import io.weir.lake.memory.MemoryBudget;
 import io.weir.lake.owner.RefusedException;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.store.Store;
@@ -32,7 +33,7 @@ import java.util.Objects;
 /** The upkeep of one topic, by one owner. Its methods block, and refuse a wrong request with a {@link RefusedException}. */
 public final class TopicUpkeep implements AutoCloseable {
     private static final long MESSAGES_PER_COMMIT = 250_000;
-    private static final long WRITE_MEMORY_BYTES = 64 << 20;
+
     private static final int KEPT_DECISIONS = 100;
     private static final Duration SHORTEST_PAUSE = Duration.ofSeconds(1);
     private static final Duration LONGEST_PAUSE = Duration.ofMinutes(10);
@@ -97,19 +98,16 @@ public final class TopicUpkeep implements AutoCloseable {
 
     public Backfill.Result backfill(String view, Backfill.Listener progress) throws IOException, RefusedException {
         int version = activeVersion(view);
-        TopicDefinition whole = definition();
-        TopicDefinition alone = new TopicDefinition(
-                topic,
-                whole.number(),
-                whole.partitions(),
-                whole.payloadFormat(),
-                whole.key(),
-                false,
-                false,
-                Tables.of(whole).only(view).toJson());
-        BackfillJob job = new BackfillJob(
-                alone, view, version, new TableFiles(WRITE_MEMORY_BYTES), RawReader::new, MESSAGES_PER_COMMIT);
-        return new Backfill(lake, amendments, job, progress).run();
+        try (MemoryBudget.WriterShare memory = lake.memory().joinWriters()) {
+            BackfillJob job = new BackfillJob(
+                    Tables.withOnly(definition(), view),
+                    view,
+                    version,
+                    new TableFiles(memory::rowBytes),
+                    RawReader::new,
+                    MESSAGES_PER_COMMIT);
+            return new Backfill(lake, amendments, job, progress).run();
+        }
     }
 
     public long dropFiles() throws IOException {

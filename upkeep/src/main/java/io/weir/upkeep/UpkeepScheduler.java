@@ -109,6 +109,7 @@ public final class UpkeepScheduler implements AutoCloseable {
                 failing = false;
             } catch (ReplacedException | SupersededException e) {
                 LOG.debug("The upkeep has passed to another owner", e);
+                upkeep.owner().replaced();
             } catch (IOException | RuntimeException e) {
                 failed(e);
             } finally {

@@ -62,7 +62,7 @@ final class SegmentFiles implements DerivedFiles {
             anyLive |= view.writer != null;
         }
         try {
-            for (Frames message = batch.frames(); anyLive && message.next(); ) {
+            for (Frames message = batch.frames(); anyLive && message.nextKept(); ) {
                 write(extractor.jsonIndex(), message);
             }
             endBatch(batch);
@@ -117,7 +117,7 @@ final class SegmentFiles implements DerivedFiles {
             try {
                 if (writer != null) {
                     unclaimed.addAll(writer.finish(range));
-                    counts.put(view.spec.name(), writer.counts());
+                    counts.put(view.spec.name(), writer.counts(range.messages()));
                 }
             } catch (RuntimeException e) {
                 fail(view, range.lastOffset(), e);

@@ -8,6 +8,7 @@ import java.lang.ref.Reference;
 import java.lang.ref.SoftReference;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.LongSupplier;
 
 /** Makes each segment's raw Parquet, views and rejects. One thread uses it. */
 public final class TableFiles implements DerivedFiles.Factory {
@@ -16,7 +17,7 @@ public final class TableFiles implements DerivedFiles.Factory {
     private final Map<String, Reference<CompiledViews>> extractors = new HashMap<>();
 
     /** All the segments that are open at once share {@code memoryBytes} for rows that are not yet written. */
-    public TableFiles(long memoryBytes) {
+    public TableFiles(LongSupplier memoryBytes) {
         memory = new WriteMemory(memoryBytes);
     }
 

@@ -108,10 +108,22 @@ public final class Tables {
         return new Tables(SchemaEvolution.apply(before.views, wanted.activeViews()), before.dropped).toJson();
     }
 
-    /** One active view, and nothing else. */
-    public Tables only(String view) {
-        return new Tables(
-                activeViews().stream().filter(spec -> spec.name().equals(view)).toList(), List.of());
+    /** A topic as if one active view were its only output; or, with none named, its raw Parquet. */
+    public static TopicDefinition withOnly(TopicDefinition topic, @Nullable String view) {
+        Tables alone = new Tables(
+                of(topic).activeViews().stream()
+                        .filter(spec -> spec.name().equals(view))
+                        .toList(),
+                List.of());
+        return new TopicDefinition(
+                topic.name(),
+                topic.number(),
+                topic.partitions(),
+                topic.payloadFormat(),
+                topic.key(),
+                false,
+                view == null,
+                alone.toJson());
     }
 
     /**

@@ -58,7 +58,7 @@ final class ViewWriter implements Closeable {
     private final Runnable watchdog = this::checkTime;
     private final Map<String, Long> nulled = new TreeMap<>();
     private long kept;
-    private long filtered;
+
     private long rejected;
     private long offset;
     private long pendingPayloadBytes;
@@ -105,8 +105,6 @@ final class ViewWriter implements Closeable {
         try {
             if (rows.add(jsonIndex, partition, message, watchdog)) {
                 kept++;
-            } else {
-                filtered++;
             }
         } catch (MismatchException e) {
             mismatch = e;
@@ -204,8 +202,10 @@ final class ViewWriter implements Closeable {
         }
     }
 
-    ViewCounts counts() {
-        return new ViewCounts(view.version(), kept, filtered, rejected, 0, nulled.isEmpty() ? null : nulled, null);
+    /** What is neither kept nor rejected is filtered, as blanks are. */
+    ViewCounts counts(long messages) {
+        return new ViewCounts(
+                view.version(), kept, messages - kept - rejected, rejected, 0, nulled.isEmpty() ? null : nulled, null);
     }
 
     @Override

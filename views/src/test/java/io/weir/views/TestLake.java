@@ -36,7 +36,7 @@ final class TestLake {
 
     final Path root;
     final Staging staging;
-    final TableFiles factory = new TableFiles(128 << 20);
+    final TableFiles factory = new TableFiles(() -> 128 << 20);
 
     TestLake(Path root) {
         this.root = root;

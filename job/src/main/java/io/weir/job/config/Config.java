@@ -23,6 +23,7 @@ public record Config(
         HostPort http,
         AuthSettings auth,
         @Nullable TlsSettings tls,
+        List<String> allowedOrigins,
         Duration commitInterval,
         Duration resendWindow,
         int ingestParallelism,

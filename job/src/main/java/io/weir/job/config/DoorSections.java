@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -26,15 +27,18 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads {@code listen}, {@code auth} and {@code tls}. */
+/** Reads {@code listen}, {@code http}, {@code auth} and {@code tls}. */
 record DoorSections(
         HostPort grpc,
         HostPort http,
         AuthSettings auth,
-        @Nullable TlsSettings tls) {
+        @Nullable TlsSettings tls,
+        List<String> allowedOrigins) {
     private static final String LOOPBACK = "127.0.0.1";
     private static final Pattern ADDRESS = Pattern.compile("(?:([\\w.-]+):|\\[([\\p{XDigit}:.]+)]:)?(\\d{1,5})");
     private static final Pattern LOOPBACK_HOST = Pattern.compile("(?i)localhost|127(\\.\\d{1,3}){3}|[0:]*:0*1");
+    private static final Pattern ORIGIN =
+            Pattern.compile("\\*|[a-z][a-z0-9+.-]*://([\\w.-]+|\\[[\\p{XDigit}:.]+])(:\\d{1,5})?");
     private static final int MAX_PEM_BYTES = 1 << 20;
 
     static DoorSections read(YamlMap root) {
@@ -50,7 +54,23 @@ record DoorSections(
                 grpc,
                 http,
                 root.find("auth").map(DoorSections::auth).orElse(AuthSettings.NONE),
-                root.find("tls").map(DoorSections::tls).orElse(null));
+                root.find("tls").map(DoorSections::tls).orElse(null),
+                root.find("http")
+                        .flatMap(node -> node.in("http").map("allowed_origins").find("allowed_origins"))
+                        .map(list ->
+                                list.list().stream().map(DoorSections::origin).toList())
+                        .orElse(List.of()));
+    }
+
+    private static String origin(YamlNode node) {
+        String origin = node.text().toLowerCase(Locale.ROOT).replaceFirst("/$", "");
+        if (!ORIGIN.matcher(origin).matches()) {
+            throw node.error(
+                    "expected an origin such as https://shop.example.com, with no path, or \"*\" for any; found \""
+                            + node.text() + "\"");
+        }
+        // A browser leaves out the scheme's own port.
+        return origin.replaceFirst("^(https://.*):443$|^(http://.*):80$", "$1$2");
     }
 
     private static HostPort address(Optional<YamlNode> given, int defaultPort, boolean authDecided) {

@@ -45,6 +45,7 @@ class ConfigFileTest {
                         new HostPort("127.0.0.1", 16778),
                         AuthSettings.NONE,
                         null,
+                        List.of(),
                         Duration.ofSeconds(60),
                         Duration.ofHours(24),
                         1,
@@ -62,6 +63,7 @@ class ConfigFileTest {
                 lake: s3://bucket/a/b/
                 s3: {endpoint: "http://127.0.0.1:9000", region: r, access_key: hunter1, secret_key: "${SECRET}"}
                 listen: {grpc: "[::]:1", http: 2}
+                http: {allowed_origins: ["https://Shop.example.com:443/", "http://localhost:3000"]}
                 commit_interval: 1m30s
                 resend_window: 2d
                 parallelism: {ingest: 3, write: 4}
@@ -88,6 +90,7 @@ class ConfigFileTest {
                         new AuthSettings(
                                 List.of(AuthSettings.Token.of("hunter2", Set.of("orders"), Set.of("*"), Set.of()))),
                         new TlsSettings("-----BEGIN CERTIFICATE-----", "-----BEGIN PRIVATE KEY-----hunter2"),
+                        List.of("https://shop.example.com", "http://localhost:3000"),
                         Duration.ofSeconds(90),
                         Duration.ofDays(2),
                         3,

@@ -1,18 +1,21 @@
 package io.weir.lake.commit;
 
 import io.weir.lake.Lake;
+import io.weir.lake.decision.Damage;
 import io.weir.lake.decision.Decision;
+import io.weir.lake.decision.DecisionBuilder;
 import io.weir.lake.decision.Decisions;
-import io.weir.lake.decision.RetentionProgress;
+import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.error.Fault;
+import io.weir.lake.error.OperatorLog;
+import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Manifest;
+import io.weir.lake.manifest.Rewrites;
 import io.weir.lake.segment.Staging;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.TreeMap;
 
 /**
  * Commits an owner's backfills and removals. They take numbers in the same chain as the committer's decisions, so the
@@ -24,10 +27,22 @@ public final class AmendmentCommitter {
     private final long epoch;
     private final InstantSource clock;
     private final Runnable onFinished;
+    private final boolean ofJob;
     private final Decisions decisions;
 
     public AmendmentCommitter(Lake lake, String topic, long epoch, InstantSource clock, Runnable onFinished) {
+        this(lake, topic, epoch, clock, onFinished, true);
+    }
+
+    /** One that belongs to no job, and so goes on though a later job has started. */
+    public static AmendmentCommitter forRepair(Lake lake, String topic, long epoch, InstantSource clock) {
+        return new AmendmentCommitter(lake, topic, epoch, clock, () -> {}, false);
+    }
+
+    private AmendmentCommitter(
+            Lake lake, String topic, long epoch, InstantSource clock, Runnable onFinished, boolean ofJob) {
         this.lake = lake;
+        this.ofJob = ofJob;
         this.topic = topic;
         this.epoch = epoch;
         this.clock = clock;
@@ -46,13 +61,17 @@ public final class AmendmentCommitter {
 
     /** The last decision, finished. Throws {@link ReplacedException} if it is a later owner's. */
     public Decision last() throws IOException {
-        Decision last = decisions.last().orElseThrow();
+        Decision last = decisions
+                .last()
+                .orElseThrow(() -> new CorruptLakeException(Layout.privateTopic(topic), "has no decisions"));
         decisions.finish(last);
         if (last.epoch() != epoch) {
             throw new ReplacedException(topic);
         }
-        // Each decision here would make a later job start its claim again.
-        lake.runs().check(last.run());
+        if (ofJob) {
+            // Each decision here would make a later job start its claim again.
+            lake.runs().check(last.run());
+        }
         return last;
     }
 
@@ -74,33 +93,38 @@ public final class AmendmentCommitter {
     }
 
     private Decision decision(Decision last, Amendment amendment) {
-        Manifest manifest =
-                amendment.backfilled().isEmpty() && amendment.removed().isEmpty()
-                        ? null
-                        : new Manifest(
-                                topic,
-                                last.commit() + 1,
-                                clock.instant(),
-                                last.nextOffsets(),
-                                List.of(),
-                                amendment.backfilled(),
-                                amendment.removed());
-        Map<String, RetentionProgress> retired = new TreeMap<>(Objects.requireNonNullElse(last.retired(), Map.of()));
-        retired.putAll(amendment.retired());
-        return new Decision(
-                last.number() + 1,
-                last.run(),
-                last.epoch(),
-                last.owner(),
-                last.door(),
-                manifest == null ? last.commit() : manifest.commit(),
-                last.nextOffsets(),
-                last.mark(),
-                last.logs(),
-                last.receipts(),
-                amendment.moves(),
-                manifest,
-                retired.isEmpty() ? null : retired);
+        DecisionBuilder next = last.next();
+        amendment.state().accept(next);
+        if (!amendment.backfilled().isEmpty() || !amendment.removed().isEmpty()) {
+            next.commit(
+                    new Manifest(
+                            topic,
+                            last.commit() + 1,
+                            clock.instant(),
+                            last.nextOffsets(),
+                            List.of(),
+                            amendment.backfilled(),
+                            amendment.removed()),
+                    amendment.moves());
+        }
+        return next.build();
+    }
+
+    /** Leaves word of a file that cannot be read, for status and for the next repair. Unless it has been replaced since. */
+    public void report(Fault fault) throws IOException {
+        commit(last -> {
+            String path = Layout.withinTopic(topic, fault.path());
+            Decision next = last.next().damaged(Damage.of(fault)).build();
+            boolean news = next.damage().size() > last.damage().size()
+                    && last.damage().stream().noneMatch(known -> known.path().equals(fault.path()))
+                    && Rewrites.read(lake.manifests(topic), last.rewrites())
+                            .current(path)
+                            .equals(Optional.of(path));
+            if (news) {
+                OperatorLog.warn("topic " + topic + " is damaged: " + fault + "; run weir repair");
+            }
+            return news ? Optional.of(Amendment.of(state -> state.damaged(Damage.of(fault)))) : Optional.empty();
+        });
     }
 
     /** Says what is still to be changed. It is asked again whenever another decision comes first, so it must be quick. */

@@ -3,6 +3,7 @@ package io.weir.lake.commit;
 import io.weir.lake.Lake;
 import io.weir.lake.decision.Decision;
 import io.weir.lake.decision.Decisions;
+import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.task.RetriedTask;
 import io.weir.lake.task.Scheduler;
 import java.io.IOException;
@@ -42,20 +43,20 @@ public final class Committer implements AutoCloseable {
     private void notifyAllTopics() throws IOException {
         for (String topic : lake.topics().names()) {
             Decisions decisions = lake.decisions(topic);
-            Optional<Decision> last = decisions.last();
-            if (last.isPresent()) {
-                // Else the topic's new owner may write this manifest after the listener has looked.
-                decisions.finish(last.get());
+            try {
+                Optional<Decision> last = decisions.last();
+                if (last.isPresent()) {
+                    // Else the topic's new owner may write this manifest after the listener has looked.
+                    decisions.finish(last.get());
+                }
+                tasks(topic).notification().request();
+            } catch (CorruptLakeException closed) {
+                // Its owner tells of this, and the other topics must not wait for its repair.
             }
-            tasks(topic).notification().request();
         }
     }
 
-    /**
-     * Takes a proposal whose checkpoint has completed.
-     *
-     * @throws IllegalStateException if an earlier one did not continue the lake. Only a restart mends that
-     */
+    /** Takes a proposal whose checkpoint has completed. */
     public void submit(Proposal proposal) {
         TopicTasks tasks = tasks(proposal.topic());
         tasks.committer().add(proposal);

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param moves from staged paths to final ones
  * @param hold present if the topic cannot commit this or anything after it
+ * @param failure why a writer has dropped its part. The same follows, but a new epoch may succeed
  */
 public record Proposal(
         String topic,
@@ -26,7 +27,8 @@ public record Proposal(
         List<Manifest.Segment> segments,
         Map<String, String> moves,
         byte[] receipts,
-        @Nullable Hold hold) {
+        @Nullable Hold hold,
+        @Nullable String failure) {
     /** Joins proposals of one topic and epoch. Each writer's must be in the order in which it made them. */
     public static Proposal merge(List<Proposal> proposals) {
         Proposal first = proposals.get(0);
@@ -35,16 +37,18 @@ public record Proposal(
         Map<String, String> moves = new TreeMap<>();
         ByteArrayOutputStream receipts = new ByteArrayOutputStream();
         Hold hold = null;
+        String failure = null;
         for (Proposal proposal : proposals) {
             mark = proposal.mark().entries() > mark.entries() ? proposal.mark() : mark;
             segments.addAll(proposal.segments());
             moves.putAll(proposal.moves());
             receipts.writeBytes(proposal.receipts());
             hold = hold == null ? proposal.hold() : hold;
+            failure = failure == null ? proposal.failure() : failure;
         }
         segments.sort(
                 Comparator.comparingInt(Manifest.Segment::partition).thenComparingLong(Manifest.Segment::firstOffset));
-        return new Proposal(first.topic(), first.epoch(), mark, segments, moves, receipts.toByteArray(), hold);
+        return new Proposal(first.topic(), first.epoch(), mark, segments, moves, receipts.toByteArray(), hold, failure);
     }
 
     /** Merges all that writers proposed before one barrier into one for each topic, dropping older epochs. */

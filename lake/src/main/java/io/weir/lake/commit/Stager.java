@@ -1,75 +1,110 @@
 package io.weir.lake.commit;
 
 import io.weir.lake.Lake;
+import io.weir.lake.error.FailureText;
+import io.weir.lake.error.OperatorLog;
+import io.weir.lake.log.LogEntry;
+import io.weir.lake.memory.MemoryBudget;
+import io.weir.lake.memory.MemoryPool;
 import io.weir.lake.segment.BlockCompressor;
 import io.weir.lake.segment.DerivedFiles;
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.LongSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** The work of one writing task: turns batches into staged files, and at each checkpoint into proposals. */
+/**
+ * The work of one writing task: turns batches into staged files, and at each checkpoint into proposals. If one topic's
+ * files cannot be written, its proposal says so, and the other topics go on.
+ */
 public final class Stager implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(Stager.class);
+
+    /** A batch above this is one large message. */
+    private static final int WIDE_BYTES = 2 * LogEntry.BATCH_BYTES;
+
+    private static final int COPIES_OF_A_WIDE_BATCH = 8;
+
     private final Lake lake;
+    private final MemoryBudget.WriterShare memory;
     private final DerivedFiles.Factory derivedFiles;
     private final long segmentBytes;
-    private final BlockCompressor compressor = new BlockCompressor();
+    private final BlockCompressor compressor;
     private final Map<String, TopicStager> topics = new TreeMap<>();
 
-    /** A segment rolls at each checkpoint, and when it has taken {@code segmentBytes}. */
-    public Stager(Lake lake, DerivedFiles.Factory derivedFiles, long segmentBytes) {
+    /**
+     * A segment rolls at each checkpoint, and when it has taken {@code segmentBytes}.
+     *
+     * @param derivedFiles is given the heap that rows may take
+     */
+    public Stager(Lake lake, Function<LongSupplier, DerivedFiles.Factory> derivedFiles, long segmentBytes) {
         this.lake = lake;
-        this.derivedFiles = derivedFiles;
+        this.memory = lake.memory().joinWriters();
+        this.derivedFiles = derivedFiles.apply(memory::rowBytes);
+        this.compressor = new BlockCompressor(memory::blockBytes);
         this.segmentBytes = segmentBytes;
     }
 
+    /** Throws only if the thread is interrupted, as does {@link #seal}. */
     public void write(TopicBatch batch) throws IOException {
         TopicStager topic = topics.get(batch.topic());
         if (topic == null || topic.epoch() < batch.epoch()) {
             if (topic != null) {
-                topic.close();
+                topic.discard();
             }
             topic = new TopicStager(lake, batch.topic(), batch.epoch(), derivedFiles, compressor, segmentBytes);
             topics.put(batch.topic(), topic);
         }
         if (topic.epoch() == batch.epoch()) {
-            try {
-                topic.write(batch);
-            } catch (IOException e) {
-                throw noted(batch.topic(), e);
+            try (MemoryPool.Charge copies = lake.memory().wideBatches().charge()) {
+                if (batch.batch().length() > WIDE_BYTES) {
+                    copies.await((long) COPIES_OF_A_WIDE_BATCH * batch.batch().length());
+                }
+                attempt(batch.topic(), topic, stager -> stager.write(batch));
             }
         }
     }
 
     /** Finishes every open segment. Returns a proposal for each topic that had batches since the last call. */
     public List<Proposal> seal() throws IOException {
-        List<Proposal> proposals = new ArrayList<>();
-        forEachTopic(topic -> topic.seal().ifPresent(proposals::add));
-        forEachTopic(TopicStager::awaitFinished);
-        return proposals;
+        for (Step step : List.<Step>of(TopicStager::seal, TopicStager::awaitFinished)) {
+            for (Map.Entry<String, TopicStager> topic : topics.entrySet()) {
+                attempt(topic.getKey(), topic.getValue(), step);
+            }
+        }
+        return topics.values().stream()
+                .flatMap(topic -> topic.takeProposal().stream())
+                .toList();
     }
 
-    private void forEachTopic(Step step) throws IOException {
-        for (Map.Entry<String, TopicStager> topic : topics.entrySet()) {
-            try {
-                step.take(topic.getValue());
-            } catch (IOException e) {
-                throw noted(topic.getKey(), e);
+    /** An {@link Error} is left to restart the job, because it may have struck what the topics share. */
+    private void attempt(String name, TopicStager topic, Step step) throws IOException {
+        try {
+            if (!topic.hasFailed()) {
+                step.take(topic);
             }
+        } catch (IOException | RuntimeException e) {
+            if (Thread.currentThread().isInterrupted()) {
+                throw e;
+            }
+            LOG.warn("Cannot write the files of topic {}", name, e);
+            lake.meters().of(name).commitFailed(e);
+            OperatorLog.warn("cannot write the files of topic " + name + ": " + FailureText.of(e)
+                    + "; the topic replays its log, and nothing acknowledged is lost");
+            topic.fail(FailureText.of(e));
         }
     }
 
-    private IOException noted(String topic, IOException failure) {
-        lake.meters().of(topic).commitFailed(failure);
-        return failure;
-    }
-
+    /** Discards the open segments. */
     @Override
-    public void close() throws IOException {
-        for (TopicStager topic : topics.values()) {
-            topic.close();
+    public void close() {
+        try (memory) {
+            topics.values().forEach(TopicStager::discard);
         }
     }
 

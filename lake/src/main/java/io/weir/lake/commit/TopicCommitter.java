@@ -1,12 +1,16 @@
 package io.weir.lake.commit;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weir.lake.Lake;
 import io.weir.lake.decision.Decision;
+import io.weir.lake.decision.DecisionBuilder;
 import io.weir.lake.decision.Decisions;
 import io.weir.lake.decision.Hold;
 import io.weir.lake.error.OperatorLog;
-import io.weir.lake.log.EpochLog;
 import io.weir.lake.manifest.Manifest;
+import io.weir.lake.resend.KeyRunFiles;
+import io.weir.lake.resend.Receipt;
 import io.weir.lake.resend.ReceiptFiles;
 import java.io.IOException;
 import java.time.Duration;
@@ -15,11 +19,12 @@ import java.time.InstantSource;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Collectors;
 
 /**
  * Commits one topic: decide, move the files, write the manifest, trim the log. Each attempt starts from the lake's
@@ -36,7 +41,6 @@ final class TopicCommitter {
     /** One for each checkpoint while commits fail. The limit on uncommitted log bounds them. */
     private final Queue<Proposal> pending = new ConcurrentLinkedQueue<>();
 
-    private volatile @Nullable String discontinuity;
     private long heldEpoch;
     private long tidied;
     private long sweptBefore;
@@ -51,15 +55,13 @@ final class TopicCommitter {
     }
 
     void add(Proposal proposal) {
-        if (discontinuity != null) {
-            throw new IllegalStateException(discontinuity);
-        }
+
         pending.add(proposal);
     }
 
     /** Returns when nothing is pending. */
     void commit() throws IOException {
-        while (discontinuity == null) {
+        while (true) {
             // Taken first: an owner claims before it emits, so none of these is of an epoch later than the decision's.
             List<Proposal> waiting = List.copyOf(pending);
             Decision last = decisions.last().orElseThrow();
@@ -70,16 +72,18 @@ final class TopicCommitter {
             }
             Proposal proposal = Proposal.merge(ready);
             Optional<List<Long>> nextOffsets = nextOffsets(last, proposal);
-            if (nextOffsets.isPresent()) {
+            if (proposal.failure() != null) {
+                decisions.decide(last.next().failed(proposal.failure()).build());
+            } else if (nextOffsets.isPresent()) {
                 decisions.decide(decision(last, proposal, nextOffsets.get()));
             } else {
-                discontinuity = "topic " + topic + ": the staged segments "
+                String discontinuity = "the staged segments "
                         + proposal.segments().stream()
                                 .map(Manifest.Segment::range)
-                                .toList()
-                        + " do not lead from the committed offsets " + last.nextOffsets() + " to a total of "
-                        + proposal.mark().messages() + " messages; the job restarts and replays its log";
-                OperatorLog.warn(discontinuity);
+                                .toList() + " do not lead from the committed offsets " + last.nextOffsets()
+                        + " to a total of " + proposal.mark().messages() + " messages";
+                OperatorLog.warn("topic " + topic + ": " + discontinuity + "; it replays its log");
+                decisions.decide(last.next().failed(discontinuity).build());
             }
         }
     }
@@ -89,7 +93,9 @@ final class TopicCommitter {
             return;
         }
         decisions.finish(decision);
-        onFinished.run();
+        if (decision.failure() == null) {
+            onFinished.run();
+        }
         decisions.trim(decision);
         long oldestLog = decision.logs().get(0).epoch();
         if (sweptBefore != oldestLog) {
@@ -103,7 +109,10 @@ final class TopicCommitter {
     private List<Proposal> select(List<Proposal> waiting, Decision last) throws IOException {
         List<Proposal> ready = new ArrayList<>();
         for (Proposal proposal : waiting) {
-            boolean current = proposal.epoch() == last.epoch();
+            boolean current = proposal.epoch() == last.epoch() && last.failure() == null;
+            if (current && heldEpoch != last.epoch() && proposal.failure() != null) {
+                return ready.isEmpty() ? List.of(proposal) : ready;
+            }
             Hold hold = proposal.hold();
             if (current && hold != null && heldEpoch != last.epoch()) {
                 if (!ready.isEmpty()) {
@@ -141,32 +150,29 @@ final class TopicCommitter {
     private Decision decision(Decision last, Proposal proposal, List<Long> nextOffsets) throws IOException {
         long number = last.number() + 1;
         long forgetBefore = proposal.mark().timeMicros() - TimeUnit.MICROSECONDS.convert(resendWindow);
-        List<String> receipts = new ReceiptFiles(lake.store(), topic)
-                .extend(last.receipts(), proposal.receipts(), number, forgetBefore);
-        Manifest manifest = proposal.segments().isEmpty()
-                ? null
-                : new Manifest(
-                        topic,
-                        last.commit() + 1,
-                        clock.instant(),
-                        nextOffsets,
-                        proposal.segments(),
-                        List.of(),
-                        List.of(),
-                        Instant.EPOCH.plus(proposal.mark().timeMicros(), ChronoUnit.MICROS));
-        return new Decision(
-                number,
-                last.run(),
-                last.epoch(),
-                last.owner(),
-                last.door(),
-                manifest == null ? last.commit() : manifest.commit(),
-                nextOffsets,
-                proposal.mark(),
-                EpochLog.from(last.logs(), proposal.mark().entries()),
-                receipts,
-                proposal.moves(),
-                manifest,
-                last.retired());
+        Map<Boolean, List<Receipt>> areKeys =
+                Receipt.decodeAll(proposal.receipts()).stream().collect(Collectors.partitioningBy(Receipt::isKey));
+        DecisionBuilder next = last.next()
+                .mark(proposal.mark())
+                .receipts(
+                        new ReceiptFiles(lake.store(), topic)
+                                .extend(last.receipts(), requireNonNull(areKeys.get(false)), number, forgetBefore),
+                        new KeyRunFiles(lake.store(), topic)
+                                .extend(last.keys(), requireNonNull(areKeys.get(true)), number, forgetBefore));
+        if (!proposal.segments().isEmpty()) {
+            Instant ingestedUntil = Instant.EPOCH.plus(proposal.mark().timeMicros(), ChronoUnit.MICROS);
+            next.commit(
+                    new Manifest(
+                            topic,
+                            last.commit() + 1,
+                            clock.instant(),
+                            nextOffsets,
+                            proposal.segments(),
+                            List.of(),
+                            List.of(),
+                            ingestedUntil),
+                    proposal.moves());
+        }
+        return next.build();
     }
 }

@@ -11,7 +11,6 @@ import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.Batch;
-import io.weir.lake.resend.ProducerReceipts;
 import io.weir.lake.segment.BlockCompressor;
 import io.weir.lake.segment.DerivedFiles;
 import io.weir.lake.segment.RequiredViewException;
@@ -19,7 +18,7 @@ import io.weir.lake.segment.SegmentWriter;
 import io.weir.lake.segment.StagedFile;
 import io.weir.lake.segment.Staging;
 import io.weir.lake.topic.TopicDefinition;
-import java.io.Closeable;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,9 +26,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One writing task's share of one topic, in one epoch. */
-final class TopicStager implements Closeable {
+final class TopicStager {
+    private static final Logger LOG = LoggerFactory.getLogger(TopicStager.class);
+
     private final Lake lake;
     private final String topic;
     private final long epoch;
@@ -41,10 +44,12 @@ final class TopicStager implements Closeable {
 
     private List<Manifest.Segment> segments = new ArrayList<>();
     private Map<String, String> moves = new TreeMap<>();
-    private ProducerReceipts receipts = new ProducerReceipts();
+    private ByteArrayOutputStream receipts = new ByteArrayOutputStream();
     private @Nullable TopicDefinition definition;
     private @Nullable LogMark unproposed;
     private @Nullable Hold hold;
+    private @Nullable Proposal sealed;
+    private @Nullable String failure;
 
     TopicStager(
             Lake lake,
@@ -66,6 +71,29 @@ final class TopicStager implements Closeable {
         return epoch;
     }
 
+    boolean hasFailed() {
+        return failure != null;
+    }
+
+    /** Drops all since the last proposal, and takes nothing more. The next proposal says why. */
+    void fail(String cause) {
+        failure = cause;
+        sealed = new Proposal(topic, epoch, LogMark.START, List.of(), Map.of(), new byte[0], null, cause);
+        discard();
+    }
+
+    /** What it cannot delete is swept with the rest of its epoch. */
+    void discard() {
+        for (OpenSegment segment : open.values()) {
+            try {
+                segment.close();
+            } catch (IOException e) {
+                LOG.debug("Cannot discard a staged file of topic {}", topic, e);
+            }
+        }
+        open.clear();
+    }
+
     void write(TopicBatch incoming) throws IOException {
         if (definition != null && definition.number() != incoming.definition()) {
             finishAll();
@@ -79,7 +107,7 @@ final class TopicStager implements Closeable {
             definition = lake.topics().read(topic, incoming.definition());
         }
         unproposed = incoming.mark();
-        receipts.addAll(incoming.receipts());
+        receipts.writeBytes(incoming.receipts());
         if (incoming.batch().count() > 0) {
             write(incoming.batch(), definition);
         }
@@ -89,9 +117,10 @@ final class TopicStager implements Closeable {
         int partition = batch.partition();
         OpenSegment segment = open.get(partition);
         if (segment == null) {
+            DerivedFiles derived = derivedFiles.start(under, partition, staging);
             segment = new OpenSegment(
                     new SegmentWriter(staging.create(), compressor, partition, batch.firstOffset()),
-                    derivedFiles.start(under, partition, staging),
+                    derived,
                     under.segments());
             open.put(partition, segment);
         }
@@ -102,26 +131,31 @@ final class TopicStager implements Closeable {
                 finish(segment);
                 open.remove(partition);
             }
-        } catch (RequiredViewException failure) {
-            hold(partition, failure);
+        } catch (RequiredViewException e) {
+            hold(partition, e);
         }
     }
 
-    Optional<Proposal> seal() throws IOException {
-        if (unproposed == null) {
-            return Optional.empty();
+    /** Finishes the open segments. Their files may still be on their way. */
+    void seal() throws IOException {
+        if (unproposed != null) {
+            finishAll();
+            sealed = new Proposal(topic, epoch, unproposed, segments, moves, receipts.toByteArray(), hold, null);
+            segments = new ArrayList<>();
+            moves = new TreeMap<>();
+            receipts = new ByteArrayOutputStream();
+            unproposed = null;
         }
-        finishAll();
-        Proposal proposal = new Proposal(topic, epoch, unproposed, segments, moves, receipts.encode(), hold);
-        segments = new ArrayList<>();
-        moves = new TreeMap<>();
-        receipts = new ProducerReceipts();
-        unproposed = null;
-        return Optional.of(proposal);
     }
 
     void awaitFinished() throws IOException {
         staging.awaitFinished();
+    }
+
+    Optional<Proposal> takeProposal() {
+        Optional<Proposal> proposal = Optional.ofNullable(sealed);
+        sealed = null;
+        return proposal;
     }
 
     private void finishAll() throws IOException {
@@ -129,8 +163,8 @@ final class TopicStager implements Closeable {
             try {
                 finish(requireNonNull(open.get(partition)));
                 open.remove(partition);
-            } catch (RequiredViewException failure) {
-                hold(partition, failure);
+            } catch (RequiredViewException e) {
+                hold(partition, e);
                 return;
             }
         }
@@ -153,28 +187,14 @@ final class TopicStager implements Closeable {
                     Layout.topic(topic) + "/" + table.artifact().path());
         }
         Manifest.Segment finished = new Manifest.Segment(
-                range.partition(),
-                range.firstOffset(),
-                range.lastOffset(),
-                range.messages(),
-                artifacts,
-                derived.views());
+                range, artifacts, derived.views(), segment.writer().blanks());
         moves.put(file.stagedPath(), finished.path(topic));
         segments.add(finished);
     }
 
-    private void hold(int partition, RequiredViewException failure) throws IOException {
-        hold = new Hold(epoch, failure.view(), partition, failure.offset(), FailureText.of(failure));
-        close();
-    }
-
-    /** Discards the open segments. */
-    @Override
-    public void close() throws IOException {
-        for (OpenSegment segment : open.values()) {
-            segment.close();
-        }
-        open.clear();
+    private void hold(int partition, RequiredViewException cause) {
+        hold = new Hold(epoch, cause.view(), partition, cause.offset(), FailureText.of(cause));
+        discard();
     }
 
     private record OpenSegment(SegmentWriter writer, DerivedFiles derived, boolean listed) {

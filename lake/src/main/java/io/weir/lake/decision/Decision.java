@@ -1,15 +1,18 @@
 package io.weir.lake.decision;
 
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
+import io.weir.lake.chain.Checksummed;
 import io.weir.lake.log.EpochLog;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
+import io.weir.lake.resend.KeyRun;
 import io.weir.lake.run.NodeAddress;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,10 +27,15 @@ import org.jspecify.annotations.Nullable;
  * @param mark how much of the log is committed
  * @param logs where the rest of the log is; the last is the owner's
  * @param receipts the files that hold the producers' receipts up to the mark
+ * @param keys the same for idempotency keys, oldest first
  * @param moves from staged paths to final ones, to be made before the manifest is written
  * @param manifest absent in a claim, and in a commit that changes no files
  * @param retired how far retention has come, by the label of each kind of file; absent until it has begun
+ * @param rewrites the commits that have rewritten files
+ * @param damage what has been met since the last repair
+ * @param failure why this epoch can commit nothing more. Its owner then claims the topic again
  */
+@Checksummed(format = 2)
 public record Decision(
         long number,
         long run,
@@ -39,9 +47,14 @@ public record Decision(
         LogMark mark,
         List<EpochLog> logs,
         List<String> receipts,
+        @JsonSetter(nulls = Nulls.AS_EMPTY) List<KeyRun> keys,
         Map<String, String> moves,
         @Nullable Manifest manifest,
-        @Nullable Map<String, RetentionProgress> retired) {
+        @Nullable Map<String, RetentionProgress> retired,
+        @JsonSetter(nulls = Nulls.AS_EMPTY) List<Long> rewrites,
+        @JsonSetter(nulls = Nulls.AS_EMPTY) List<Damage> damage,
+        @Nullable String failure) {
+
     /** The state of a topic that nobody has claimed. It is never stored. */
     public static Decision none(int partitions) {
         return new Decision(
@@ -55,37 +68,32 @@ public record Decision(
                 LogMark.START,
                 List.of(),
                 List.of(),
+                List.of(),
                 Map.of(),
                 null,
+                null,
+                List.of(),
+                List.of(),
                 null);
     }
 
-    /** The claim that follows this decision, for an owner that has closed the log at {@code firstEntry}. */
-    public Decision claim(long newRun, NodeAddress newDoor, long firstEntry) {
-        long next = number + 1;
-        List<EpochLog> all = new ArrayList<>(logs);
-        all.add(new EpochLog(next, firstEntry));
-        String newOwner = UUID.randomUUID().toString();
-        List<EpochLog> needed = EpochLog.from(all, mark.entries());
-        return new Decision(
-                next,
-                newRun,
-                next,
-                newOwner,
-                newDoor,
-                commit,
-                nextOffsets,
-                mark,
-                needed,
-                receipts,
-                Map.of(),
-                null,
-                retired);
+    /** Starts the decision that follows this one, with the same state and nothing to do. */
+    public DecisionBuilder next() {
+        return new DecisionBuilder(this);
     }
 
     public RetentionProgress retired(Artifact.Kind kind) {
         return retired == null
                 ? RetentionProgress.NOTHING
                 : retired.getOrDefault(kind.label(), RetentionProgress.NOTHING);
+    }
+
+    public long[] nextOffsetsArray() {
+        return nextOffsets.stream().mapToLong(Long::longValue).toArray();
+    }
+
+    /** The names of all the files in {@code receipts/} that it needs. */
+    public List<String> receiptFiles() {
+        return Stream.concat(receipts.stream(), keys.stream().map(KeyRun::name)).toList();
     }
 }

@@ -4,6 +4,7 @@ import io.weir.lake.chain.Chain;
 import io.weir.lake.chain.JsonRecords;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.layout.Layout;
+import io.weir.lake.log.EpochLog;
 import io.weir.lake.log.Log;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.manifest.Manifest;
@@ -11,27 +12,36 @@ import io.weir.lake.resend.ReceiptFiles;
 import io.weir.lake.segment.Staging;
 import io.weir.lake.store.Store;
 import java.io.IOException;
-import java.util.Arrays;
+import java.nio.file.NoSuchFileException;
 import java.util.Optional;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /** A topic's decisions, and the work that follows from one. Anyone may do that work, any number of times. */
 public final class Decisions {
     private final Store store;
     private final String topic;
+    private final Log log;
     private final Chain<Decision> chain;
     private final Chain<Manifest> manifests;
     private final String holdPath;
     private volatile long finished;
     private volatile long deletedFor;
     private volatile long emptiedThrough;
+    private volatile @Nullable Decision trimmedFor;
 
-    public Decisions(Store store, String topic) {
+    public Decisions(Store store, String topic, Log log) {
         this.store = store;
+        this.log = log;
         this.topic = topic;
         this.chain = new Chain<>(store, Layout.privateTopic(topic) + "/decisions", Decision.class);
         this.manifests = Manifest.chain(store, topic);
         this.holdPath = Layout.privateTopic(topic) + "/hold.json";
+    }
+
+    /** For a repair. All else goes through the methods here. */
+    public Chain<Decision> chain() {
+        return chain;
     }
 
     public Chain<Manifest> manifests() {
@@ -62,6 +72,12 @@ public final class Decisions {
 
     /** Returns false if another decision has taken the number. The one before must be finished. */
     public boolean decide(Decision decision) throws IOException {
+        long nextCommit = decision.manifest() == null ? decision.commit() + 1 : decision.commit();
+        // The number may be free only because its decision is lost. To take it would fork the chain.
+        if (manifests.has(nextCommit) && !chain.has(decision.number())) {
+            throw new CorruptLakeException(
+                    chain.path(decision.number()), "is missing, and manifest " + nextCommit + " comes after it");
+        }
         return chain.create(decision.number(), decision);
     }
 
@@ -77,9 +93,8 @@ public final class Decisions {
             return false;
         }
         byte[] expected = JsonRecords.encode(decided);
-        // Another release may have spelt the same manifest differently.
-        if (!Arrays.equals(stored, expected)
-                && !Arrays.equals(JsonRecords.encode(JsonRecords.decode(path, stored, Manifest.class)), expected)) {
+        // Another release may have ordered its fields differently.
+        if (!JsonRecords.sameJson(stored, expected)) {
             throw notAsDecided(decided);
         }
         finished = decision.number();
@@ -90,9 +105,34 @@ public final class Decisions {
         return new CorruptLakeException(manifests.path(decided.commit()), "is not the manifest that was decided");
     }
 
-    /** Whether the decision has its manifest, and covers the log up to the mark. */
+    /**
+     * Throws {@link CorruptLakeException} unless the manifests and the log's folders are those that this decision, as the
+     * last, leads one to expect. To go on from a decision that is not the true last would give offsets twice.
+     */
+    public void checkAgreement(Decision last) throws IOException {
+        long written = isFinished(last) ? last.commit() : last.commit() - 1;
+        if (written == last.commit()
+                && written > 0
+                && !manifests.read(written).nextOffsets().equals(last.nextOffsets())) {
+            throw new CorruptLakeException(manifests.path(written), "has other offsets than decision " + last.number());
+        }
+        String later = null;
+        if (manifests.has(last.commit() + 1)) {
+            later = "manifest " + (last.commit() + 1);
+        } else if (log.lastEpoch() > last.epoch()) {
+            later = "the log of epoch " + log.lastEpoch();
+        } else if (chain.has(last.number() + 2)) {
+            later = "decision " + (last.number() + 2);
+        }
+        if (later != null && !chain.has(last.number() + 1)) {
+            throw new CorruptLakeException(
+                    chain.path(last.number() + 1), "is missing, and " + later + " comes after it");
+        }
+    }
+
+    /** Whether the decision has its manifest, and covers the messages up to the mark. A salvage keeps only their count. */
     public boolean covers(Decision decision, LogMark mark) throws IOException {
-        return decision.mark().entries() >= mark.entries() && isFinished(decision);
+        return decision.mark().messages() >= mark.messages() && isFinished(decision);
     }
 
     /** Moves the decision's files into place, writes its manifest, and then deletes the files that it retires. */
@@ -102,7 +142,15 @@ public final class Decisions {
             return;
         }
         if (!isFinished(decision)) {
-            store.moveAll(decision.moves());
+            try {
+                store.moveAll(decision.moves());
+            } catch (NoSuchFileException gone) {
+                // Unless this thread was paused, while others finished the commit and retired the file.
+                if (!isFinished(decision)) {
+                    throw new CorruptLakeException(
+                            chain.path(decision.number()), "commits a file that is missing: " + gone.getFile());
+                }
+            }
             if (!manifests.create(manifest.commit(), manifest)) {
                 throw notAsDecided(manifest);
             }
@@ -139,14 +187,22 @@ public final class Decisions {
 
     /** Deletes the log that a finished decision covers, and the receipt files that it replaces. */
     public void trim(Decision decision) throws IOException {
-        new Log(store, topic)
-                .trim(decision.logs().get(0).epoch(), decision.mark().entries());
-        new ReceiptFiles(store, topic).sweep(decision.receipts(), decision.number());
+        Decision before = trimmedFor;
+        EpochLog oldest = decision.logs().get(0);
+        boolean sameLog = before != null && before.logs().get(0).equals(oldest);
+        log.trim(
+                oldest,
+                before != null && sameLog ? OptionalLong.of(before.mark().entries()) : OptionalLong.empty(),
+                decision.mark().entries());
+        if (before == null || !decision.receiptFiles().containsAll(before.receiptFiles())) {
+            new ReceiptFiles(store, topic).sweep(decision.receiptFiles(), decision.number());
+        }
+        trimmedFor = decision;
     }
 
     /** Deletes what earlier epochs left and a finished decision has no use for: their logs and their staged files. */
     public void sweep(Decision decision) throws IOException {
-        new Log(store, topic).dropBefore(decision.logs().get(0).epoch());
+        log.dropBefore(decision.logs().get(0).epoch());
         String current = Staging.prefix(decision.epoch());
         store.deleteAll(store.list(Staging.folder(topic)).stream()
                 .filter(file -> file.name().compareTo(current) < 0)

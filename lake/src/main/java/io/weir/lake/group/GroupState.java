@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonPropertyOrder;
+import io.weir.lake.chain.Checksummed;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param partitions one for each of the topic's
  */
+@Checksummed
 public record GroupState(String name, Policy policy, List<Progress> partitions) {
     private static final int MAX_NAME_BYTES = 256;
 
@@ -48,6 +50,13 @@ public record GroupState(String name, Policy policy, List<Progress> partitions) 
     public record Progress(long position, List<Run> acknowledged, Map<Long, Integer> failures) {
         public static Progress at(long position) {
             return new Progress(position, List.of(), Map.of());
+        }
+
+        /** The offset after the last that is acknowledged. */
+        public long reached() {
+            return acknowledged.isEmpty()
+                    ? position
+                    : acknowledged.get(acknowledged.size() - 1).last() + 1;
         }
     }
 

@@ -3,6 +3,8 @@ package io.weir.lake.group;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weir.lake.chain.JsonRecords;
+import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.error.Fault;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.store.Sha256;
 import io.weir.lake.store.Store;
@@ -14,6 +16,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
@@ -27,6 +30,7 @@ public final class GroupStore {
     private final Store store;
     private final String folder;
     private final AtomicLong saves = new AtomicLong();
+    private final Map<String, String> lastSaves = new ConcurrentHashMap<>();
 
     /** All the saves of one epoch must go through one instance. */
     public GroupStore(Store store, String topic) {
@@ -46,6 +50,19 @@ public final class GroupStore {
         }
         groups.sort(Comparator.comparing(GroupState::name));
         return groups;
+    }
+
+    /** The saves that cannot be read, of those that hold a group's state. */
+    public List<Fault> faults() throws IOException {
+        List<Fault> faults = new ArrayList<>();
+        for (String hash : store.folders(folder)) {
+            try {
+                readFolder(folder + "/" + hash);
+            } catch (CorruptLakeException e) {
+                faults.add(e.fault());
+            }
+        }
+        return faults;
     }
 
     public int count() throws IOException {
@@ -70,9 +87,18 @@ public final class GroupStore {
     private void write(long epoch, String name, byte[] bytes) throws IOException {
         String group = folderOf(name);
         String path = group + "/" + Layout.padded(epoch) + "-" + Layout.padded(saves.incrementAndGet()) + SUFFIX;
+        // A listing is slow where deletes leave markers, so only a first save takes one, and one after a failure.
+        String before = lastSaves.remove(group);
         store.put(path, bytes);
         store.deleteAll(
-                files(group).stream().filter(file -> file.compareTo(path) < 0).toList());
+                before != null
+                        ? List.of(before)
+                        : files(group).stream()
+                                .filter(file -> file.compareTo(path) < 0)
+                                .toList());
+        if (bytes.length > 0) {
+            lastSaves.put(group, path);
+        }
     }
 
     private Optional<GroupState> readFolder(String group) throws IOException {

@@ -3,16 +3,16 @@ package io.weir.lake.history;
 import io.weir.lake.Lake;
 import io.weir.lake.decision.Decision;
 import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.error.Fault;
 import io.weir.lake.history.SegmentLocator.Segment;
 import io.weir.lake.layout.Layout;
+import io.weir.lake.memory.MemoryPool;
 import io.weir.lake.message.Batch;
+import io.weir.lake.message.BatchReader;
 import io.weir.lake.message.Frames;
 import io.weir.lake.owner.TopicOwner.Head;
-import io.weir.lake.segment.SegmentIndex;
-import io.weir.lake.segment.SegmentReader;
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
-import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -27,12 +27,14 @@ public final class History {
     private final Lake lake;
     private final String topic;
     private final Supplier<Head> head;
+    private final Fallback fallback;
     private final SegmentLocator segments;
     private final LogOffsetIndex offsetIndex = new LogOffsetIndex();
     private volatile @Nullable Decision committed;
 
     /** {@code head} gives the durable end of the log, as {@link TopicOwner#head} does. */
-    public History(Lake lake, String topic, Supplier<Head> head) {
+    public History(Lake lake, String topic, Supplier<Head> head, Fallback fallback) {
+        this.fallback = fallback;
         this.lake = lake;
         this.topic = topic;
         this.head = head;
@@ -47,7 +49,17 @@ public final class History {
     }
 
     public HistoryReader reader() {
-        return new HistoryReader(this, lake.store(), segments);
+        return new HistoryReader(this);
+    }
+
+    /** The segment of a committed offset. The search starts at {@code fromCommit}, which must not be past it. */
+    SegmentCursor segmentOf(int partition, long offset, long fromCommit, Decision decision) throws IOException {
+        return new SegmentCursor(
+                lake.store(), topic, segments, segments.find(partition, offset, fromCommit, decision), fallback);
+    }
+
+    MemoryPool.Charge largeEntries() {
+        return lake.log(topic).charge();
     }
 
     /** For each partition, the first offset that retention has left. */
@@ -56,8 +68,10 @@ public final class History {
         long[] offsets = new long[decision.nextOffsets().size()];
         for (int partition = 0; partition < offsets.length; partition++) {
             if (decision.nextOffsets().get(partition) > 0) {
-                Segment first = segments.find(partition, 0, 1, decision.commit());
-                offsets[partition] = lake.store().exists(first.path()) ? 0 : segments.firstKeptAfter(first);
+                Segment first = segments.find(partition, 0, 1, decision);
+                offsets[partition] = lake.store().exists(first.path())
+                        ? 0
+                        : segments.firstKeptAfter(first).orElse(0);
             }
         }
         return offsets;
@@ -88,10 +102,12 @@ public final class History {
                 scan(decision, indexedPlace(decision, place -> place.mark().timeMicros() < timeMicros));
         long[] offsets = scan.place().nextOffsets().clone();
         while (scan.isBefore(end) && scan.place().mark().timeMicros() < timeMicros) {
-            for (Batch batch : scan.read(end)) {
-                long later = firstAt(batch, timeMicros);
-                if (later > batch.firstOffset()) {
-                    offsets[batch.partition()] = later;
+            try (MemoryPool.Charge large = largeEntries()) {
+                for (Batch batch : scan.read(end, large)) {
+                    long later = firstAt(batch, timeMicros);
+                    if (later > batch.firstOffset()) {
+                        offsets[batch.partition()] = later;
+                    }
                 }
             }
         }
@@ -103,9 +119,10 @@ public final class History {
         long high = decision.nextOffsets().get(partition);
         long fromCommit = 1;
         while (low < high) {
-            Segment segment = segments.find(partition, (low + high) >>> 1, fromCommit, decision.commit());
+            SegmentCursor cursor = segmentOf(partition, (low + high) >>> 1, fromCommit, decision);
+            Segment segment = cursor.segment();
             try {
-                long found = searchSegment(new SegmentReader(lake.store(), segment.path()), timeMicros);
+                long found = cursor.firstAt(timeMicros, decision);
                 if (found == segment.range().firstOffset()) {
                     high = found;
                 } else if (found <= segment.range().lastOffset()) {
@@ -114,22 +131,14 @@ public final class History {
                     low = found;
                     fromCommit = segment.commit();
                 }
-            } catch (NoSuchFileException gone) {
-                low = segments.firstKeptAfter(segment);
+            } catch (SegmentCursor.RetiredException gone) {
+                low = gone.firstKept;
             }
         }
         return low;
     }
 
-    private static long searchSegment(SegmentReader reader, long timeMicros) throws IOException {
-        List<SegmentIndex.Block> blocks = reader.index().blocks();
-        int earlier = (int) blocks.stream()
-                .filter(block -> block.firstTimeMicros() < timeMicros)
-                .count();
-        return earlier == 0 ? blocks.get(0).firstOffset() : firstAt(reader.read(earlier - 1), timeMicros);
-    }
-
-    private static long firstAt(Batch batch, long timeMicros) {
+    static long firstAt(Batch batch, long timeMicros) {
         for (Frames frames = batch.frames(); frames.next(); ) {
             if (frames.ingestedAtMicros() >= timeMicros) {
                 return frames.offset();
@@ -172,6 +181,14 @@ public final class History {
         committed = latest;
         return latest;
     }
+
+    /**
+     * What is done about a segment that cannot be read.
+     *
+     * @param raw reads the same messages from raw Parquet
+     * @param onDamage must not block
+     */
+    public record Fallback(BatchReader.FromRaw raw, Consumer<Fault> onDamage) {}
 
     interface Step<T> {
         T take(Decision committed) throws IOException;

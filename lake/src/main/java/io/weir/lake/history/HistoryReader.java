@@ -1,14 +1,11 @@
 package io.weir.lake.history;
 
 import io.weir.lake.decision.Decision;
-import io.weir.lake.history.SegmentLocator.Segment;
 import io.weir.lake.manifest.SegmentRange;
+import io.weir.lake.memory.MemoryPool;
 import io.weir.lake.message.Batch;
 import io.weir.lake.owner.TopicOwner.Head;
-import io.weir.lake.segment.SegmentReader;
-import io.weir.lake.store.Store;
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -28,16 +25,12 @@ public final class HistoryReader {
     private static final int SEEK_BYTES = 16 << 20;
 
     private final History history;
-    private final Store store;
-    private final SegmentLocator segments;
-    private final Map<Integer, OpenSegment> open = new HashMap<>();
+    private final Map<Integer, SegmentCursor> open = new HashMap<>();
     private @Nullable LogScan scan;
     private int turn;
 
-    HistoryReader(History history, Store store, SegmentLocator segments) {
+    HistoryReader(History history) {
         this.history = history;
-        this.store = store;
-        this.segments = segments;
     }
 
     /**
@@ -60,25 +53,23 @@ public final class HistoryReader {
     }
 
     private Read readSegment(Decision committed, int partition, long offset) throws IOException {
-        OpenSegment last = open.remove(partition);
-        Segment segment;
-        if (last != null && last.segment().holds(partition, offset)) {
-            segment = last.segment();
-        } else {
-            long from = last != null && offset > last.segment().range().lastOffset()
-                    ? last.segment().commit()
-                    : 1;
-            segment = segments.find(partition, offset, from, committed.commit());
+        SegmentCursor cursor = open.remove(partition);
+        if (cursor == null || !cursor.segment().holds(partition, offset)) {
+            boolean onward = cursor != null && offset > cursor.segment().range().lastOffset();
+            cursor = history.segmentOf(
+                    partition,
+                    offset,
+                    cursor != null && onward ? cursor.segment().commit() : 1,
+                    committed);
         }
         try {
-            SegmentReader reader = last != null && last.segment().equals(segment)
-                    ? last.reader()
-                    : new SegmentReader(store, segment.path());
-            Batch block = reader.read(reader.blockOf(offset));
-            open.put(partition, new OpenSegment(segment, reader));
+            Batch block = cursor.read(offset, committed);
+            if (block.nextOffset() <= cursor.segment().range().lastOffset() || !cursor.readsRaw()) {
+                open.put(partition, cursor);
+            }
             return new Read.Batches(List.of(block));
-        } catch (NoSuchFileException gone) {
-            return new Read.Removed(new SegmentRange(partition, offset, segments.firstKeptAfter(segment) - 1));
+        } catch (SegmentCursor.RetiredException gone) {
+            return new Read.Removed(new SegmentRange(partition, offset, gone.firstKept - 1));
         }
     }
 
@@ -94,10 +85,12 @@ public final class HistoryReader {
         }
         List<Batch> found = new ArrayList<>();
         while (found.isEmpty() && current.isBefore(end)) {
-            for (Batch batch : current.read(end)) {
-                long offset = wanted[batch.partition()];
-                if (offset != NONE && offset < batch.nextOffset()) {
-                    found.add(batch.copy());
+            try (MemoryPool.Charge large = history.largeEntries()) {
+                for (Batch batch : current.read(end, large)) {
+                    long offset = wanted[batch.partition()];
+                    if (offset != NONE && offset < batch.nextOffset()) {
+                        found.add(batch.copy());
+                    }
                 }
             }
         }
@@ -119,6 +112,4 @@ public final class HistoryReader {
         /** Retention has removed these offsets, the first of which was wanted. */
         record Removed(SegmentRange range) implements Read {}
     }
-
-    private record OpenSegment(Segment segment, SegmentReader reader) {}
 }

@@ -5,6 +5,7 @@ import io.weir.lake.log.Log;
 import io.weir.lake.log.LogEntry;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.log.LogReader;
+import io.weir.lake.memory.MemoryPool;
 import io.weir.lake.message.Batch;
 import io.weir.lake.owner.TopicOwner.Head;
 import java.io.IOException;
@@ -32,11 +33,11 @@ final class LogScan {
     }
 
     /** The batches of the next few megabytes. After a failure the scan must not be used again. */
-    List<Batch> read(Head end) throws IOException {
+    List<Batch> read(Head end, MemoryPool.Charge large) throws IOException {
         List<Batch> batches = new ArrayList<>();
         LogMark mark = place.mark();
         long[] offsets = place.nextOffsets().clone();
-        for (LogEntry entry : reader.read(end.mark().entries())) {
+        for (LogEntry entry : reader.read(end.mark().entries(), large)) {
             mark = mark.after(entry);
             for (Batch batch : entry.batches()) {
                 offsets[batch.partition()] = batch.nextOffset();

@@ -19,6 +19,16 @@ public final class Layout {
         return PRIVATE_TOPICS + "/" + TopicName.check(topic);
     }
 
+    /** A path from the lake's root as a manifest gives it: from the topic's public folder, or its private one. */
+    public static String withinTopic(String topic, String path) {
+        return path.substring((path.startsWith(PRIVATE) ? privateTopic(topic) : topic(topic)).length() + 1);
+    }
+
+    /** Where what is damaged or out of place is kept for an operator. Weir never reads or deletes it. */
+    public static String aside(String topic) {
+        return privateTopic(topic) + "/aside";
+    }
+
     public static String viewFolder(String view, int version) {
         return "views/" + view + "/v" + version;
     }

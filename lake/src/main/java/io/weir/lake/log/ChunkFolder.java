@@ -3,15 +3,20 @@ package io.weir.lake.log;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.store.Store;
 import java.io.IOException;
+import java.util.Map;
 import java.util.NavigableMap;
+import java.util.OptionalLong;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 
 /**
  * The folder of one epoch's log. A chunk is named by its first entry, and holds entries up to the next chunk's first.
  * An empty chunk is a stopper. Stoppers and the {@code closing} marker fence, so they are never deleted.
  */
 record ChunkFolder(Store store, String folder) {
+    private static final int HEADERS_WINDOW_BYTES = 64 << 10;
     private static final String SUFFIX = ".log";
+    private static final Pattern NAME = Pattern.compile("00\\d{18}\\.log");
 
     String path(long firstEntry) {
         return folder + "/" + Layout.padded(firstEntry) + SUFFIX;
@@ -21,10 +26,11 @@ record ChunkFolder(Store store, String folder) {
         return folder + "/closing";
     }
 
-    /** The size of each chunk that is not a stopper, by its first entry. */
-    NavigableMap<Long, Long> list() throws IOException {
+    /** The size of each chunk that is not a stopper, by its first entry. Those that end before {@code from} may be left out. */
+    NavigableMap<Long, Long> list(long from) throws IOException {
         NavigableMap<Long, Long> sizes = new TreeMap<>();
-        for (Store.Entry entry : store.list(folder)) {
+        for (Store.Entry entry :
+                store.canAppend() ? store.list(folder) : store.listAfter(folder, folder + "/" + Layout.padded(from))) {
             if (holdsEntries(entry)) {
                 sizes.put(Long.parseLong(entry.name().replace(SUFFIX, "")), entry.bytes());
             }
@@ -32,9 +38,30 @@ record ChunkFolder(Store store, String folder) {
         return sizes;
     }
 
+    /** It goes from header to header, and so checks nothing, and reads no messages. */
+    OptionalLong timeOf(long entry) throws IOException {
+        Map.Entry<Long, Long> chunk = list(entry).floorEntry(entry);
+        if (chunk == null) {
+            return OptionalLong.empty();
+        }
+        byte[] window = {};
+        long windowStart = 0;
+        for (long position = 0; position + EntryFormat.HEADER_BYTES <= chunk.getValue(); ) {
+            if (position + EntryFormat.HEADER_BYTES > windowStart + window.length) {
+                windowStart = position;
+                window = store.read(path(chunk.getKey()), position, (int)
+                        Math.min(HEADERS_WINDOW_BYTES, chunk.getValue() - position));
+            }
+            int at = (int) (position - windowStart);
+            if (EntryFormat.declaredNumber(window, at) == entry) {
+                return OptionalLong.of(EntryFormat.declaredTime(window, at));
+            }
+            position += Math.max(EntryFormat.HEADER_BYTES, EntryFormat.declaredSize(window, at));
+        }
+        return OptionalLong.empty();
+    }
+
     static boolean holdsEntries(Store.Entry entry) {
-        return entry.bytes() > 0
-                && entry.name().endsWith(SUFFIX)
-                && !entry.name().startsWith(".");
+        return entry.bytes() > 0 && NAME.matcher(entry.name()).matches();
     }
 }

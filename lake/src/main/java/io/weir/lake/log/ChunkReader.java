@@ -1,17 +1,19 @@
 package io.weir.lake.log;
 
-import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.memory.MemoryPool;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.TreeMap;
 
-/** Reads the consecutive entries of one epoch's log, a few megabytes at a time. */
+/** Reads the consecutive entries of one epoch's log, a few megabytes at a time, or one larger entry. */
 final class ChunkReader {
     /** Just under the size at which the collector would give each window a region of its own. */
-    private static final int WINDOW_BYTES = (4 << 20) - 1024;
+    static final int WINDOW_BYTES = (4 << 20) - 1024;
 
     private static final int WINDOW_CHUNKS = 64;
 
@@ -20,6 +22,9 @@ final class ChunkReader {
     private long next;
     private long chunk = -1;
     private long position;
+
+    /** The number of the entry at the position, which is below {@code next} on the way to it. */
+    private long numberHere;
 
     ChunkReader(ChunkFolder chunks, long firstEntry) {
         this.chunks = chunks;
@@ -30,38 +35,63 @@ final class ChunkReader {
         return next;
     }
 
-    /** Some entries from the next one on and before {@code end}; none if the next one is not there. */
-    List<LogEntry> read(long end) throws IOException {
+    /**
+     * Some entries from the next one on and before {@code end}; none if the next one is not there, or is damaged.
+     *
+     * @param large is raised before an entry that is larger than a window is read
+     */
+    List<LogEntry> read(long end, MemoryPool.Charge large) throws IOException {
         List<LogEntry> entries = new ArrayList<>();
-        readListed(end, entries);
+        readListed(end, entries, large);
         if (entries.isEmpty()) {
-            sizes = chunks.list();
-            readListed(end, entries);
+            sizes = chunks.list(next);
+            readListed(end, entries, large);
         }
         return entries;
     }
 
-    private void readListed(long end, List<LogEntry> entries) throws IOException {
+    private void readListed(long end, List<LogEntry> entries, MemoryPool.Charge large) throws IOException {
         while (entries.isEmpty() && next < end) {
             Map.Entry<Long, Long> holder = sizes.floorEntry(next);
             if (holder == null) {
                 return;
             }
             if (holder.getKey() != chunk) {
-                chunk = holder.getKey();
-                position = 0;
+                enter(holder.getKey());
             }
-            long size = holder.getValue();
-            if (position == 0 && size <= WINDOW_BYTES) {
+            long left = holder.getValue() - position;
+            if (position == 0 && left <= WINDOW_BYTES) {
                 readSmallChunks(end, entries);
                 return;
             }
+            if (left < EntryFormat.HEADER_BYTES) {
+                return;
+            }
             long before = position;
-            parse(window(size), end, entries);
+            byte[] bytes = chunks.store().read(chunks.path(chunk), position, (int) Math.min(left, WINDOW_BYTES));
+            long size = EntryFormat.declaredSize(bytes, 0);
+            if (size <= bytes.length || size > left) {
+                parse(bytes, end, entries);
+            } else if (numberHere < next) {
+                position += size;
+                numberHere++;
+            } else {
+                large.close();
+                // Arrays of this size can take the collector twice their room.
+                large.await(2 * size);
+                EntryFormat.read(chunks.store(), chunks.path(chunk), position, size)
+                        .ifPresent(entry -> take(entry, entries));
+            }
             if (position == before) {
                 return;
             }
         }
+    }
+
+    private void enter(long first) {
+        chunk = first;
+        numberHere = first;
+        position = 0;
     }
 
     /** In a bucket each entry is a chunk, and fetching them one after another would take a round trip each. */
@@ -78,62 +108,100 @@ final class ChunkReader {
         List<byte[]> contents =
                 chunks.store().readAll(wanted.stream().map(chunks::path).toList());
         for (int index = 0; index < wanted.size() && wanted.get(index) <= next; index++) {
-            chunk = wanted.get(index);
-            position = 0;
+            enter(wanted.get(index));
             parse(contents.get(index), end, entries);
         }
     }
 
-    /** The bytes from the current position: enough for the entry there, if the chunk has that many. */
-    private byte[] window(long size) throws IOException {
-        long left = size - position;
-        if (left < LogEntry.HEADER_BYTES) {
-            return new byte[0];
+    private void parse(byte[] bytes, long end, List<LogEntry> entries) throws IOException {
+        int at = 0;
+        while (next < end && EntryFormat.intact(bytes, at) && EntryFormat.declaredNumber(bytes, at) == numberHere) {
+            LogEntry entry = EntryFormat.decode(chunks.path(chunk), bytes, at);
+            take(entry, entries);
+            at += entry.size();
         }
-        byte[] bytes = chunks.store().read(chunks.path(chunk), position, (int) Math.min(left, WINDOW_BYTES));
-        long needed = LogEntry.declaredSize(bytes, 0);
-        return needed > bytes.length && needed <= left
-                ? chunks.store().read(chunks.path(chunk), position, (int) needed)
-                : bytes;
     }
 
-    private void parse(byte[] bytes, long end, List<LogEntry> entries) throws IOException {
-        String path = chunks.path(chunk);
-        for (int at = 0; next < end && LogEntry.intact(bytes, at); ) {
-            LogEntry entry = LogEntry.decode(path, bytes, at);
-            if (entry.number() > next) {
-                throw new CorruptLakeException(path, "has entry " + entry.number() + " where " + next + " belongs");
-            }
-            if (entry.number() == next) {
+    private void take(LogEntry entry, List<LogEntry> entries) {
+        if (entry.number() == numberHere) {
+            if (numberHere++ == next) {
                 entries.add(entry);
                 next++;
             }
-            at += entry.size();
             position += entry.size();
         }
     }
 
     /**
-     * After {@link #read} found nothing: makes what was read durable, and checks that this is the log's end. A crash
-     * leaves half an entry, or a few chunks past a gap, that nobody was told of. Anything more is damage, and going on
-     * would lose acknowledged messages.
+     * After {@link #read} found nothing: steps over what is in the way, and tells the visitor if entries were lost there.
+     * Returns false if this is the log's end. A crash leaves half an entry there, or a few chunks past a gap, that nobody
+     * was told of.
+     *
+     * @param end where the log is known to end, or {@link Long#MAX_VALUE}
      */
-    void confirmEnd() throws IOException {
-        Long size = sizes.get(chunk);
-        boolean more = !sizes.isEmpty() && sizes.lastKey() >= next + LogAppender.writesAtOnce(chunks.store());
-        if (size != null) {
-            chunks.store().sync(chunks.path(chunk));
-            if (size > position) {
-                byte[] rest = chunks.store().read(chunks.path(chunk), position, (int) (size - position));
-                more |= LogEntry.occursIn(rest, next + 1);
+    boolean stepOver(long end, Log.Visitor visitor, MemoryPool.Charge large) throws IOException {
+        Map.Entry<Long, Long> holder = sizes.floorEntry(next);
+        long following = Math.min(end, Objects.requireNonNullElse(sizes.higherKey(next), end));
+        boolean wasDurable = end < Long.MAX_VALUE || isProvenDurable(large);
+        // A listing is not of one moment, so it may have the proof and lack the entry.
+        if (wasDurable && !Objects.equals(holder, chunks.list(next).floorEntry(next))) {
+            sizes = chunks.list(next);
+            return true;
+        }
+        if (holder != null && position < holder.getValue()) {
+            byte[] rest =
+                    chunks.store().read(chunks.path(chunk), position, Math.toIntExact(holder.getValue() - position));
+            int sound = nextSoundEntry(rest);
+            if (wasDurable || sound < rest.length || !EntryFormat.isCutShort(rest, numberHere)) {
+                stepOverDamage(rest, sound, following, visitor);
+                return true;
             }
         }
-        if (more) {
-            throw missing();
+        if (wasDurable) {
+            visitor.gap(new LogGap(chunks.folder(), next, new byte[0]));
+            next = following;
+        }
+        return wasDurable;
+    }
+
+    private boolean isProvenDurable(MemoryPool.Charge large) throws IOException {
+        for (long later : sizes.tailMap(next, false).descendingKeySet()) {
+            if (later >= next + LogAppender.writesAtOnce(chunks.store())
+                    || new ChunkReader(chunks, later)
+                            .read(later + 1, large).stream().anyMatch(entry -> later - entry.overlap() > next)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private int nextSoundEntry(byte[] rest) {
+        int at = 0;
+        while (at < rest.length && !(EntryFormat.isHeader(rest, at, numberHere + 1) && EntryFormat.intact(rest, at))) {
+            at++;
+        }
+        return at;
+    }
+
+    private void stepOverDamage(byte[] rest, int length, long following, Log.Visitor visitor) throws IOException {
+        long first = numberHere;
+        if (length < rest.length) {
+            numberHere = EntryFormat.declaredNumber(rest, length);
+        } else {
+            boolean single = length >= EntryFormat.HEADER_BYTES && EntryFormat.declaredSize(rest, 0) == length;
+            numberHere = (single ? numberHere : next) + 1;
+        }
+        position += length;
+        if (numberHere > next) {
+            visitor.gap(new LogGap(chunks.path(chunk), first, Arrays.copyOf(rest, length)));
+            next = Math.min(numberHere, following);
         }
     }
 
-    CorruptLakeException missing() {
-        return new CorruptLakeException(chunks.folder(), "log entry " + next + " is damaged or missing");
+    /** Makes what was read durable, as its writer may have died before it did that. */
+    void sync() throws IOException {
+        if (sizes.containsKey(chunk)) {
+            chunks.store().sync(chunks.path(chunk));
+        }
     }
 }

@@ -1,10 +1,28 @@
 package io.weir.lake.log;
 
+import io.weir.lake.layout.Layout;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** The log that one epoch wrote. It holds the entries from {@code firstEntry} up to the next epoch's first. */
-public record EpochLog(long epoch, long firstEntry) {
+/**
+ * The log that one epoch wrote. It holds the entries from {@code firstEntry} up to the next epoch's first.
+ *
+ * @param messages how many the topic had before it; absent in format 1
+ * @param salvage present, and random, if this is what was saved of the logs up to that epoch
+ */
+public record EpochLog(
+        long epoch,
+        long firstEntry,
+        @Nullable Long messages,
+        @Nullable String salvage) {
+    public EpochLog(long epoch, long firstEntry) {
+        this(epoch, firstEntry, null, null);
+    }
+
+    public String folderName() {
+        return Layout.padded(epoch) + (salvage == null ? "" : "-" + salvage);
+    }
     /** Those of a topic's logs that hold, or may come to hold, an entry from {@code entry} on. */
     public static List<EpochLog> from(List<EpochLog> logs, long entry) {
         List<EpochLog> needed = new ArrayList<>();

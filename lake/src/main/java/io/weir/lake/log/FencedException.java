@@ -6,7 +6,7 @@ import java.io.IOException;
 public final class FencedException extends IOException {
     private static final long serialVersionUID = 1L;
 
-    FencedException(String folder) {
+    public FencedException(String folder) {
         super("a later owner has closed the log " + folder);
     }
 }

@@ -1,8 +1,10 @@
 package io.weir.lake.log;
 
+import io.weir.lake.store.ByteParts;
 import io.weir.lake.store.Store;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,10 +16,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LogAppender implements Closeable {
     private static final int CHUNK_BYTES = 16 << 20;
-    private static final int PIPELINE_DEPTH = 8;
+    static final int PIPELINE_DEPTH = 8;
 
     private final ChunkFolder chunks;
     private Store.@Nullable Appender open;
+    private String openPath = "";
     private long openBytes;
 
     LogAppender(ChunkFolder chunks) {
@@ -30,7 +33,7 @@ public final class LogAppender implements Closeable {
     }
 
     /** After a failure other than {@link FencedException}, call again with the same bytes. */
-    public void write(long number, byte[] entry) throws IOException {
+    public void write(long number, ByteParts entry) throws IOException {
         if (chunks.store().canAppend()) {
             appendOrCreate(number, entry);
         } else {
@@ -38,19 +41,24 @@ public final class LogAppender implements Closeable {
         }
     }
 
-    private void appendOrCreate(long number, byte[] entry) throws IOException {
+    private void appendOrCreate(long number, ByteParts entry) throws IOException {
         try {
             if (open != null && openBytes < CHUNK_BYTES) {
                 open.append(entry);
-                openBytes += entry.length;
-                if (chunks.store().exists(chunks.closingMarker())) {
-                    throw new FencedException(chunks.folder());
-                }
+                openBytes += entry.length();
             } else {
                 close();
                 create(number, entry);
-                open = chunks.store().appender(chunks.path(number));
-                openBytes = entry.length;
+                openPath = chunks.path(number);
+                open = chunks.store().appender(openPath);
+                openBytes = entry.length();
+            }
+            // Also after a create: where the end of a log is damaged, its stopper may not be at this number.
+            if (chunks.store().exists(chunks.closingMarker())) {
+                throw new FencedException(chunks.folder());
+            }
+            if (!chunks.store().size(openPath).equals(OptionalLong.of(openBytes))) {
+                throw new IOException(openPath + " was deleted or changed while it was being written");
             }
         } catch (IOException e) {
             // The retry starts a new chunk, which overrules whatever part of the entry reached this one.
@@ -59,7 +67,7 @@ public final class LogAppender implements Closeable {
         }
     }
 
-    private void create(long number, byte[] entry) throws IOException {
+    private void create(long number, ByteParts entry) throws IOException {
         if (!chunks.store().create(chunks.path(number), entry)) {
             throw new FencedException(chunks.folder());
         }

@@ -1,5 +1,6 @@
 package io.weir.lake.log;
 
+import io.weir.lake.memory.MemoryPool;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -7,6 +8,8 @@ import java.util.List;
 
 /** Reads entries that are known to be durable, in order and across epochs. It holds no buffer between calls. */
 public final class LogReader {
+    public static final int WINDOW_BYTES = ChunkReader.WINDOW_BYTES;
+
     private final Log log;
     private final Deque<EpochLog> later;
     private ChunkReader reader;
@@ -14,7 +17,7 @@ public final class LogReader {
     LogReader(Log log, List<EpochLog> logs, long firstEntry) {
         this.log = log;
         this.later = new ArrayDeque<>(EpochLog.from(logs, firstEntry));
-        this.reader = new ChunkReader(log.chunks(later.remove().epoch()), firstEntry);
+        this.reader = new ChunkReader(log.chunks(later.remove()), firstEntry);
     }
 
     /** The number of the entry that the next read starts with. */
@@ -23,18 +26,21 @@ public final class LogReader {
     }
 
     /**
-     * At least one entry and about 4 MiB at most, from {@link #next} on and before {@code end}.
+     * At least one entry from {@link #next} on and before {@code end}, and no more than {@link #WINDOW_BYTES} if several.
      *
+     * @param large from {@link Log#charge}. It is raised for a larger entry, and the caller closes it when done with that
      * @throws IOException also if the entry was trimmed; it is then in a committed segment
      */
-    public List<LogEntry> read(long end) throws IOException {
+    public List<LogEntry> read(long end, MemoryPool.Charge large) throws IOException {
         if (!later.isEmpty() && later.element().firstEntry() == next()) {
-            reader = new ChunkReader(log.chunks(later.remove().epoch()), next());
+            reader = new ChunkReader(log.chunks(later.remove()), next());
         }
-        List<LogEntry> entries = reader.read(
-                later.isEmpty() ? end : Math.min(end, later.element().firstEntry()));
-        if (entries.isEmpty()) {
-            throw reader.missing();
+        long bound = later.isEmpty() ? end : Math.min(end, later.element().firstEntry());
+        List<LogEntry> entries = reader.read(bound, large);
+        while (entries.isEmpty()) {
+            // Damage among committed entries is no obstacle. For any other, this throws.
+            reader.stepOver(bound, entry -> {}, large);
+            entries = reader.read(bound, large);
         }
         return entries;
     }

@@ -4,6 +4,7 @@ import io.weir.lake.chain.Chain;
 import io.weir.lake.layout.Layout;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -46,7 +47,7 @@ public final class Coverage {
             includeViews(segment);
         }
         manifest.backfilled().forEach(this::includeViews);
-        for (String path : manifest.removed()) {
+        for (String path : manifest.rewritesFiles() ? List.<String>of() : manifest.removed()) {
             if (SegmentRange.isSegment(path)) {
                 SegmentRange.ofPath(path).ifPresent(inSegments::remove);
             } else if (path.startsWith("raw/")) {

@@ -8,13 +8,15 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One commit of a topic. It is written after its files, and never changed.
  *
  * @param nextOffsets for each partition, the first offset after this commit
- * @param backfilled view files added to segments of earlier commits
+ * @param backfilled files added to segments of earlier commits: those of a view that came later, and rewrites
  * @param removed paths of the files that this commit retires
  * @param ingestedUntil no message of {@code segments} was ingested later; absent if there are none
  */
@@ -30,6 +32,12 @@ public record Manifest(
         List<Segment> backfilled,
         List<String> removed,
         @Nullable Instant ingestedUntil) {
+    /** So that a manifest which has lost a field is found damaged as it is read. */
+    public Manifest {
+        Stream.of(topic, committedAt, nextOffsets, segments, backfilled, removed)
+                .forEach(Objects::requireNonNull);
+    }
+
     /** A commit that tells no ingest time. */
     public Manifest(
             String topic,
@@ -47,6 +55,11 @@ public record Manifest(
         return new Chain<>(store, Layout.topic(topic) + "/commits", Manifest.class);
     }
 
+    /** Whether what it retires has been rewritten, and has not come to the end of its retention. */
+    public boolean rewritesFiles() {
+        return backfilled.stream().anyMatch(Segment::rewrites);
+    }
+
     /** Where the files that this commit retires may be. A segment has one name, whether it is public or private. */
     public List<String> removedPaths() {
         List<String> paths = new ArrayList<>();
@@ -59,14 +72,61 @@ public record Manifest(
         return paths;
     }
 
-    /** A segment, the files made from it, and each view's account of its messages. */
+    /**
+     * A segment, the files made from it, and each view's account of its messages. A rewrite has only the new files.
+     *
+     * @param blank how many of the messages are blanks; absent if none is
+     * @param rewritten in a rewrite of a private segment, its new path
+     */
     public record Segment(
             int partition,
             long firstOffset,
             long lastOffset,
             long messages,
             List<Artifact> artifacts,
-            Map<String, ViewCounts> views) {
+            Map<String, ViewCounts> views,
+            @Nullable Long blank,
+            @Nullable String rewritten) {
+
+        public Segment {
+            Stream.of(artifacts, views).forEach(Objects::requireNonNull);
+        }
+
+        public Segment(SegmentRange range, List<Artifact> artifacts, Map<String, ViewCounts> views, long blanks) {
+            this(
+                    range.partition(),
+                    range.firstOffset(),
+                    range.lastOffset(),
+                    range.messages(),
+                    artifacts,
+                    views,
+                    blanks == 0 ? null : blanks,
+                    null);
+        }
+
+        /** A rewrite of files of this range. {@code privateSegment} is the new path of its segment, if that is private. */
+        public static Segment rewrite(
+                SegmentRange range, List<Artifact> artifacts, long blanks, @Nullable String privateSegment) {
+            return new Segment(
+                    range.partition(),
+                    range.firstOffset(),
+                    range.lastOffset(),
+                    range.messages(),
+                    artifacts,
+                    Map.of(),
+                    blanks == 0 ? null : blanks,
+                    privateSegment);
+        }
+
+        public long blanks() {
+            return blank == null ? 0 : blank;
+        }
+
+        /** For an entry of {@code backfilled}: whether its files replace others. A view's own always come with counts. */
+        public boolean rewrites() {
+            return views.isEmpty();
+        }
+
         public SegmentRange range() {
             return new SegmentRange(partition, firstOffset, lastOffset);
         }

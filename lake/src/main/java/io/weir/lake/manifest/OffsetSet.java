@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /** Offsets of a topic, kept as runs, so that its size depends on its holes and not on its age. */
 public final class OffsetSet {
@@ -52,6 +53,15 @@ public final class OffsetSet {
         lastByFirst.forEach(
                 (partition, runs) -> runs.forEach((first, last) -> all.add(new SegmentRange(partition, first, last))));
         return all;
+    }
+
+    /** As in "offset 7 of partition 0, offsets 3 to 5 of partition 1". */
+    public static String describe(List<SegmentRange> runs) {
+        return runs.stream()
+                .map(run -> run.messages() == 1
+                        ? "offset " + run.firstOffset() + " of partition " + run.partition()
+                        : run.describe())
+                .collect(Collectors.joining(", "));
     }
 
     public long size() {

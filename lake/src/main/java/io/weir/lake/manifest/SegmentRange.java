@@ -8,7 +8,18 @@ import java.util.regex.Pattern;
 /** Consecutive offsets of one partition, both ends included. It names a segment and every file made from it. */
 public record SegmentRange(int partition, long firstOffset, long lastOffset) {
     private static final Pattern NAME =
-            Pattern.compile("(?:^|/)(\\d{1,9})(?:/seg)?-00(\\d{18})-00(\\d{18})\\.(?:parquet|wal\\.zst)$");
+            Pattern.compile("(?:^|/)(\\d{1,9})(?:/seg)?-00(\\d{18})-00(\\d{18})(?:-r\\d+)?\\.(?:parquet|wal\\.zst)$");
+    private static final Pattern ENDING = Pattern.compile("(?:-r\\d+)?(\\.(?:parquet|wal\\.zst))$");
+
+    /** The path of a file once a commit has rewritten it. */
+    public static String rewrittenPath(String path, long commit) {
+        return ENDING.matcher(path).replaceFirst("-r" + commit + "$1");
+    }
+
+    /** The path that a file had before any rewrite. */
+    public static String firstPath(String path) {
+        return ENDING.matcher(path).replaceFirst("$1");
+    }
 
     /** The range that a committed file is named after. */
     public static Optional<SegmentRange> ofPath(String path) {

@@ -15,7 +15,28 @@ public record Batch(int partition, long firstOffset, int count, byte[] bytes, in
 
     /** The same messages in an array of their own, which keeps no larger one in memory. */
     public Batch copy() {
-        return new Batch(partition, firstOffset, count, Arrays.copyOfRange(bytes, start, start + length), 0, length);
+        return length == bytes.length
+                ? this
+                : new Batch(partition, firstOffset, count, Arrays.copyOfRange(bytes, start, start + length), 0, length);
+    }
+
+    /** The messages from an offset on. */
+    public Batch from(long offset) {
+        Frames frames = frames();
+        int skipped = 0;
+        int at = start;
+        for (; firstOffset + skipped < offset && frames.next(); skipped++) {
+            at = frames.frameEnd();
+        }
+        return new Batch(partition, firstOffset + skipped, count - skipped, bytes, at, start + length - at);
+    }
+
+    public int blanks() {
+        int blanks = 0;
+        for (Frames frames = frames(); frames.next(); ) {
+            blanks += frames.isBlank() ? 1 : 0;
+        }
+        return blanks;
     }
 
     /** A cursor that stands before the first message. */

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The messages of one file, in order, a few megabytes at a time. */
 public interface BatchReader {
-    /** Null at the end. */
+    /** Null at the end. Offsets may be left out between two batches, where a file has no rows for blanks. */
     @Nullable
     Batch next() throws IOException;
 

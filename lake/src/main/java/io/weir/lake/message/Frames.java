@@ -33,6 +33,11 @@ public final class Frames {
         this.limit = start + length;
     }
 
+    /** The offset of a frame that may start here. */
+    public static long offsetAt(byte[] bytes, int start) {
+        return LittleEndian.readLong(bytes, start + OFFSET);
+    }
+
     /** Moves to the next message, if there is one. */
     public boolean next() {
         if (next >= limit) {
@@ -41,6 +46,15 @@ public final class Frames {
         frame = next;
         next = frame + Integer.BYTES + LittleEndian.readInt(bytes, frame);
         return true;
+    }
+
+    /** As {@link #next}, but it passes over blanks. */
+    public boolean nextKept() {
+        boolean more = next();
+        while (more && isBlank()) {
+            more = next();
+        }
+        return more;
     }
 
     /** The array that every {@code start} refers to. */
@@ -91,6 +105,11 @@ public final class Frames {
         return next - payloadStart();
     }
 
+    /** See {@link Blank}. */
+    public boolean isBlank() {
+        return payloadLength() == 0 && keyLength() < 0 && Blank.isMarked(bytes, headersStart(), headersLength());
+    }
+
     public byte @Nullable [] copyKey() {
         return keyLength() < 0 ? null : Arrays.copyOfRange(bytes, keyStart(), headersStart());
     }
@@ -107,7 +126,8 @@ public final class Frames {
     public boolean nextIntact() {
         return limit - next >= OVERHEAD
                 && next()
-                && next >= frame + OVERHEAD
+                && next - frame >= OVERHEAD
+                && next > frame
                 && next <= limit
                 && LittleEndian.readInt(bytes, frame + CRC) == checksum();
     }

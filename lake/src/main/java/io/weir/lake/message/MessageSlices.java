@@ -70,6 +70,10 @@ public final class MessageSlices {
         return (long) Math.max(0, keyLength) + headers.length + payloadLength;
     }
 
+    public boolean looksBlank() {
+        return payloadLength == 0 && keyLength < 0 && Blank.isMarked(headers, 0, headers.length);
+    }
+
     /** The partition of this message's key, which it must have, by the rule of Kafka's default partitioner. */
     public int partitionOfKey(int partitions) {
         return (Murmur2.hash(key, keyStart, keyLength) & Integer.MAX_VALUE) % partitions;

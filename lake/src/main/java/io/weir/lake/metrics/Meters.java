@@ -1,7 +1,6 @@
 package io.weir.lake.metrics;
 
 import io.weir.lake.error.FailureText;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -78,7 +77,7 @@ public final class Meters {
             return commitFailure;
         }
 
-        public void commitFailed(IOException failure) {
+        public void commitFailed(Exception failure) {
             // A task that is being stopped is interrupted, and what that breaks is no cause of anything.
             if (!Thread.currentThread().isInterrupted()) {
                 commitFailure = FailureText.of(failure);

@@ -4,9 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.weir.lake.error.FailureText;
 import io.weir.lake.error.OperatorLog;
+import io.weir.lake.log.EntryFormat;
+import io.weir.lake.log.EpochLog;
 import io.weir.lake.log.FencedException;
 import io.weir.lake.log.LogAppender;
 import io.weir.lake.log.LogEntry;
+import io.weir.lake.log.LogMark;
 import io.weir.lake.message.Batch;
 import io.weir.lake.resend.Receipt;
 import io.weir.lake.task.Scheduler;
@@ -47,17 +50,19 @@ final class GroupCommit {
     private final Deque<Group> waiting = new ArrayDeque<>();
     private final Deque<Group> writing = new ArrayDeque<>();
     private long nextEntry;
+    private long messages;
     private long lastStartMicros;
     private @Nullable RefusedException refusal;
     private @Nullable RefusedException draining;
     private boolean closed;
 
-    GroupCommit(String topic, OwnerContext ownerContext, long epoch, long nextEntry, Listener listener) {
+    GroupCommit(String topic, OwnerContext ownerContext, long epoch, LogMark head, Listener listener) {
         this.topic = topic;
-        this.appender = ownerContext.lake().log(topic).appender(epoch);
+        this.appender = ownerContext.lake().log(topic).appender(new EpochLog(epoch, head.entries()));
         this.scheduler = ownerContext.scheduler();
         this.writesAtOnce = LogAppender.writesAtOnce(ownerContext.lake().store());
-        this.nextEntry = nextEntry;
+        this.nextEntry = head.entries();
+        this.messages = head.messages();
         this.listener = listener;
     }
 
@@ -96,8 +101,7 @@ final class GroupCommit {
         try {
             waiting.getLast().add(batches, receipt, timeMicros);
         } catch (RuntimeException | Error e) {
-            // Half of an append, such as messages without their receipt, must not be written before the caller fails
-            // us.
+            // Half of an append, such as messages without their receipt, must never be written.
             closed = true;
             throw e;
         }
@@ -129,6 +133,11 @@ final class GroupCommit {
             return null;
         }
         lastStartMicros = next.timeMicros;
+        for (Batch batch : next.batches) {
+            messages += batch.count();
+        }
+        next.messages = messages;
+        next.overlap = writing.size();
         writing.add(waiting.remove());
         return next;
     }
@@ -136,10 +145,15 @@ final class GroupCommit {
     private void write(Group first) {
         for (Group group = first; group != null; ) {
             try {
-                byte[] bytes =
-                        LogEntry.encode(group.number, group.timeMicros, group.receipts.toByteArray(), group.batches);
-                appender.write(group.number, bytes);
-                group = written(group, LogEntry.decode(topic, bytes, 0));
+                EntryFormat.Encoded encoded = EntryFormat.encode(
+                        group.number,
+                        group.timeMicros,
+                        group.receipts.toByteArray(),
+                        group.batches,
+                        group.messages,
+                        group.overlap);
+                appender.write(group.number, encoded.bytes());
+                group = written(group, encoded.entry());
             } catch (FencedException e) {
                 close("topic " + topic + " has a new owner");
                 listener.failed(e);
@@ -148,7 +162,7 @@ final class GroupCommit {
                 retry(group, e);
                 return;
             } catch (RuntimeException | VirtualMachineError | LinkageError e) {
-                fail(e);
+                fail(new IOException("cannot write the log of topic " + topic + ": " + e, e));
                 group = null;
             }
         }
@@ -183,6 +197,7 @@ final class GroupCommit {
         List<CompletableFuture<@Nullable Void>> futures;
         synchronized (this) {
             if (closed) {
+                releaseFileIfClosed();
                 return;
             }
             if (refusal == null) {
@@ -197,9 +212,9 @@ final class GroupCommit {
     }
 
     /** For a failure after which the state in memory cannot be trusted. The topic then needs a new owner. */
-    void fail(Throwable cause) {
+    void fail(IOException cause) {
         close("topic " + topic + " is restarting");
-        listener.failed(new IOException("cannot write the log of topic " + topic, cause));
+        listener.failed(cause);
     }
 
     /** Fails all who wait. A write under way may still land, and then belongs to the topic. */
@@ -254,6 +269,8 @@ final class GroupCommit {
         final ByteArrayOutputStream receipts = new ByteArrayOutputStream();
         CompletableFuture<@Nullable Void> durable = new CompletableFuture<>();
         long timeMicros;
+        long messages;
+        int overlap;
         int bytes;
         int failures;
 

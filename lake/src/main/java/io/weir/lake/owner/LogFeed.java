@@ -1,16 +1,18 @@
 package io.weir.lake.owner;
 
+import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.log.EpochLog;
 import io.weir.lake.log.LogEntry;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.log.LogReader;
+import io.weir.lake.memory.MemoryPool;
 import io.weir.lake.message.Batch;
 import io.weir.lake.task.RetriedTask;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.Semaphore;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +23,7 @@ final class LogFeed {
     private final String topic;
     private final OwnerContext ownerContext;
     private final List<EpochLog> logs;
+    private final Consumer<IOException> onDamage;
     private final RetriedTask readBack;
     private final Deque<Queued> queue = new ArrayDeque<>();
     private final long[] durableOffsets;
@@ -29,7 +32,9 @@ final class LogFeed {
     private boolean closed;
     private @Nullable LogReader reader;
 
-    LogFeed(String topic, OwnerContext ownerContext, Recovery recovery) {
+    /** @param onDamage hears that the log cannot be read back, which only a new owner can mend */
+    LogFeed(String topic, OwnerContext ownerContext, Recovery recovery, Consumer<IOException> onDamage) {
+        this.onDamage = onDamage;
         this.topic = topic;
         this.ownerContext = ownerContext;
         this.logs = recovery.claim().logs();
@@ -52,8 +57,9 @@ final class LogFeed {
         for (Batch batch : entry.batches()) {
             durableOffsets[batch.partition()] = batch.nextOffset();
         }
-        if (!closed && entry.number() == queuedEnd && ownerContext.tailBytes().tryAcquire(entry.size())) {
-            queue.add(new Queued(entry, ownerContext.tailBytes(), entry.size()));
+        MemoryPool.Charge charge = ownerContext.lake().memory().tail().charge();
+        if (!closed && entry.number() == queuedEnd && charge.tryRaiseTo(entry.size())) {
+            queue.add(new Queued(entry, List.of(charge)));
             queuedEnd++;
         }
         ownerContext.wake().accept(topic);
@@ -78,7 +84,7 @@ final class LogFeed {
         synchronized (this) {
             from = queuedEnd;
             end = durable.entries();
-            if (!queue.isEmpty() || from == end) {
+            if (closed || !queue.isEmpty() || from == end) {
                 return;
             }
         }
@@ -87,26 +93,30 @@ final class LogFeed {
                 : ownerContext.lake().log(topic).reader(logs, from);
         // One that fails is not used again: its listing may name a chunk that has been trimmed.
         reader = null;
-        ownerContext.readBacks().acquireUninterruptibly();
+        List<MemoryPool.Charge> charges = List.of(
+                ownerContext.lake().memory().readBacks().charge().await(LogReader.WINDOW_BYTES),
+                ownerContext.lake().log(topic).charge());
         boolean queued = false;
         try {
-            queued = enqueue(resumed.read(end));
+            queued = enqueue(resumed.read(end, charges.get(1)), charges);
             reader = resumed;
+        } catch (CorruptLakeException e) {
+            onDamage.accept(e);
         } finally {
             if (!queued) {
-                ownerContext.readBacks().release();
+                charges.forEach(MemoryPool.Charge::close);
             }
         }
         ownerContext.wake().accept(topic);
     }
 
-    private synchronized boolean enqueue(List<LogEntry> entries) {
+    private synchronized boolean enqueue(List<LogEntry> entries, List<MemoryPool.Charge> charges) {
         if (closed) {
             return false;
         }
         for (int index = 0; index < entries.size(); index++) {
-            // The last to leave gives the permit back.
-            queue.add(new Queued(entries.get(index), ownerContext.readBacks(), index == entries.size() - 1 ? 1 : 0));
+            // The last to leave gives the memory back.
+            queue.add(new Queued(entries.get(index), index == entries.size() - 1 ? charges : List.of()));
         }
         queuedEnd += entries.size();
         return true;
@@ -119,9 +129,9 @@ final class LogFeed {
         queue.clear();
     }
 
-    private record Queued(LogEntry entry, Semaphore budget, int permits) {
+    private record Queued(LogEntry entry, List<MemoryPool.Charge> charges) {
         void release() {
-            budget.release(permits);
+            charges.forEach(MemoryPool.Charge::close);
         }
     }
 }

@@ -2,109 +2,155 @@ package io.weir.lake.owner;
 
 import io.weir.lake.Lake;
 import io.weir.lake.decision.Decision;
+import io.weir.lake.decision.DecisionBuilder;
 import io.weir.lake.decision.Decisions;
 import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.error.OperatorLog;
 import io.weir.lake.layout.Layout;
-import io.weir.lake.log.EpochLog;
+import io.weir.lake.log.DamagedLogException;
+import io.weir.lake.log.FencedException;
 import io.weir.lake.log.Log;
 import io.weir.lake.log.LogEntry;
 import io.weir.lake.log.LogMark;
-import io.weir.lake.log.LogReader;
 import io.weir.lake.message.Batch;
-import io.weir.lake.resend.ProducerReceipts;
+import io.weir.lake.resend.KeyIndex;
+import io.weir.lake.resend.KeyRunFiles;
+import io.weir.lake.resend.Receipt;
 import io.weir.lake.resend.ReceiptFiles;
+import io.weir.lake.resend.RecentReceipts;
+import io.weir.lake.salvage.LogSalvage;
 import io.weir.lake.topic.TopicDefinition;
 import java.io.IOException;
+import java.nio.file.NoSuchFileException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The one way in which a topic comes to have an owner, after any kind of stop or none: finish the last decision,
  * close the log, replay it, and claim the topic. It reads nothing but the lake.
  */
 final class Recovery {
+    private final OwnerContext context;
+    private final Lake lake;
     private final String topic;
-    private final ProducerReceipts producers;
-    private final long[] nextOffsets;
+    private final Decision last;
+    private final KeyIndex committedKeys;
+    private RecentReceipts receipts;
+    private long[] nextOffsets;
     private LogMark head;
-    private Decision decision;
+    private Decision claim;
 
-    private Recovery(String topic, Decision last, ProducerReceipts producers) {
+    private Recovery(OwnerContext context, String topic, Decision last) throws IOException {
+        this.context = context;
+        this.lake = context.lake();
         this.topic = topic;
-        this.producers = producers;
-        this.nextOffsets =
-                last.nextOffsets().stream().mapToLong(Long::longValue).toArray();
+        this.last = last;
+        this.claim = last;
+        this.committedKeys = new KeyIndex(new KeyRunFiles(lake.store(), topic)).advanceTo(last.keys());
+        this.receipts = committedReceipts();
+        this.nextOffsets = last.nextOffsetsArray();
         this.head = last.mark();
-        this.decision = last;
     }
 
-    static Recovery claim(OwnerContext ownerContext, TopicDefinition definition) throws IOException {
-        Lake lake = ownerContext.lake();
+    /**
+     * @param before the end of the log as the owner before knew it, if that was this task. The claim then yields to any
+     *     other task's, or two would take the topic from each other for ever
+     */
+    static Recovery claim(OwnerContext context, TopicDefinition definition, TopicOwner.@Nullable Head before)
+            throws IOException {
+        Lake lake = context.lake();
         String topic = definition.name();
         Decisions decisions = lake.decisions(topic);
         while (true) {
             Decision last = decisions.last().orElse(Decision.none(definition.partitions()));
             // After reading the decision: a later run registers before it claims, so its log is never closed here.
-            lake.runs().check(ownerContext.run());
-            decisions.finish(last);
-            if (decisions.manifests().has(last.commit() + 1) && isLast(decisions, last)) {
+            lake.runs().check(context.run());
+            if (before != null && !last.door().equals(context.door())) {
+                throw new FencedException(Layout.privateTopic(topic));
+            }
+            if (last.nextOffsets().size() != definition.partitions()) {
                 throw new CorruptLakeException(
-                        Layout.privateTopic(topic),
-                        "has no decision for manifest " + (last.commit() + 1) + "; restore " + Layout.PRIVATE
-                                + "/, which is part of the lake");
+                        Layout.privateTopic(topic) + "/definitions",
+                        "gives " + definition.partitions() + " partitions, and the topic has "
+                                + last.nextOffsets().size());
             }
             Recovery recovery;
             try {
-                recovery = new Recovery(topic, last, new ReceiptFiles(lake.store(), topic).load(last.receipts()));
-                recovery.replayAndClose(lake.log(topic), last.logs());
+                decisions.finish(last);
+                decisions.checkAgreement(last);
+                recovery = new Recovery(context, topic, last);
+                recovery.recover(before);
             } catch (IOException e) {
-                if (isLast(decisions, last)) {
-                    throw e;
+                if (decisions.last().map(Decision::number).orElse(0L) != last.number()) {
+                    // The old committer decided once more, and trimmed what was being read.
+                    continue;
                 }
-                // The old committer decided once more, and trimmed what was being read.
-                continue;
+                throw e instanceof NoSuchFileException gone
+                                && last.receiptFiles().stream().anyMatch(String.valueOf(gone.getFile())::endsWith)
+                        ? new CorruptLakeException(gone.getFile(), "is missing")
+                        : e;
             }
-            recovery.decision = last.claim(ownerContext.run(), ownerContext.door(), recovery.head.entries());
-            if (decisions.decide(recovery.decision)) {
-                decisions.sweep(recovery.decision);
+            if (decisions.decide(recovery.claim)) {
+                recovery.claim
+                        .damage()
+                        .forEach(damage -> OperatorLog.warn(
+                                "topic " + topic + " is damaged: " + damage.summary() + "; run weir repair"));
+                decisions.sweep(recovery.claim);
                 return recovery;
             }
         }
     }
 
-    private static boolean isLast(Decisions decisions, Decision decision) throws IOException {
-        return decisions.last().map(Decision::number).orElse(0L) == decision.number();
+    private RecentReceipts committedReceipts() throws IOException {
+        return new RecentReceipts(new ReceiptFiles(lake.store(), topic).load(last.receipts()));
     }
 
-    private void replayAndClose(Log log, List<EpochLog> logs) throws IOException {
-        if (logs.isEmpty()) {
-            return;
+    private void recover(TopicOwner.@Nullable Head before) throws IOException {
+        Log log = lake.log(topic);
+        boolean whole = true;
+        try {
+            log.close(last.logs(), head.entries(), this::replay);
+        } catch (DamagedLogException e) {
+            whole = false;
         }
-        EpochLog open = logs.get(logs.size() - 1);
-        LogReader closed = log.reader(logs, head.entries());
-        while (head.entries() < open.firstEntry()) {
-            for (LogEntry entry : closed.read(open.firstEntry())) {
-                replay(entry);
+        // A log whose last file is gone looks whole, except to those who saw more of it. They are asked once it is
+        // closed.
+        long[] seen = LogSalvage.seenByGroups(lake, topic, nextOffsets.length);
+        for (int partition = 0; partition < seen.length; partition++) {
+            seen[partition] = Math.max(seen[partition], before == null ? 0 : before.nextOffsets()[partition]);
+            whole &= seen[partition] <= nextOffsets[partition];
+        }
+        DecisionBuilder next = last.next();
+        if (!whole) {
+            LogSalvage.Result saved = new LogSalvage(lake, topic, last, true).ofDecidedLogs(seen);
+            next = saved.after(last);
+            receipts = committedReceipts();
+            nextOffsets = last.nextOffsetsArray();
+            head = last.mark();
+            log.inspect(List.of(saved.log()), head.entries(), this::replay);
+            if (!head.equals(saved.head())) {
+                throw new IOException("the salvaged log of topic " + topic + " is not as it was written");
             }
         }
-        log.close(open.epoch(), head.entries(), this::replay);
+        claim = next.claim(context.run(), context.door(), head).build();
     }
 
     private void replay(LogEntry entry) throws IOException {
         for (Batch batch : entry.batches()) {
             if (batch.firstOffset() != nextOffsets[batch.partition()]) {
                 throw new CorruptLakeException(
-                        Layout.privateTopic(topic),
-                        "log entry " + entry.number() + " has offset " + batch.firstOffset() + " of partition "
+                        Layout.privateTopic(topic) + "/log",
+                        "entry " + entry.number() + " has offset " + batch.firstOffset() + " of partition "
                                 + batch.partition() + " where " + nextOffsets[batch.partition()] + " belongs");
             }
             nextOffsets[batch.partition()] = batch.nextOffset();
         }
-        producers.addAll(entry.receipts());
+        Receipt.decodeAll(entry.receipts()).forEach(receipts::add);
         head = head.after(entry);
     }
 
     Decision claim() {
-        return decision;
+        return claim;
     }
 
     /** The end of the log. */
@@ -116,7 +162,11 @@ final class Recovery {
         return nextOffsets.clone();
     }
 
-    ProducerReceipts producers() {
-        return producers;
+    RecentReceipts receipts() {
+        return receipts;
+    }
+
+    KeyIndex committedKeys() {
+        return committedKeys;
     }
 }

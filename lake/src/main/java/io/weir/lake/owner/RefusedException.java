@@ -41,6 +41,8 @@ public final class RefusedException extends Exception {
         /** The request is wrong. */
         INVALID,
         /** There is no such topic. */
-        NOT_FOUND
+        NOT_FOUND,
+        /** The topic is closed until it is repaired. */
+        DAMAGED
     }
 }

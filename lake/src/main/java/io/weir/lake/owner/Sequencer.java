@@ -1,9 +1,13 @@
 package io.weir.lake.owner;
 
+import io.weir.lake.log.LogMark;
+import io.weir.lake.memory.MemoryPool;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchBuilder;
+import io.weir.lake.resend.KeyIndex;
 import io.weir.lake.resend.ProducerReceipts;
 import io.weir.lake.resend.Receipt;
+import io.weir.lake.resend.RecentReceipts;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -11,25 +15,67 @@ import java.util.concurrent.TimeUnit;
 
 /** Gives a topic's messages their offsets and times, and knows a resend from new data. Its owner's lock guards it. */
 final class Sequencer {
+    /** About what one producer or key takes of the heap. */
+    private static final int RECEIPT_BYTES = 256;
+
+    /** So many are not charged, so that a topic that has used up the pool does not close the others to new producers. */
+    private static final int FREE_RECEIPTS = 256;
+
     private final String topic;
-    private final ProducerReceipts producers;
+    private final RecentReceipts receipts;
     private final long[] nextOffsets;
     private final OwnerContext ownerContext;
+    private final MemoryPool.Charge memory;
+    private final int uncharged;
+    private volatile KeyIndex committedKeys;
     private long timeMicros;
 
     Sequencer(String topic, Recovery recovery, OwnerContext ownerContext) {
         this.topic = topic;
-        this.producers = recovery.producers();
+        this.receipts = recovery.receipts();
+        this.committedKeys = recovery.committedKeys();
         this.nextOffsets = recovery.nextOffsets();
         this.timeMicros = recovery.head().timeMicros();
         this.ownerContext = ownerContext;
+        this.memory = ownerContext.lake().memory().receipts().charge();
+        // Those of an earlier release may not fit the pool, and must not shut out new ones until they expire.
+        this.uncharged = FREE_RECEIPTS + receipts.size();
     }
 
     /** Reads the clock, which is not allowed to go back, and forgets the producers that are now too old. */
     void tick() {
         Instant now = ownerContext.clock().instant();
         timeMicros = Math.max(timeMicros, now.getEpochSecond() * 1_000_000 + now.getNano() / 1000);
-        producers.forgetBefore(timeMicros - TimeUnit.MICROSECONDS.convert(ownerContext.resendWindow()));
+        int before = receipts.size();
+        receipts.forgetBefore(windowStartMicros());
+        if (receipts.size() < before) {
+            memory.resize(bytesOf(receipts.size()));
+        }
+    }
+
+    private long windowStartMicros() {
+        return timeMicros - TimeUnit.MICROSECONDS.convert(ownerContext.resendWindow());
+    }
+
+    private long bytesOf(int count) {
+        return (long) Math.max(0, count - uncharged) * RECEIPT_BYTES;
+    }
+
+    /** It needs no lock. */
+    KeyIndex committedKeys() {
+        return committedKeys;
+    }
+
+    /** Takes the keys of a commit, and lets go of those that it has in the heap. */
+    void committed(KeyIndex keys, LogMark mark) {
+        committedKeys = keys;
+        receipts.committedBefore(mark.timeMicros());
+        memory.resize(bytesOf(receipts.size()));
+    }
+
+    void close() {
+        receipts.forgetBefore(Long.MAX_VALUE);
+        memory.close();
     }
 
     long timeMicros() {
@@ -37,43 +83,61 @@ final class Sequencer {
     }
 
     long nextSequence(String producer) {
-        return producers.nextSequence(producer).orElse(0);
+        return receipts.of(producer).nextSequence(producer).orElse(0);
     }
 
-    /** The original's receipt if this is a resend, and nothing if it is the producer's next batch. */
-    Optional<Receipt> original(Receipt receipt) throws RefusedException {
-        OptionalLong next = producers.nextSequence(receipt.producer());
+    /**
+     * The original's receipt if this is a resend, and nothing if it is the producer's next batch.
+     *
+     * @param committed what {@link #committedKeys} has under its name
+     */
+    Optional<Receipt> original(Receipt receipt, Optional<Receipt> committed) throws RefusedException {
+        ProducerReceipts known = receipts.of(receipt.producer());
+        OptionalLong next = known.nextSequence(receipt.producer());
         if (next.isEmpty()) {
-            // It may start anywhere, because one that paused for longer than the resend window has been forgotten.
-            if (producers.size() >= ownerContext.limits().producers()) {
-                throw new RefusedException(
-                        RefusedException.Reason.OVERLOADED,
-                        "topic " + topic + " remembers " + producers.size()
-                                + " producers and idempotency keys, which is limits.producers;"
-                                + " raise that, or shorten resend_window");
+            Optional<Receipt> earlier = committed.filter(key -> key.timeMicros() >= windowStartMicros());
+            if (earlier.isEmpty()) {
+                // It may start anywhere, because one that paused for longer than the resend window has been forgotten.
+                makeRoom();
+            } else if (!receipt.isResendOf(earlier.get())) {
+                throw conflict(receipt, earlier.get().nextSequence());
             }
+            return earlier;
+        }
+        if (receipt.firstSequence() == next.getAsLong()
+                || (receipt.firstSequence() > next.getAsLong() && known.mayBeBehind(receipt.producer()))) {
             return Optional.empty();
         }
-        if (receipt.firstSequence() == next.getAsLong()) {
-            return Optional.empty();
-        }
-        Optional<Receipt> original = producers.original(receipt);
-        if (original.isEmpty()) {
+        return Optional.of(known.original(receipt).orElseThrow(() -> conflict(receipt, next.getAsLong())));
+    }
+
+    private void makeRoom() throws RefusedException {
+        boolean allowed = receipts.size() < ownerContext.limits().producers();
+        if (!allowed || !memory.tryRaiseTo(bytesOf(receipts.size() + 1))) {
             throw new RefusedException(
-                    RefusedException.Reason.CONFLICT,
-                    "topic " + topic + " expects sequence " + next.getAsLong() + " from this producer, and got "
-                            + receipt.firstSequence()
-                            + (receipt.firstSequence() > next.getAsLong()
-                                    ? ", which leaves a gap"
-                                    : " with data that is not one of its last " + ProducerReceipts.WINDOW
-                                            + " batches"));
+                    RefusedException.Reason.OVERLOADED,
+                    "topic " + topic + " remembers " + receipts.size()
+                            + " producers and uncommitted idempotency keys, which "
+                            + (allowed
+                                    ? "fills their share of the heap; raise the heap"
+                                    : "is limits.producers; raise that")
+                            + ", or shorten commit_interval or resend_window");
         }
-        return original;
+    }
+
+    private RefusedException conflict(Receipt receipt, long expected) {
+        return new RefusedException(
+                RefusedException.Reason.CONFLICT,
+                "topic " + topic + " expects sequence " + expected + " from this producer, and got "
+                        + receipt.firstSequence()
+                        + (receipt.firstSequence() > expected
+                                ? ", which leaves a gap"
+                                : " with data that is not one of its last " + ProducerReceipts.WINDOW + " batches"));
     }
 
     Receipt remember(Receipt receipt) {
         Receipt stamped = receipt.at(timeMicros);
-        producers.add(stamped);
+        receipts.add(stamped);
         return stamped;
     }
 

@@ -3,17 +3,20 @@ package io.weir.lake.owner;
 import static java.util.Objects.requireNonNull;
 
 import io.weir.lake.commit.TopicBatch;
+import io.weir.lake.decision.Decision;
+import io.weir.lake.error.FailureText;
+import io.weir.lake.error.Fault;
 import io.weir.lake.log.LogEntry;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.metrics.Meters;
+import io.weir.lake.resend.KeyIndex;
 import io.weir.lake.resend.Receipt;
 import io.weir.lake.run.NodeAddress;
 import io.weir.lake.topic.TopicDefinition;
 import java.io.IOException;
-import java.time.Duration;
-import java.time.Instant;
+import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -24,7 +27,6 @@ import org.jspecify.annotations.Nullable;
 /** The owner of one topic for one epoch. Any thread may append to it, and one thread polls it. */
 public final class TopicOwner implements AutoCloseable {
     private static final byte[] NONE = {};
-    private static final Duration COMMIT_LOOKUP_INTERVAL = Duration.ofMillis(250);
 
     private final OwnerContext ownerContext;
     private final String topic;
@@ -34,23 +36,25 @@ public final class TopicOwner implements AutoCloseable {
     private final LogFeed feed;
     private final Meters.Topic meters;
     private final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
-    private final AtomicReference<Instant> nextCommitLookup = new AtomicReference<>(Instant.MIN);
+    private final CommitWatch commits;
     private final AtomicReference<TopicDefinition> definition;
-    private volatile long committedBytes;
+
     private volatile @Nullable IOException failure;
     private LogMark emitted;
+    private long keysFrom;
 
-    private TopicOwner(OwnerContext ownerContext, TopicDefinition definition, Recovery recovery) {
+    private TopicOwner(OwnerContext ownerContext, TopicDefinition definition, Recovery recovery, int failedEpochs) {
         this.ownerContext = ownerContext;
         this.topic = definition.name();
         this.definition = new AtomicReference<>(definition);
         this.epoch = recovery.claim().epoch();
         this.meters = ownerContext.lake().meters().of(topic);
         this.emitted = recovery.claim().mark();
-        this.committedBytes = emitted.bytes();
+
         this.sequencer = new Sequencer(topic, recovery, ownerContext);
-        this.feed = new LogFeed(topic, ownerContext, recovery);
-        this.log = new GroupCommit(topic, ownerContext, epoch, recovery.head().entries(), new LogListener());
+        this.feed = new LogFeed(topic, ownerContext, recovery, this::fail);
+        this.log = new GroupCommit(topic, ownerContext, epoch, recovery.head(), new LogListener());
+        this.commits = new CommitWatch(ownerContext, topic, recovery.claim(), failedEpochs, new CommitsListener());
     }
 
     /**
@@ -59,7 +63,44 @@ public final class TopicOwner implements AutoCloseable {
      * @throws SupersededException if a later job has the lake
      */
     public static TopicOwner claim(OwnerContext ownerContext, TopicDefinition definition) throws IOException {
-        return new TopicOwner(ownerContext, definition, Recovery.claim(ownerContext, definition));
+        return new TopicOwner(ownerContext, definition, Recovery.claim(ownerContext, definition, null), 0);
+    }
+
+    /**
+     * Claims the topic again after this owner has failed. The job's other topics go on meanwhile.
+     *
+     * @throws FencedException if another task has the topic
+     */
+    public TopicOwner successor() throws IOException {
+        TopicDefinition latest = ownerContext.lake().topics().latest(topic).orElse(definition());
+        return new TopicOwner(
+                ownerContext, latest, Recovery.claim(ownerContext, latest, head()), commits.failedEpochs() + 1);
+    }
+
+    /** Why this owner has ended, unless it was only closed. */
+    public Optional<IOException> failure() {
+        return Optional.ofNullable(failure);
+    }
+
+    /** How many owners in a row before this one have committed nothing. */
+    public int failedEpochs() {
+        return commits.failedEpochs();
+    }
+
+    /** Call after each checkpoint, so that the owner learns what its commit came to. */
+    public void checkpointed() {
+        if (commits.committed().entries() < feed.head().mark().entries()) {
+            commits.lookSoon();
+        }
+    }
+
+    /** For one who has found a later epoch in the lake, which an idle owner would not notice. */
+    public void replaced() {
+        commits.lookSoon();
+    }
+
+    private void fail(IOException cause) {
+        log.fail(cause);
     }
 
     public TopicDefinition definition() {
@@ -90,7 +131,7 @@ public final class TopicOwner implements AutoCloseable {
         return feed.head();
     }
 
-    /** Completes when this owner is closed or fenced. The topic's next owner may be on another machine. */
+    /** Completes when this owner is closed, fenced or broken. The topic's next owner may be on another machine. */
     public CompletableFuture<@Nullable Void> ended() {
         return ended;
     }
@@ -106,31 +147,69 @@ public final class TopicOwner implements AutoCloseable {
             throws RefusedException {
         boolean full = isLogFull();
         long started = System.nanoTime();
-        synchronized (sequencer) {
-            log.checkWritable();
-            sequencer.tick();
-            Optional<Receipt> original = receipt == null ? Optional.empty() : sequencer.original(receipt);
-            if (original.isPresent()) {
-                AppendResult duplicate =
-                        new AppendResult.Duplicate(original.get().rejected());
-                return log.allDurable().thenApply(durable -> duplicate);
+        while (true) {
+            KeyIndex keys = sequencer.committedKeys();
+            Optional<Receipt> committed = findKey(keys, receipt);
+            synchronized (sequencer) {
+                // Or the key may have left the heap for a later index meanwhile.
+                if (keys.equals(sequencer.committedKeys())) {
+                    return append(batches, receipt, committed, full, started);
+                }
             }
-            if (batches.isEmpty() && receipt == null) {
-                return CompletableFuture.completedFuture(new AppendResult.Stored(new long[0]));
-            }
-            if (full) {
-                throw new RefusedException(
-                        RefusedException.Reason.OVERLOADED,
-                        "topic " + topic + " has " + ownerContext.limits().logBytes()
-                                + " bytes of uncommitted log, which is limits.log; its commits are behind or held");
-            }
+        }
+    }
+
+    /** It may read the lake, so no lock is held. */
+    private Optional<Receipt> findKey(KeyIndex keys, @Nullable Receipt receipt) throws RefusedException {
+        try {
             try {
-                return sequence(batches, receipt, started);
-            } catch (RuntimeException | Error e) {
-                // Offsets may have been given that the log will never hold. Only a new owner knows the true ones.
-                log.fail(e);
-                throw e;
+                return receipt != null && receipt.producer().startsWith(Receipt.REQUEST)
+                        ? keys.find(receipt)
+                        : Optional.empty();
+            } catch (NoSuchFileException merged) {
+                commits.look();
+                if (keys.equals(sequencer.committedKeys())) {
+                    throw merged;
+                }
+                return Optional.empty();
             }
+        } catch (IOException e) {
+            throw new RefusedException(
+                    RefusedException.Reason.UNAVAILABLE,
+                    "cannot look up the Idempotency-Key: " + FailureText.of(e)
+                            + (Fault.isDamage(e) ? "; run weir repair" : ""));
+        }
+    }
+
+    private CompletableFuture<AppendResult> append(
+            List<BatchBuilder> batches,
+            @Nullable Receipt receipt,
+            Optional<Receipt> committed,
+            boolean full,
+            long started)
+            throws RefusedException {
+        log.checkWritable();
+        sequencer.tick();
+        Optional<Receipt> original = receipt == null ? Optional.empty() : sequencer.original(receipt, committed);
+        if (original.isPresent()) {
+            AppendResult duplicate = new AppendResult.Duplicate(original.get().rejected());
+            return log.allDurable().thenApply(durable -> duplicate);
+        }
+        if (batches.isEmpty() && receipt == null) {
+            return CompletableFuture.completedFuture(new AppendResult.Stored(new long[0]));
+        }
+        if (full) {
+            throw new RefusedException(
+                    RefusedException.Reason.OVERLOADED,
+                    "topic " + topic + " has " + ownerContext.limits().logBytes()
+                            + " bytes of uncommitted log, which is limits.log; its commits are behind or held");
+        }
+        try {
+            return sequence(batches, receipt, started);
+        } catch (RuntimeException | Error e) {
+            // Offsets may have been given that the log will never hold. Only a new owner knows the true ones.
+            log.fail(new IOException("cannot append to topic " + topic + ": " + e, e));
+            throw e;
         }
     }
 
@@ -161,37 +240,19 @@ public final class TopicOwner implements AutoCloseable {
     /** The committer is elsewhere, so the lake is asked how far it has come, but only when that matters. */
     private boolean isLogFull() throws RefusedException {
         long limit = ownerContext.limits().logBytes();
-        if (feed.durableBytes() - committedBytes < limit) {
+        if (feed.durableBytes() - commits.committed().bytes() < limit) {
             return false;
         }
-        Instant now = ownerContext.clock().instant();
-        Instant due = requireNonNull(nextCommitLookup.get());
-        if (now.isAfter(due) && nextCommitLookup.compareAndSet(due, now.plus(COMMIT_LOOKUP_INTERVAL))) {
-            try {
-                committedBytes = ownerContext
-                        .lake()
-                        .decisions(topic)
-                        .last()
-                        .orElseThrow()
-                        .mark()
-                        .bytes();
-            } catch (IOException e) {
-                throw RefusedException.of(e);
-            }
+        try {
+            commits.lookIfDue();
+        } catch (IOException e) {
+            throw RefusedException.of(e);
         }
-        return feed.durableBytes() - committedBytes >= limit;
+        return feed.durableBytes() - commits.committed().bytes() >= limit;
     }
 
-    /**
-     * The batches of the next durable entry, or none if it is not at hand. No checkpoint barrier may part them.
-     *
-     * @throws IOException if this owner is fenced or broken; the topic then needs a new one
-     */
-    public List<TopicBatch> poll() throws IOException {
-        IOException failed = failure;
-        if (failed != null) {
-            throw failed;
-        }
+    /** The batches of the next durable entry, or none if it is not at hand. No checkpoint barrier may part them. */
+    public List<TopicBatch> poll() {
         LogEntry entry = feed.poll();
         if (entry == null) {
             return List.of();
@@ -220,6 +281,10 @@ public final class TopicOwner implements AutoCloseable {
     public void close() {
         log.close("topic " + topic + " is restarting");
         feed.close();
+        commits.close();
+        synchronized (sequencer) {
+            sequencer.close();
+        }
         ended.complete(null);
     }
 
@@ -241,9 +306,28 @@ public final class TopicOwner implements AutoCloseable {
 
         @Override
         public void failed(IOException cause) {
-            failure = cause;
-            ownerContext.wake().accept(topic);
+            if (!ended.isDone()) {
+                failure = cause;
+            }
             ended.complete(null);
+        }
+    }
+
+    private final class CommitsListener implements CommitWatch.Listener {
+        @Override
+        public void committed(Decision decision) throws IOException {
+            KeyIndex keys = sequencer.committedKeys().advanceTo(decision.keys());
+            synchronized (sequencer) {
+                if (decision.number() > keysFrom) {
+                    keysFrom = decision.number();
+                    sequencer.committed(keys, decision.mark());
+                }
+            }
+        }
+
+        @Override
+        public void ended(IOException cause) {
+            fail(cause);
         }
     }
 }

@@ -36,10 +36,17 @@ public final class ProducerReceipts {
     public Optional<Receipt> original(Receipt resend) {
         Deque<Receipt> known = receipts.get(resend.producer());
         return (known == null ? Stream.<Receipt>empty() : known.stream())
-                .filter(receipt -> receipt.firstSequence() == resend.firstSequence()
-                        && receipt.count() == resend.count()
-                        && receipt.fingerprint() == resend.fingerprint())
+                .filter(resend::isResendOf)
                 .findAny();
+    }
+
+    /** Whether the producer may have stored more than is known, because receipts have been lost since its last. */
+    public boolean mayBeBehind(String producer) {
+        Deque<Receipt> loss = receipts.get(Receipt.LOST);
+        Deque<Receipt> known = receipts.get(producer);
+        return loss != null
+                && known != null
+                && known.getLast().timeMicros() <= loss.getLast().timeMicros();
     }
 
     public void add(Receipt receipt) {

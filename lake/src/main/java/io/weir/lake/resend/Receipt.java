@@ -5,7 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.weir.lake.message.LittleEndian;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.List;
+import java.util.Objects;
 
 /**
  * Which of a producer's messages one batch held, and enough to know that batch again.
@@ -17,7 +20,39 @@ import java.util.BitSet;
  */
 public record Receipt(
         String producer, long firstSequence, int count, long fingerprint, BitSet rejected, long timeMicros) {
+    /** What the name of an {@code Idempotency-Key} begins with. */
+    public static final String REQUEST = "request:";
+
+    /** Stands for receipts that were lost at its time. Producers from before then may go on from a later number. */
+    static final String LOST = "lost:";
+
     private static final int FIXED_BYTES = 36;
+
+    public static byte[] encodedLoss(long timeMicros) {
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        new Receipt(LOST, 0, 0, 0, new BitSet(), timeMicros).encodeTo(out);
+        return out.toByteArray();
+    }
+
+    /** Whether it belongs in a {@link KeyRun}, whose records have room for the verdicts of 64 messages. */
+    public boolean isKey() {
+        return producer.startsWith(REQUEST) && rejected.length() <= Long.SIZE;
+    }
+
+    public boolean isResendOf(Receipt original) {
+        return firstSequence == original.firstSequence
+                && count == original.count
+                && fingerprint == original.fingerprint;
+    }
+
+    /** Throws an unchecked exception if the bytes are not receipts. */
+    public static List<Receipt> decodeAll(byte[] encoded) {
+        List<Receipt> receipts = new ArrayList<>();
+        for (ByteBuffer in = LittleEndian.wrap(encoded); in.hasRemaining(); ) {
+            receipts.add(decode(in));
+        }
+        return receipts;
+    }
 
     public long nextSequence() {
         return firstSequence + count;
@@ -48,7 +83,8 @@ public record Receipt(
     }
 
     private static byte[] sized(ByteBuffer in) {
-        byte[] bytes = new byte[in.getInt()];
+        int length = in.getInt();
+        byte[] bytes = new byte[Objects.checkIndex(length, in.remaining() + 1)];
         in.get(bytes);
         return bytes;
     }

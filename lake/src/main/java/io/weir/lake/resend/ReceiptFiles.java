@@ -1,12 +1,15 @@
 package io.weir.lake.resend;
 
 import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.error.FailureText;
+import io.weir.lake.error.OperatorLog;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.message.Crc32c;
 import io.weir.lake.message.LittleEndian;
 import io.weir.lake.store.Store;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
@@ -46,19 +49,23 @@ public final class ReceiptFiles {
     }
 
     /** Stores more receipts, and returns the names for the given decision to hold. */
-    public List<String> extend(List<String> names, byte[] receipts, long decision, long forgetBeforeMicros)
+    public List<String> extend(List<String> names, List<Receipt> receipts, long decision, long forgetBeforeMicros)
             throws IOException {
-        if (receipts.length == 0) {
+        if (receipts.isEmpty()) {
             return names;
         }
-        if (names.size() < MAX_FILES) {
-            return Stream.concat(names.stream(), Stream.of(write(receipts, decision)))
-                    .toList();
+        boolean merging = names.size() >= MAX_FILES;
+        ProducerReceipts all = new ProducerReceipts();
+        try {
+            all = merging ? load(names) : all;
+        } catch (CorruptLakeException | NoSuchFileException e) {
+            merging = false;
+            OperatorLog.warn("cannot merge receipts: " + FailureText.of(e) + "; run weir repair");
         }
-        ProducerReceipts all = load(names);
-        all.addAll(receipts);
+        receipts.forEach(all::add);
         all.forgetBefore(forgetBeforeMicros);
-        return List.of(write(all.encode(), decision));
+        return Stream.concat(merging ? Stream.empty() : names.stream(), Stream.of(write(all.encode(), decision)))
+                .toList();
     }
 
     /** Deletes the files that were written for this decision or an earlier one, and that it does not name. */
@@ -70,8 +77,13 @@ public final class ReceiptFiles {
                 .toList());
     }
 
+    /** The files of later decisions, in order. */
+    public List<Store.Entry> writtenAfter(long decision) throws IOException {
+        return store.listAfter(folder, path(Layout.padded(decision + 1)));
+    }
+
     private String write(byte[] receipts, long decision) throws IOException {
-        String name = Layout.padded(decision) + "-" + UUID.randomUUID();
+        String name = newName(decision);
         ByteBuffer file = LittleEndian.wrap(new byte[HEADER_BYTES + receipts.length]);
         store.put(
                 path(name),
@@ -79,7 +91,11 @@ public final class ReceiptFiles {
         return name;
     }
 
-    private String path(String name) {
+    static String newName(long decision) {
+        return Layout.padded(decision) + "-" + UUID.randomUUID();
+    }
+
+    public String path(String name) {
         return folder + "/" + name;
     }
 

@@ -52,6 +52,11 @@ public final class Runs {
         return chain.lastNumber();
     }
 
+    /** Asks the store each time. */
+    public boolean exist() throws IOException {
+        return chain.has(1);
+    }
+
     /** Checks that this machine sees the record of a job that has joined, and so has the same lake. */
     public void confirm(Run run) throws IOException {
         long number = find(run, last());

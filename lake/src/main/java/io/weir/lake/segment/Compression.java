@@ -15,6 +15,7 @@ public final class Compression {
 
     private static final int MIN_MATCH = 6;
 
+    private static final int KEPT_BYTES = 2 << 20;
     private static final Cleaner CLEANER = Cleaner.create();
 
     private final ZstdCompressCtx context = new ZstdCompressCtx()
@@ -28,7 +29,7 @@ public final class Compression {
         CLEANER.register(this, context::close);
     }
 
-    /** Compresses into {@link #output}, and returns the size of the frame. */
+    /** Compresses into {@link #takeOutput}, and returns the size of the frame. */
     public int compress(byte[] bytes, int start, int length) {
         int bound = Math.toIntExact(Zstd.compressBound(length));
         if (output.length < bound) {
@@ -41,8 +42,10 @@ public final class Compression {
         }
     }
 
-    /** Begins with the last frame, until the next is made. */
-    public byte[] output() {
-        return output;
+    /** Begins with the last frame, until the next is made. An array that a large message needed is not kept. */
+    public byte[] takeOutput() {
+        byte[] taken = output;
+        output = taken.length > KEPT_BYTES ? new byte[0] : taken;
+        return taken;
     }
 }

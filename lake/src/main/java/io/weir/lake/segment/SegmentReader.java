@@ -4,10 +4,13 @@ import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdException;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.message.Batch;
+import io.weir.lake.message.BatchReader;
 import io.weir.lake.message.Frames;
 import io.weir.lake.store.Store;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
+import java.util.Iterator;
+import java.util.stream.IntStream;
 
 /** Reads a segment a block at a time, checking every message. It holds only the index, and needs no closing. */
 public final class SegmentReader {
@@ -56,6 +59,12 @@ public final class SegmentReader {
         }
         return new Batch(
                 index.partition(), block.firstOffset(), (int) (end - block.firstOffset()), bytes, 0, bytes.length);
+    }
+
+    /** All the blocks, in order. */
+    public BatchReader messages() {
+        Iterator<Integer> blocks = IntStream.range(0, blockCount()).iterator();
+        return () -> blocks.hasNext() ? read(blocks.next()) : null;
     }
 
     private CorruptLakeException damaged(long offset) {

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Writes consecutive batches of one partition as zstd blocks and an index. Closing it unfinished discards it. */
 public final class SegmentWriter implements Closeable {
@@ -23,6 +24,9 @@ public final class SegmentWriter implements Closeable {
     private int buffered;
     private long nextOffset;
     private long uncompressedBytes;
+    private long blanks;
+    private @Nullable IOException failure;
+    private boolean closed;
 
     public SegmentWriter(StagedOutput out, BlockCompressor compressor, int partition, long firstOffset) {
         this.out = out;
@@ -30,7 +34,7 @@ public final class SegmentWriter implements Closeable {
         this.partition = partition;
         this.firstOffset = firstOffset;
         this.nextOffset = firstOffset;
-        compressor.opened(this);
+        compressor.opened();
     }
 
     public void write(Batch batch) throws IOException {
@@ -38,6 +42,8 @@ public final class SegmentWriter implements Closeable {
             throw new IllegalStateException("a segment of partition " + partition + " expected offset " + nextOffset
                     + ", and got offset " + batch.firstOffset() + " of partition " + batch.partition());
         }
+        throwIfFailed();
+        blanks += batch.blanks();
         nextOffset = batch.nextOffset();
         uncompressedBytes += batch.length();
         if (buffered + batch.length() > BLOCK_BYTES) {
@@ -54,7 +60,7 @@ public final class SegmentWriter implements Closeable {
         }
     }
 
-    private void buffer(Batch batch) throws IOException {
+    private void buffer(Batch batch) {
         int capacity = buffer.length;
         if (buffered + batch.length() > capacity) {
             buffer = Arrays.copyOf(buffer, Math.max(buffered + batch.length(), Math.min(BLOCK_BYTES, capacity * 2)));
@@ -70,19 +76,36 @@ public final class SegmentWriter implements Closeable {
         return uncompressedBytes;
     }
 
+    public long blanks() {
+        return blanks;
+    }
+
     public SegmentRange range() {
         return new SegmentRange(partition, firstOffset, nextOffset - 1);
     }
 
     public StagedFile finish() throws IOException {
         releaseBuffer();
+        throwIfFailed();
         out.write(new SegmentIndex(partition, nextOffset - 1, blocks).encode());
         return out.finish(Artifact.Kind.SEGMENT, null, null, range().segmentPath(), range().messages());
     }
 
-    void releaseBuffer() throws IOException {
-        writeBuffer();
+    /** Another topic's writer may be the caller, so a failure is kept for this one's own. */
+    void releaseBuffer() {
+        try {
+            writeBuffer();
+        } catch (IOException e) {
+            failure = e;
+            buffered = 0;
+        }
         dropBuffer();
+    }
+
+    private void throwIfFailed() throws IOException {
+        if (failure != null) {
+            throw failure;
+        }
     }
 
     private void writeBuffer() throws IOException {
@@ -106,8 +129,11 @@ public final class SegmentWriter implements Closeable {
 
     @Override
     public void close() throws IOException {
-        dropBuffer();
-        compressor.closed(this);
-        out.close();
+        if (!closed) {
+            closed = true;
+            dropBuffer();
+            compressor.closed();
+            out.close();
+        }
     }
 }

@@ -19,7 +19,6 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -36,9 +35,6 @@ import java.util.concurrent.atomic.AtomicLong;
 public final class FolderStore implements Store {
     /** Whole objects are written here first, so that no reader meets half of one. */
     private static final String SCRATCH = "_weir/scratch";
-
-    /** The JDK copies each read or write through a native buffer of the same size, and keeps that per thread. */
-    private static final int TRANSFER_BYTES = 256 * 1024;
 
     private final Path root;
     private final String scratchPrefix = UUID.randomUUID() + "-";
@@ -72,7 +68,7 @@ public final class FolderStore implements Store {
     private static byte[] read(FileChannel file, String path, long position, int length) throws IOException {
         byte[] bytes = new byte[length];
         for (int done = 0; done < length; ) {
-            ByteBuffer part = ByteBuffer.wrap(bytes, done, Math.min(TRANSFER_BYTES, length - done));
+            ByteBuffer part = ByteBuffer.wrap(bytes, done, Math.min(LocalFiles.TRANSFER_BYTES, length - done));
             int count = file.read(part, position + done);
             if (count < 0) {
                 throw new EOFException(path + " ends before byte " + (position + length));
@@ -137,13 +133,18 @@ public final class FolderStore implements Store {
 
     @Override
     public boolean create(String path, byte[] bytes) throws IOException {
+        return create(path, ByteParts.of(bytes));
+    }
+
+    @Override
+    public boolean create(String path, ByteParts parts) throws IOException {
         Path target = resolve(path);
-        Path scratch = writeScratch(bytes);
+        Path scratch = writeScratch(parts);
         boolean ours = true;
         try {
             Files.createLink(withParents(target), scratch);
         } catch (FileAlreadyExistsException taken) {
-            ours = Arrays.equals(bytes, read(path).orElse(null));
+            ours = parts.areStoredAt(this, path);
         } finally {
             Files.deleteIfExists(scratch);
         }
@@ -165,15 +166,14 @@ public final class FolderStore implements Store {
     @Override
     public void put(String path, byte[] bytes) throws IOException {
         Path target = withParents(resolve(path));
-        Files.move(writeScratch(bytes), target, StandardCopyOption.ATOMIC_MOVE);
+        Files.move(writeScratch(ByteParts.of(bytes)), target, StandardCopyOption.ATOMIC_MOVE);
         syncParent(target);
     }
 
-    private Path writeScratch(byte[] bytes) throws IOException {
+    private Path writeScratch(ByteParts parts) throws IOException {
         Path scratch = withParents(resolve(SCRATCH + "/" + scratchPrefix + scratchFiles.incrementAndGet()));
         try (FileChannel file = FileChannel.open(scratch, CREATE_NEW, WRITE)) {
-            write(file, bytes, 0, bytes.length);
-            file.force(false);
+            writeDurably(file, parts);
         } catch (IOException e) {
             Files.deleteIfExists(scratch);
             throw e;
@@ -192,7 +192,7 @@ public final class FolderStore implements Store {
             @Override
             public void write(byte[] bytes, int offset, int length) throws IOException {
                 try (FileChannel file = FileChannel.open(target, APPEND)) {
-                    FolderStore.write(file, bytes, offset, length);
+                    LocalFiles.append(file, ByteBuffer.wrap(bytes, offset, length));
                 }
             }
 
@@ -252,8 +252,12 @@ public final class FolderStore implements Store {
         return new Appender() {
             @Override
             public void append(byte[] bytes) throws IOException {
-                write(file, bytes, 0, bytes.length);
-                file.force(false);
+                append(ByteParts.of(bytes));
+            }
+
+            @Override
+            public void append(ByteParts parts) throws IOException {
+                writeDurably(file, parts);
             }
 
             @Override
@@ -270,10 +274,11 @@ public final class FolderStore implements Store {
         syncParent(target);
     }
 
-    private static void write(FileChannel file, byte[] bytes, int offset, int length) throws IOException {
-        for (int done = 0; done < length; ) {
-            done += file.write(ByteBuffer.wrap(bytes, offset + done, Math.min(TRANSFER_BYTES, length - done)));
+    private static void writeDurably(FileChannel file, ByteParts parts) throws IOException {
+        for (ByteBuffer slice : parts.slices()) {
+            LocalFiles.append(file, slice);
         }
+        file.force(false);
     }
 
     /** Makes the folders above a file, each durably: a synced file in a folder that a power cut undoes is lost. */

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -37,7 +38,7 @@ public final class GuardedStore implements Store {
         this(store, Scheduler.threads("weir-guard"), System::nanoTime);
     }
 
-    GuardedStore(Store store, Executor background, LongSupplier nanoTime) {
+    public GuardedStore(Store store, Executor background, LongSupplier nanoTime) {
         this.store = store;
         this.background = background;
         this.nanoTime = nanoTime;
@@ -123,6 +124,16 @@ public final class GuardedStore implements Store {
     }
 
     @Override
+    public List<Entry> listAfter(String folder, String path) throws IOException {
+        return checked().listAfter(folder, path);
+    }
+
+    @Override
+    public boolean create(String path, ByteParts parts) throws IOException {
+        return checked().create(path, parts);
+    }
+
+    @Override
     public List<String> folders(String folder) throws IOException {
         return checked().folders(folder);
     }
@@ -144,7 +155,24 @@ public final class GuardedStore implements Store {
 
     @Override
     public Upload upload(String path) throws IOException {
-        return checked().upload(path);
+        Upload upload = checked().upload(path);
+        return new Upload() {
+            @Override
+            public void write(byte[] bytes, int offset, int length) throws IOException {
+                upload.write(bytes, offset, length);
+            }
+
+            @Override
+            public CompletableFuture<?> finish() throws IOException {
+                checkPinned();
+                return upload.finish();
+            }
+
+            @Override
+            public void close() throws IOException {
+                upload.close();
+            }
+        };
     }
 
     @Override

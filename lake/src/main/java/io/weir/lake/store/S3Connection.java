@@ -9,12 +9,14 @@ import java.net.URI;
 import java.nio.file.NoSuchFileException;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
 import software.amazon.awssdk.auth.credentials.AwsSessionCredentials;
 import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
+import software.amazon.awssdk.awscore.exception.AwsErrorDetails;
 import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
 import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
 import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
@@ -55,20 +57,26 @@ final class S3Connection implements AutoCloseable {
                         .maxConnections(MAX_CONNECTIONS)
                         .connectionTimeout(Duration.ofSeconds(3))
                         .socketTimeout(Duration.ofSeconds(15))
-                        // It would add a round trip to every acknowledgement.
                         .expectContinueEnabled(false))
+                // It would add a round trip to a large write of the log. The S3 client and its HTTP client each send
+                // it.
+                .serviceConfiguration(s3 -> s3.expectContinueEnabled(false))
                 .overrideConfiguration(options ->
                         options.retryStrategy(AwsRetryStrategy.standardRetryStrategy().toBuilder()
                                 .maxAttempts(ATTEMPTS)
                                 // It would stop all retries after a run of failures, and so restart the job for one.
                                 .circuitBreakerEnabled(false)
                                 .backoffStrategy(backOff)
-                                .throttlingBackoffStrategy(backOff)
+                                // About 30 s in all, since S3 needs time to give a busy prefix more room.
+                                .throttlingBackoffStrategy(BackoffStrategy.exponentialDelayHalfJitter(
+                                        Duration.ofMillis(100), Duration.ofSeconds(15)))
+                                .treatAsThrottling(failure -> failure instanceof S3Exception s3
+                                        && (s3.statusCode() == 503 || s3.statusCode() == 429))
                                 // Two conditional writes of one key met. The retry learns which has won.
                                 .retryOnException(
                                         failure -> failure instanceof S3Exception s3 && s3.statusCode() == 409)
                                 .build()))
-                // Many S3 servers know only Content-MD5. Weir's formats carry their own checksums.
+                // Many S3 servers know only Content-MD5, which S3Body gives.
                 .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
                 .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED)
                 .addPlugin(LegacyMd5Plugin.create())
@@ -115,11 +123,28 @@ final class S3Connection implements AutoCloseable {
             // Not the server's text or the exception, which can quote the access key.
             String code =
                     e.awsErrorDetails() == null ? null : e.awsErrorDetails().errorCode();
-            throw new IOException(where + ": S3 answered " + e.statusCode() + (code == null ? "" : " " + code)
-                    + (e.statusCode() == 403 ? "; check the keys and their rights" : ""));
+            throw new S3RefusalException(
+                    where + ": S3 answered " + e.statusCode() + (code == null ? "" : " " + code) + advice(e),
+                    e.statusCode());
         } catch (SdkException | UncheckedIOException | IllegalStateException e) {
             throw new IOException(where + ": " + FailureText.of(e), e);
         }
+    }
+
+    private String advice(S3Exception refusal) {
+        Optional<String> region = Optional.ofNullable(refusal.awsErrorDetails())
+                .map(AwsErrorDetails::sdkHttpResponse)
+                .flatMap(response -> response.firstMatchingHeader("x-amz-bucket-region"))
+                .filter(named -> !named.equals(
+                        client.serviceClientConfiguration().region().id()));
+        if (region.isPresent()) {
+            return "; the bucket is in the region " + region.get() + ", so set s3.region to that";
+        }
+        return switch (refusal.statusCode()) {
+            case 301 -> "; the bucket is in another region, so check s3.region";
+            case 403 -> "; check the keys and their rights";
+            default -> "";
+        };
     }
 
     /** Runs work on another thread. Waits while many others are under way. */

@@ -2,14 +2,12 @@ package io.weir.lake.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -17,15 +15,15 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
-import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.services.s3.model.CommonPrefix;
 import software.amazon.awssdk.services.s3.model.DeleteObjectsResponse;
 import software.amazon.awssdk.services.s3.model.ObjectIdentifier;
-import software.amazon.awssdk.services.s3.model.S3Exception;
+import software.amazon.awssdk.services.s3.model.PutObjectResponse;
 
 /** A store in a bucket that honours {@code If-None-Match: *} and whose listings are up to date, as Amazon's are. */
 final class S3Store implements Store {
     private static final int MAX_DELETES = 1000;
+    private static final int BAD_REQUEST = 400;
     private static final int PRECONDITION_FAILED = 412;
 
     private final StoreLocation.Bucket location;
@@ -98,11 +96,22 @@ final class S3Store implements Store {
 
     @Override
     public List<Entry> list(String folder) throws IOException {
+        return list(folder, null);
+    }
+
+    @Override
+    public List<Entry> listAfter(String folder, String path) throws IOException {
+        return list(folder, s3.key(path));
+    }
+
+    private List<Entry> list(String folder, @Nullable String afterKey) throws IOException {
         int root = s3.key("").length();
         return s3.call(
                 folder,
                 client -> client
-                        .listObjectsV2Paginator(list -> list.bucket(s3.bucket()).prefix(s3.key(folder + "/")))
+                        .listObjectsV2Paginator(list -> list.bucket(s3.bucket())
+                                .prefix(s3.key(folder + "/"))
+                                .startAfter(afterKey))
                         .contents()
                         .stream()
                         .filter(object -> !object.key().endsWith("/"))
@@ -129,29 +138,36 @@ final class S3Store implements Store {
 
     @Override
     public boolean create(String path, byte[] bytes) throws IOException {
-        boolean written = s3.call(path, client -> {
-            try {
-                client.putObject(
-                        put -> put.bucket(s3.bucket()).key(s3.key(path)).ifNoneMatch("*"), body(bytes));
-                return true;
-            } catch (S3Exception e) {
-                if (e.statusCode() == PRECONDITION_FAILED) {
-                    return false;
-                }
-                throw e;
+        return create(path, ByteParts.of(bytes));
+    }
+
+    @Override
+    public boolean create(String path, ByteParts parts) throws IOException {
+        try {
+            put(path, S3Body.of(parts), "*");
+            return true;
+        } catch (S3RefusalException e) {
+            if (e.status() == PRECONDITION_FAILED) {
+                return parts.areStoredAt(this, path);
             }
-        });
-        return written || Arrays.equals(bytes, read(path).orElse(null));
+            throw e;
+        }
     }
 
     @Override
     public void put(String path, byte[] bytes) throws IOException {
-        s3.call(path, client -> client.putObject(put -> put.bucket(s3.bucket()).key(s3.key(path)), body(bytes)));
+        put(path, S3Body.of(ByteParts.of(bytes)), null);
     }
 
-    private static RequestBody body(byte[] bytes) {
-        return RequestBody.fromContentProvider(
-                () -> new ByteArrayInputStream(bytes), bytes.length, S3Upload.CONTENT_TYPE);
+    PutObjectResponse put(String path, S3Body body, @Nullable String ifNoneMatch) throws IOException {
+        return s3.call(
+                path,
+                client -> client.putObject(
+                        put -> put.bucket(s3.bucket())
+                                .key(s3.key(path))
+                                .contentMD5(body.md5())
+                                .ifNoneMatch(ifNoneMatch),
+                        body.content()));
     }
 
     @Override
@@ -188,9 +204,19 @@ final class S3Store implements Store {
                             .destinationKey(s3.key(to))));
             return true;
         } catch (IOException e) {
-            // Servers differ in how they report a missing source.
-            if (exists(from) || !exists(to)) {
+            // Servers differ in how they report a missing source, and one too large to copy at once.
+            OptionalLong size = size(from);
+            if (size.orElse(0) > S3Upload.PART_BYTES
+                    && e instanceof S3RefusalException refusal
+                    && refusal.status() == BAD_REQUEST) {
+                new S3Upload(this, s3, to).copy(from, size.getAsLong());
+                return true;
+            }
+            if (size.isPresent()) {
                 throw e;
+            }
+            if (!exists(to)) {
+                throw new NoSuchFileException(from);
             }
             return false;
         }
@@ -228,15 +254,18 @@ final class S3Store implements Store {
     private void abortIfUploadNote(String path) throws IOException {
         Optional<byte[]> id = path.endsWith(S3Upload.NOTE_SUFFIX) ? read(path) : Optional.empty();
         if (id.isPresent()) {
-            String key = s3.key(path.substring(0, path.length() - S3Upload.NOTE_SUFFIX.length()));
-            try {
-                s3.call(
-                        path,
-                        client -> client.abortMultipartUpload(
-                                abort -> abort.bucket(s3.bucket()).key(key).uploadId(new String(id.get(), UTF_8))));
-            } catch (NoSuchFileException ended) {
-                // It was completed or aborted, and only its note is left.
-            }
+            abort(path.substring(0, path.length() - S3Upload.NOTE_SUFFIX.length()), new String(id.get(), UTF_8));
+        }
+    }
+
+    void abort(String path, String uploadId) throws IOException {
+        try {
+            s3.call(
+                    path,
+                    client -> client.abortMultipartUpload(
+                            abort -> abort.bucket(s3.bucket()).key(s3.key(path)).uploadId(uploadId)));
+        } catch (NoSuchFileException ended) {
+            // It was completed or aborted before.
         }
     }
 

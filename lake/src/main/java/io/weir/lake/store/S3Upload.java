@@ -3,12 +3,9 @@ package io.weir.lake.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
-import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,7 +15,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
-import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.services.s3.model.CompletedPart;
 
 /**
@@ -30,10 +26,11 @@ import software.amazon.awssdk.services.s3.model.CompletedPart;
  */
 final class S3Upload implements Store.Upload {
     static final String NOTE_SUFFIX = ".multipart";
-    static final String CONTENT_TYPE = "application/octet-stream";
+    /** Exactly, for each part but the last: Cloudflare R2 refuses parts that differ. */
+    static final int PART_BYTES = 16 << 20;
 
-    private static final int PART_BYTES = 16 << 20;
-    private static final int TRANSFER_BYTES = 256 << 10;
+    private static final int MAX_COPIED_PARTS = 100;
+
     private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
     private final S3Store store;
@@ -52,48 +49,80 @@ final class S3Upload implements Store.Upload {
 
     @Override
     public void write(byte[] bytes, int offset, int length) throws IOException {
-        if (spool != null && spool.position() >= PART_BYTES) {
-            sendPart();
-        }
-        FileChannel file = spool();
         for (int done = 0; done < length; ) {
-            done += file.write(ByteBuffer.wrap(bytes, offset + done, Math.min(TRANSFER_BYTES, length - done)));
+            if (spool().position() == PART_BYTES) {
+                sendPart();
+            }
+            int count = (int) Math.min(length - done, PART_BYTES - spool().position());
+            LocalFiles.append(spool(), ByteBuffer.wrap(bytes, offset + done, count));
+            done += count;
         }
+    }
+
+    /** Makes the object from another, in parts, as one request copies 5 GiB at most. It notes nothing among a table's files. */
+    void copy(String source, long bytes) throws IOException {
+        String id = begin();
+        long partBytes = Math.max(PART_BYTES, bytes / MAX_COPIED_PARTS + 1);
+        try {
+            for (long start = 0; start < bytes; start += partBytes) {
+                int number = parts.size() + 1;
+                String range = "bytes=" + start + "-" + (Math.min(bytes, start + partBytes) - 1);
+                String tag = s3.call(
+                                source,
+                                client -> client.uploadPartCopy(part -> part.sourceBucket(s3.bucket())
+                                        .sourceKey(s3.key(source))
+                                        .copySourceRange(range)
+                                        .destinationBucket(s3.bucket())
+                                        .destinationKey(s3.key(path))
+                                        .uploadId(id)
+                                        .partNumber(number)))
+                        .copyPartResult()
+                        .eTag();
+                parts.add(CompletableFuture.completedFuture(
+                        CompletedPart.builder().partNumber(number).eTag(tag).build()));
+            }
+            joinParts();
+        } catch (IOException e) {
+            store.abort(path, id);
+            throw e;
+        }
+    }
+
+    private String begin() throws IOException {
+        uploadId = s3.call(
+                        path,
+                        client -> client.createMultipartUpload(
+                                create -> create.bucket(s3.bucket()).key(s3.key(path))))
+                .uploadId();
+        return uploadId;
     }
 
     private FileChannel spool() throws IOException {
         if (spool == null) {
-            spool = FileChannel.open(
-                    Files.createTempFile("weir-", ".part"),
-                    StandardOpenOption.READ,
-                    StandardOpenOption.WRITE,
-                    StandardOpenOption.DELETE_ON_CLOSE);
+            spool = LocalFiles.temporary();
         }
         return spool;
     }
 
     private void sendPart() throws IOException {
         if (uploadId == null) {
-            uploadId = s3.call(
-                            path,
-                            client -> client.createMultipartUpload(
-                                    create -> create.bucket(s3.bucket()).key(s3.key(path))))
-                    .uploadId();
-            store.put(path + NOTE_SUFFIX, uploadId.getBytes(UTF_8));
+            store.put(path + NOTE_SUFFIX, begin().getBytes(UTF_8));
         }
         String id = uploadId;
         int number = parts.size() + 1;
         FileChannel file = spool();
         parts.add(s3.inBackground(() -> {
             try (file) {
+                S3Body body = S3Body.of(file);
                 String tag = s3.call(
                                 path,
                                 client -> client.uploadPart(
                                         part -> part.bucket(s3.bucket())
                                                 .key(s3.key(path))
                                                 .uploadId(id)
-                                                .partNumber(number),
-                                        body(file)))
+                                                .partNumber(number)
+                                                .contentMD5(body.md5()),
+                                        body.content()))
                         .eTag();
                 return CompletedPart.builder().partNumber(number).eTag(tag).build();
             }
@@ -108,10 +137,7 @@ final class S3Upload implements Store.Upload {
             FileChannel file = spool();
             durable = s3.inBackground(() -> {
                 try (file) {
-                    return s3.call(
-                            path,
-                            client -> client.putObject(
-                                    put -> put.bucket(s3.bucket()).key(s3.key(path)), body(file)));
+                    return store.put(path, S3Body.of(file), null);
                 }
             });
         } else {
@@ -124,6 +150,15 @@ final class S3Upload implements Store.Upload {
 
     /** Every part was started before this was, so waiting for them here cannot starve them of threads. */
     private String complete() throws IOException {
+        joinParts();
+        s3.call(
+                path,
+                client ->
+                        client.deleteObject(delete -> delete.bucket(s3.bucket()).key(s3.key(path + NOTE_SUFFIX))));
+        return path;
+    }
+
+    private void joinParts() throws IOException {
         List<CompletedPart> sent = new ArrayList<>();
         for (Future<CompletedPart> part : parts) {
             sent.add(Futures.await(part));
@@ -141,34 +176,6 @@ final class S3Upload implements Store.Upload {
                 throw e;
             }
         }
-        s3.call(
-                path,
-                client ->
-                        client.deleteObject(delete -> delete.bucket(s3.bucket()).key(s3.key(path + NOTE_SUFFIX))));
-        return path;
-    }
-
-    /** The client closes the stream of each attempt, and the file must outlive that. */
-    private static RequestBody body(FileChannel file) throws IOException {
-        return RequestBody.fromContentProvider(
-                () -> new InputStream() {
-                    private long position;
-
-                    @Override
-                    public int read() throws IOException {
-                        byte[] one = new byte[1];
-                        return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
-                    }
-
-                    @Override
-                    public int read(byte[] bytes, int offset, int length) throws IOException {
-                        int count = file.read(ByteBuffer.wrap(bytes, offset, length), position);
-                        position += Math.max(0, count);
-                        return count;
-                    }
-                },
-                file.size(),
-                CONTENT_TYPE);
     }
 
     @Override

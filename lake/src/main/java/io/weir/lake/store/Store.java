@@ -56,6 +56,13 @@ public interface Store extends Closeable {
     /** Every object at any depth below a folder, sorted by path. */
     List<Entry> list(String folder) throws IOException;
 
+    /** As {@link #list}, for the paths that sort after this one. A bucket then need not pass over what was deleted. */
+    default List<Entry> listAfter(String folder, String path) throws IOException {
+        return list(folder).stream()
+                .filter(entry -> entry.path().compareTo(path) > 0)
+                .toList();
+    }
+
     /** The names of the folders directly inside one, sorted. A folder that was emptied may or may not be named. */
     List<String> folders(String folder) throws IOException;
 
@@ -66,12 +73,17 @@ public interface Store extends Closeable {
      */
     boolean create(String path, byte[] bytes) throws IOException;
 
+    /** The same for an object in parts, which a real store writes without joining them. */
+    default boolean create(String path, ByteParts parts) throws IOException {
+        return create(path, parts.joined());
+    }
+
     /** Called as a job starts. Throws {@link FatalLakeException} if {@link #create} would replace an object. */
     default void prepareForJob() throws IOException {
         String probe = Layout.PRIVATE + "/probe";
         if (create(probe, new byte[] {'1'}) && create(probe, new byte[] {'2'})) {
             throw new FatalLakeException("the store at " + uri() + " ignores create-only writes (If-None-Match: *),"
-                    + " so it could not keep two writers apart; Weir will not use it");
+                    + " as Google Cloud Storage does, so it could not keep two writers apart; Weir will not use it");
         }
     }
 
@@ -141,5 +153,9 @@ public interface Store extends Closeable {
     interface Appender extends Closeable {
         /** Returns once the bytes are durable. */
         void append(byte[] bytes) throws IOException;
+
+        default void append(ByteParts parts) throws IOException {
+            append(parts.joined());
+        }
     }
 }

@@ -2,7 +2,6 @@ package io.weir.lake.task;
 
 import java.time.Duration;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -21,10 +20,7 @@ public interface Scheduler extends Executor {
 
     /** At most so many daemon threads, which end when idle. Its users bound the number of tasks that wait. */
     static Scheduler threads(String name, int count) {
-        ThreadPoolExecutor pool =
-                new ThreadPoolExecutor(count, count, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), daemons(name));
-        pool.allowCoreThreadTimeOut(true);
-        return new PoolScheduler(pool);
+        return new BoundedScheduler(threads(name), count);
     }
 
     /**

@@ -3,6 +3,7 @@ package io.weir.lake.topic;
 import com.fasterxml.jackson.annotation.JsonValue;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import io.weir.lake.chain.Checksummed;
 import java.io.Serializable;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param tables the schema and the views, in a form that only the views module reads; {@code {}} for none
  * @param retention absent if everything is kept for ever
  */
+@Checksummed
 public record TopicDefinition(
         String name,
         int number,

@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.weir.lake.Lake;
 import io.weir.lake.chain.JsonRecords;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.manifest.Manifest;
-import io.weir.lake.run.NodeAddress;
 import io.weir.lake.store.MemoryStore;
 import io.weir.lake.store.Store;
 import java.io.IOException;
@@ -32,25 +32,12 @@ class DecisionsTest {
     }
 
     private static Decision deciding(Manifest manifest) {
-        return new Decision(
-                1,
-                1,
-                1,
-                "",
-                new NodeAddress("", "", 0),
-                1,
-                manifest.nextOffsets(),
-                LogMark.START,
-                List.of(),
-                List.of(),
-                Map.of(),
-                manifest,
-                null);
+        return Decision.none(1).next().commit(manifest, Map.of()).build();
     }
 
     @Test
     void aLeftoverManifestIsNeverTakenForTheDecidedOne() throws IOException {
-        Decisions decisions = new Decisions(store, "t");
+        Decisions decisions = new Lake(store).decisions("t");
         decisions.manifests().create(1, manifest(4));
         Decision decision = deciding(manifest(10));
         decisions.decide(decision);
@@ -62,10 +49,25 @@ class DecisionsTest {
 
     @Test
     void theDecidedManifestCountsHoweverItIsSpelt() throws IOException {
-        Decisions decisions = new Decisions(store, "t");
+        Decisions decisions = new Lake(store).decisions("t");
         String spaced = new String(JsonRecords.encode(manifest(10)), UTF_8).replace(",", ", ");
         store.put(decisions.manifests().path(1), spaced.getBytes(UTF_8));
 
         assertThat(decisions.isFinished(deciding(manifest(10)))).isTrue();
+    }
+
+    @Test
+    void noFlippedBitChangesADecisionUnnoticed() throws IOException {
+        Decision decision = deciding(manifest(10)).next().build();
+        byte[] sound = JsonRecords.encode(decision);
+        for (int bit = 0; bit < sound.length * Byte.SIZE; bit++) {
+            byte[] damaged = sound.clone();
+            damaged[bit / Byte.SIZE] ^= (byte) (1 << bit % Byte.SIZE);
+            try {
+                assertThat(JsonRecords.decode("d", damaged, Decision.class)).isEqualTo(decision);
+            } catch (CorruptLakeException noticed) {
+                assertThat(noticed).isNotInstanceOf(CorruptLakeException.UnknownFormatException.class);
+            }
+        }
     }
 }

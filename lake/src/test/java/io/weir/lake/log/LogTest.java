@@ -3,9 +3,12 @@ package io.weir.lake.log;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.weir.lake.Lake;
 import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.memory.MemoryPool;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchBuilder;
+import io.weir.lake.store.ByteParts;
 import io.weir.lake.store.FolderStore;
 import io.weir.lake.store.Store;
 import java.io.IOException;
@@ -15,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -22,7 +26,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class LogTest {
-    private static final List<EpochLog> FIRST_EPOCH = List.of(new EpochLog(1, 0));
+    private static final EpochLog FIRST = new EpochLog(1, 0);
+    private static final List<EpochLog> FIRST_EPOCH = List.of(FIRST);
 
     @TempDir
     Path folder;
@@ -33,18 +38,19 @@ class LogTest {
     @BeforeEach
     void open() {
         store = new FolderStore(folder);
-        log = new Log(store, "t");
+        log = new Lake(store).log("t");
     }
 
-    private static byte[] entry(long number, int payloadBytes) {
+    private static ByteParts entry(long number, int payloadBytes) {
         Batch batch = new BatchBuilder(0, 0)
                 .add(null, Map.of(), new byte[payloadBytes])
                 .build(number, 0);
-        return LogEntry.encode(number, 0, new byte[0], List.of(batch));
+        return EntryFormat.encode(number, 0, new byte[0], List.of(batch), number + 1, 0)
+                .bytes();
     }
 
     private void write(int entries, int payloadBytes) throws IOException {
-        try (LogAppender appender = log.appender(1)) {
+        try (LogAppender appender = log.appender(FIRST)) {
             for (int number = 0; number < entries; number++) {
                 appender.write(number, entry(number, payloadBytes));
             }
@@ -53,25 +59,27 @@ class LogTest {
 
     private List<Long> close(long from) throws IOException {
         List<Long> numbers = new ArrayList<>();
-        log.close(1, from, entry -> numbers.add(entry.number()));
+        log.close(FIRST_EPOCH, from, entry -> numbers.add(entry.number()));
         return numbers;
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {900_000, 5_000_000})
+    @ValueSource(ints = {900_000, 5_000_000, 13_000_000})
     void entriesAreReadFromAnyPointAcrossChunksAndTrims(int payloadBytes) throws IOException {
-        int entries = 36_000_000 / payloadBytes;
+        int entries = Math.max(5, 36_000_000 / payloadBytes);
         write(entries, payloadBytes);
-        int chunks = log.chunks(1).list().size();
+        int chunks = log.chunks(FIRST).list(0).size();
         long from = entries - 3;
-        log.trim(1, from);
+        log.trim(FIRST, OptionalLong.empty(), from);
 
-        assertThat(log.chunks(1).list().size()).isLessThan(chunks);
+        assertThat(log.chunks(FIRST).list(0).size()).isLessThan(chunks);
         LogReader reader = log.reader(FIRST_EPOCH, from);
         List<Long> numbers = new ArrayList<>();
         while (reader.next() < entries) {
-            reader.read(entries)
-                    .forEach(entry -> numbers.add(entry.batches().get(0).firstOffset()));
+            try (MemoryPool.Charge large = log.charge()) {
+                reader.read(entries, large)
+                        .forEach(entry -> numbers.add(entry.batches().get(0).firstOffset()));
+            }
         }
         assertThat(numbers).containsExactly(from, from + 1, from + 2).isEqualTo(close(from));
     }
@@ -80,8 +88,8 @@ class LogTest {
     @ValueSource(ints = {1, 20, 60, 97})
     void halfAnEntryAtTheEndIsLeftOut(int bytes) throws IOException {
         write(2, 10);
-        try (Store.Appender appender = store.appender(log.chunks(1).path(0))) {
-            appender.append(Arrays.copyOf(entry(2, 10), bytes));
+        try (Store.Appender appender = store.appender(log.chunks(FIRST).path(0))) {
+            appender.append(Arrays.copyOf(entry(2, 10).joined(), bytes));
         }
         assertThat(close(0)).containsExactly(0L, 1L);
     }
@@ -89,7 +97,7 @@ class LogTest {
     @Test
     void damageBeforeTheEndIsNeverTakenForTheEnd() throws IOException {
         write(3, 10);
-        Path chunk = folder.resolve(log.chunks(1).path(0));
+        Path chunk = folder.resolve(log.chunks(FIRST).path(0));
         byte[] intact = Files.readAllBytes(chunk);
         for (int at = intact.length / 3; at < 2 * intact.length / 3; at++) {
             byte[] damaged = intact.clone();
@@ -106,5 +114,17 @@ class LogTest {
         assertThat(close(0)).isEmpty();
         log.dropBefore(2);
         assertThatThrownBy(() -> write(1, 10)).isInstanceOf(FencedException.class);
+    }
+
+    @Test
+    void aChunkThatIsDeletedUnderItsWriterIsNotWrittenOnInSilence() throws IOException {
+        try (LogAppender appender = log.appender(FIRST)) {
+            appender.write(0, entry(0, 10));
+            store.delete(log.chunks(FIRST).path(0));
+
+            assertThatThrownBy(() -> appender.write(1, entry(1, 10))).hasMessageContaining("was deleted");
+            appender.write(1, entry(1, 10));
+        }
+        assertThatThrownBy(() -> close(0)).hasMessageContaining("log entry 0 is missing");
     }
 }

@@ -22,7 +22,6 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
 
 class TopicOwnerTest {
@@ -64,16 +63,7 @@ class TopicOwnerTest {
         };
         return TopicOwner.claim(
                 new OwnerContext(
-                        lake,
-                        1,
-                        new NodeAddress("", "", 0),
-                        TWO_PRODUCERS,
-                        WINDOW,
-                        () -> now,
-                        manual,
-                        new Semaphore(1 << 20),
-                        topic -> {},
-                        new Semaphore(16)),
+                        lake, 1, new NodeAddress("", "", 0), TWO_PRODUCERS, WINDOW, () -> now, manual, topic -> {}),
                 lake.topics().define("t", stored -> TopicDefinition.defaults("t")));
     }
 
@@ -172,7 +162,7 @@ class TopicOwnerTest {
         assertThatThrownBy(() -> owner.append(failingAtTheSecond, null)).isInstanceOf(OutOfMemoryError.class);
 
         assertThatThrownBy(() -> append(owner, "a", 1)).hasMessage("topic t is restarting");
-        assertThatThrownBy(owner::poll).hasRootCauseMessage("Java heap space");
+        assertThat(owner.failure().orElseThrow()).hasRootCauseMessage("Java heap space");
         AppendResult next = written(append(claim(), "a", 1));
         assertThat(((AppendResult.Stored) next).firstOffsets()).containsExactly(1);
     }

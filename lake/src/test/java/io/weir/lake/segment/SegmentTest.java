@@ -23,7 +23,7 @@ class SegmentTest {
     }
 
     private String write(int messages, int payloadBytes) throws IOException {
-        BlockCompressor compressor = new BlockCompressor();
+        BlockCompressor compressor = new BlockCompressor(() -> 32 << 20);
         try (SegmentWriter writer = new SegmentWriter(new Staging(store, "t", 1).create(), compressor, 3, 100)) {
             for (long offset = 100; offset < 100 + messages; offset++) {
                 byte[] key = offset % 2 == 0 ? null : new byte[0];

@@ -13,6 +13,8 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentSkipListMap;
 
@@ -62,13 +64,14 @@ public class MemoryStore implements Store {
 
     @Override
     public List<String> folders(String folder) {
-        return list(folder).stream()
-                .map(entry -> entry.path().substring(folder.length() + 1))
-                .filter(rest -> rest.contains("/"))
-                .map(rest -> rest.substring(0, rest.indexOf('/')))
-                .distinct()
-                .sorted()
-                .toList();
+        SortedSet<String> names = new TreeSet<>();
+        for (String path : objects.subMap(folder + "/", folder + "0").keySet()) {
+            int end = path.indexOf('/', folder.length() + 1);
+            if (end > 0) {
+                names.add(path.substring(folder.length() + 1, end));
+            }
+        }
+        return List.copyOf(names);
     }
 
     @Override
@@ -82,6 +85,16 @@ public class MemoryStore implements Store {
     @Override
     public synchronized void put(String path, byte[] bytes) {
         written(path, objects.put(path, bytes));
+    }
+
+    /** Changes an object behind everyone's back. */
+    public synchronized void overwrite(String path, byte[] bytes) {
+        objects.put(path, bytes);
+    }
+
+    public synchronized void empty() {
+        objects.clear();
+        syncedLengths.clear();
     }
 
     @Override

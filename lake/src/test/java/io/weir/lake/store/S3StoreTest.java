@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weir.lake.Lake;
 import io.weir.lake.decision.Decision;
+import io.weir.lake.log.LogMark;
 import io.weir.lake.run.NodeAddress;
 import io.weir.lake.segment.Staging;
 import java.io.IOException;
@@ -55,7 +56,8 @@ class S3StoreTest extends StoreContract {
         assertThat(Minio.openUploads(location, dead)).hasSize(1);
 
         NodeAddress door = new NodeAddress("", "", 0);
-        Decision secondEpoch = Decision.none(1).claim(1, door, 0).claim(1, door, 0);
+        Decision secondEpoch =
+                Decision.none(1).next().number(2).claim(1, door, LogMark.START).build();
         new Lake(store).decisions("t").sweep(secondEpoch);
 
         assertThat(Minio.openUploads(location, dead)).isEmpty();

@@ -1,8 +1,12 @@
 package io.weir.lake.task;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -43,5 +47,24 @@ class SchedulerTest {
         accepted.await();
         queued.forEach(Runnable::run);
         assertThat(runs).hasValue(11);
+    }
+
+    @Test
+    void aBoundedSchedulerRunsSoManyAtOnceAndOutlivesATaskThatThrows() {
+        Deque<Runnable> started = new ArrayDeque<>();
+        Scheduler one = new BoundedScheduler(new PoolScheduler(started::add), 1);
+        List<Integer> ran = new ArrayList<>();
+        one.execute(() -> {
+            throw new IllegalStateException();
+        });
+        one.execute(() -> ran.add(1));
+        one.execute(() -> ran.add(2));
+        assertThat(started).hasSize(1);
+
+        assertThatThrownBy(started.remove()::run).isInstanceOf(IllegalStateException.class);
+        started.remove().run();
+
+        assertThat(ran).containsExactly(1, 2);
+        assertThat(started).isEmpty();
     }
 }

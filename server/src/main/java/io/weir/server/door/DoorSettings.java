@@ -6,6 +6,7 @@ import io.weir.server.routing.NodeRole;
 import io.weir.server.transport.HostPort;
 import io.weir.server.transport.TlsSettings;
 import java.io.Serializable;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a front door is given.
  *
+ * @param allowedOrigins those of the web pages that may publish; {@code *} is any
  * @param jobSecret a token made at submission, with which the job's own tasks publish, as they do dead letters
  */
 public record DoorSettings(
@@ -21,6 +23,7 @@ public record DoorSettings(
         HostPort http,
         AuthSettings auth,
         @Nullable TlsSettings tls,
+        List<String> allowedOrigins,
         boolean createTopics,
         Limits limits,
         String jobSecret)

@@ -1,5 +1,7 @@
 package io.weir.server.door;
 
+import static java.util.Objects.requireNonNull;
+
 import io.grpc.Channel;
 import io.grpc.ClientInterceptors;
 import io.grpc.Context;
@@ -14,8 +16,8 @@ import io.weir.lake.Limits;
 import io.weir.lake.error.FailureText;
 import io.weir.lake.error.FatalLakeException;
 import io.weir.lake.error.OperatorLog;
-import io.weir.lake.message.Frames;
 import io.weir.lake.run.NodeAddress;
+import io.weir.lake.task.Scheduler;
 import io.weir.server.auth.AdmissionInterceptor;
 import io.weir.server.auth.Authenticator;
 import io.weir.server.http.HttpEndpoint;
@@ -28,15 +30,19 @@ import io.weir.server.routing.TopicDirectory;
 import io.weir.server.transport.HostPort;
 import io.weir.server.transport.ServerIdentity;
 import io.weir.sources.flink.ReaderHost;
-import io.weir.sources.publish.MemoryBudget;
 import io.weir.sources.publish.PublishContext;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +51,8 @@ import org.jspecify.annotations.Nullable;
  * {@link Router} takes that to the topic's owner.
  */
 public final class FrontDoor implements ReaderHost, AutoCloseable {
-    private static final long MIN_BUDGET_BYTES = 128L << 20;
+    private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(10);
+    private static final int LOOKUP_THREADS = 32;
 
     private final String id = UUID.randomUUID().toString();
     private final Lake lake;
@@ -60,6 +67,7 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
 
     private final GrpcEndpoint grpcEndpoint;
 
+    private @Nullable HttpEndpoint httpEndpoint;
     private HostPort grpc;
     private HostPort http;
 
@@ -72,7 +80,10 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
         this.access = new Authenticator(settings.authWithJob());
         this.identity = settings.tls() == null ? null : new ServerIdentity(settings.tls());
         this.creator = new TopicCreator(
-                lake.topics(), settings.createTopics(), settings.limits().topics());
+                lake,
+                settings.role(),
+                settings.createTopics(),
+                settings.limits().topics());
         this.directory = new TopicDirectory(lake, creator, id, settings.role());
         this.grpcEndpoint = new GrpcEndpoint(access);
         this.relays = new RelayChannels(
@@ -117,29 +128,36 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
      * Starts serving.
      *
      * @param routed more services that run at a topic's owner; each call's first request has a field {@code topic}
-     * @param local services that run at any door
+     * @param local services that run at any door, and may block
      * @param pages more of HTTP, by path
      */
     public void open(
             List<ServerServiceDefinition> routed, List<ServerServiceDefinition> local, Map<String, HttpPage> pages)
             throws IOException {
         Limits limits = settings.limits();
-        long largestRequest = 2L * limits.requestBytes() + (long) Frames.OVERHEAD * limits.requestMessages();
-        MemoryBudget budget =
-                new MemoryBudget(Math.max(MIN_BUDGET_BYTES, largestRequest + 4L * GrpcEndpoint.ENVELOPE_BYTES));
-        Router router = new Router(id, directory, access, relays);
-        List<ServerServiceDefinition> services = Stream.concat(
-                        new PublishContext(lake, directory, limits, budget).services().stream(), routed.stream())
+        Router router = new Router(id, directory, access, relays, grpcEndpoint.calls());
+        PublishContext publishing = new PublishContext(
+                lake, directory, limits, grpcEndpoint.calls(), Scheduler.threads("weir-lookup", LOOKUP_THREADS));
+        List<ServerServiceDefinition> services = Stream.concat(publishing.services().stream(), routed.stream())
                 .map(router::route)
                 .toList();
         grpcEndpoint.serveInProcess(id, services);
-        List<ServerServiceDefinition> all =
-                Stream.concat(services.stream(), local.stream()).toList();
-        grpc = listen("grpc", grpc, address -> grpcEndpoint.listen(address, identity, limits.requestBytes(), all));
+        grpc = listen(
+                "grpc",
+                grpc,
+                address -> grpcEndpoint.listen(
+                        address, identity, limits.requestBytes(), lake.memory().heapBytes(), services, local));
         http = listen("http", http, address -> {
             HttpEndpoint door = new HttpEndpoint(
-                    address, identity == null ? null : identity.context(), access, loopback, limits, pages);
+                    address,
+                    identity == null ? null : identity.context(),
+                    access,
+                    loopback,
+                    limits,
+                    settings.allowedOrigins(),
+                    pages);
             closers.push(door::close);
+            httpEndpoint = door;
             return door.start();
         });
     }
@@ -161,6 +179,18 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
             HostPort free = listen(key, new HostPort(address.host(), 0), listener);
             OperatorLog.warn(address + " is in use, so this task manager serves " + key + " on " + free);
             return free;
+        }
+    }
+
+    /** Refuses new publishes and fails {@code /healthz}, and gives the requests that are under way ten seconds to end. */
+    public void drain() throws InterruptedException {
+        try {
+            CompletableFuture.allOf(
+                            grpcEndpoint.drain(), requireNonNull(httpEndpoint).drain())
+                    .get(DRAIN_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
+        } catch (ExecutionException | TimeoutException e) {
+            OperatorLog.warn("stopping with requests unanswered after " + DRAIN_TIMEOUT.toSeconds()
+                    + " s; their publishers must send them again");
         }
     }
 

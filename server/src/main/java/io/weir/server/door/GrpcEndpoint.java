@@ -1,8 +1,11 @@
 package io.weir.server.door;
 
 import io.grpc.InsecureServerCredentials;
+import io.grpc.Metadata;
 import io.grpc.Server;
 import io.grpc.ServerBuilder;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallExecutorSupplier;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.inprocess.InProcessServerBuilder;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
@@ -26,14 +29,24 @@ import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A front door's gRPC servers, one in process and one on the network, and the threads that they run on. */
 final class GrpcEndpoint implements AutoCloseable {
     /** What a request may hold besides its messages. */
     static final int ENVELOPE_BYTES = 1 << 20;
+
+    /** Routed services wait for nothing on these. */
+    private static final int CALL_THREADS =
+            Math.max(32, 2 * Runtime.getRuntime().availableProcessors());
+
+    /** One for each SeaweedMQ publisher that a door takes, and more for status. */
+    private static final int BLOCKING_CALL_THREADS = 600;
 
     private final Authenticator access;
     private final Deque<Server> servers = new ArrayDeque<>();
@@ -42,7 +55,10 @@ final class GrpcEndpoint implements AutoCloseable {
             new MultiThreadIoEventLoopGroup(new DefaultThreadFactory("weir-grpc", true), NioIoHandler.newFactory());
 
     /** gRPC's shared executor is not given back after a TLS connection, and its keeper would outlive the job. */
-    private final Executor calls = Scheduler.threads("weir-call");
+    private final Executor calls = Scheduler.threads("weir-call", CALL_THREADS);
+
+    private final Executor blockingCalls = Scheduler.threads("weir-blocking-call", BLOCKING_CALL_THREADS);
+    private final StreamDrain streams = new StreamDrain();
 
     GrpcEndpoint(Authenticator access) {
         this.access = access;
@@ -53,19 +69,34 @@ final class GrpcEndpoint implements AutoCloseable {
         return network;
     }
 
+    /** For work that waits for nothing. */
+    Executor calls() {
+        return calls;
+    }
+
     /** Serves callers in this JVM, under a name that is unique in it. */
     void serveInProcess(String name, List<ServerServiceDefinition> services) throws IOException {
         start(InProcessServerBuilder.forName(name).addServices(services));
     }
 
-    /** Serves the network, with health and reflection beside the services. Returns the port that it got. */
+    /**
+     * Serves the network, with health and reflection beside the services. Returns the port that it got.
+     *
+     * @param blocking services whose calls may block
+     */
     @SuppressWarnings("deprecation") // Many tools still speak only the first version of reflection.
     int listen(
             HostPort address,
             @Nullable ServerIdentity identity,
             int requestBytes,
-            List<ServerServiceDefinition> services)
+            long heapBytes,
+            List<ServerServiceDefinition> services,
+            List<ServerServiceDefinition> blocking)
             throws IOException {
+        Set<String> blockingNames = blocking.stream()
+                .map(service -> service.getServiceDescriptor().getName())
+                .collect(Collectors.toSet());
+        InboundMemory inbound = new InboundMemory(Math.max(heapBytes / 8, requestBytes + 16L * ENVELOPE_BYTES));
         ServerBuilder<?> builder = NettyServerBuilder.forAddress(
                         new InetSocketAddress(address.host(), address.port()),
                         identity == null ? InsecureServerCredentials.create() : identity.server())
@@ -75,13 +106,24 @@ final class GrpcEndpoint implements AutoCloseable {
                 // Netty reads 64 KiB at most, and copies all that it has whenever a frame straddles two reads.
                 .withChildOption(ChannelOption.RECVBUF_ALLOCATOR, new AdaptiveRecvByteBufAllocator(64, 2048, 1 << 20))
                 .maxInboundMessageSize(requestBytes + ENVELOPE_BYTES)
+                .addStreamTracerFactory(inbound)
+                .intercept(streams)
+                .intercept(inbound)
+                .callExecutor(new ServerCallExecutorSupplier() {
+                    @Override
+                    public <Q, A> @Nullable Executor getExecutor(ServerCall<Q, A> call, Metadata headers) {
+                        return blockingNames.contains(call.getMethodDescriptor().getServiceName())
+                                ? blockingCalls
+                                : null;
+                    }
+                })
                 .keepAliveTime(30, TimeUnit.SECONDS)
                 .permitKeepAliveTime(5, TimeUnit.SECONDS)
                 .permitKeepAliveWithoutCalls(true)
                 .addService(new HealthStatusManager().getHealthService())
                 .addService(ProtoReflectionServiceV1.newInstance())
                 .addService(ProtoReflectionService.newInstance());
-        return start(builder.addServices(services)).getPort();
+        return start(builder.addServices(services).addServices(blocking)).getPort();
     }
 
     private Server start(ServerBuilder<?> builder) throws IOException {
@@ -99,6 +141,11 @@ final class GrpcEndpoint implements AutoCloseable {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
+    }
+
+    /** Completes when the publishers' streams have ended. New ones are refused. */
+    CompletableFuture<?> drain() {
+        return streams.drain(blockingCalls);
     }
 
     /** Ends every call, and frees the port. */

@@ -1,28 +1,34 @@
 package io.weir.server.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.grpc.Channel;
-import io.grpc.Context;
-import io.grpc.Metadata;
-import io.grpc.Status;
 import io.grpc.StatusException;
-import io.weir.connector.GrpcStatuses;
 import io.weir.lake.Limits;
 import io.weir.lake.error.FailureText;
+import io.weir.lake.task.Scheduler;
 import io.weir.server.auth.AdmissionInterceptor;
 import io.weir.server.auth.Authenticator;
 import io.weir.server.transport.HostPort;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import javax.net.ssl.SSLContext;
 import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.http.HttpStatus;
+import org.eclipse.jetty.http.pathmap.PathSpec;
 import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
@@ -33,8 +39,10 @@ import org.eclipse.jetty.server.SecureRequestCustomizer;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
 import org.eclipse.jetty.server.SslConnectionFactory;
+import org.eclipse.jetty.server.handler.CrossOriginHandler;
 import org.eclipse.jetty.server.handler.ErrorHandler;
-import org.eclipse.jetty.util.Blocker;
+import org.eclipse.jetty.server.handler.GracefulHandler;
+import org.eclipse.jetty.server.handler.PathMappingsHandler;
 import org.eclipse.jetty.util.Callback;
 import org.eclipse.jetty.util.ssl.SslContextFactory;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
@@ -42,12 +50,22 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The HTTP server: publishing, {@code /healthz}, and the pages that it is given. */
+/** The HTTP server: publishing, {@code /healthz}, and the pages that it is given. Its own threads wait for nothing. */
 public final class HttpEndpoint implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(HttpEndpoint.class);
     private static final Pattern MESSAGES = Pattern.compile("/v1/topics/([^/]*)/messages");
-    private static final int MAX_THREADS = 256;
+    private static final int MAX_THREADS = 64;
+    private static final Duration PAGE_TIMEOUT = Duration.ofSeconds(60);
+    private static final int PAGE_THREADS = 64;
+    private static final int MAX_PAGE_REQUESTS = 1024;
+
+    /** Longer than load balancers keep theirs, from 60 to 600 s, or they would send a request as this end closes. */
+    private static final Duration IDLE_CONNECTION = Duration.ofSeconds(620);
+
+    private static final Duration IDLE_CONNECTION_WHEN_FULL = Duration.ofSeconds(5);
+    private static final Duration IDLE_REQUEST = Duration.ofSeconds(30);
     private static final int MAX_CONNECTIONS = 10_000;
+    private static final int ACCEPT_QUEUE = 4096;
     private static final int MAX_HEADER_BYTES = 32 << 10;
 
     /** A page may use this port's scripts, styles and data, and nothing else. */
@@ -60,6 +78,9 @@ public final class HttpEndpoint implements AutoCloseable {
     private final Authenticator access;
     private final MessagesRoute messages;
     private final Map<String, HttpPage> pages;
+    private final GracefulHandler graceful = new GracefulHandler();
+    private final Executor pageThreads = Scheduler.threads("weir-page", PAGE_THREADS);
+    private final Semaphore pageRequests = new Semaphore(MAX_PAGE_REQUESTS);
 
     public HttpEndpoint(
             HostPort address,
@@ -67,6 +88,7 @@ public final class HttpEndpoint implements AutoCloseable {
             Authenticator access,
             Channel weir,
             Limits limits,
+            List<String> allowedOrigins,
             Map<String, HttpPage> pages) {
         this.access = access;
         this.messages = new MessagesRoute(weir, limits);
@@ -78,6 +100,7 @@ public final class HttpEndpoint implements AutoCloseable {
         server = new Server(threads);
         HttpConfiguration http = new HttpConfiguration();
         http.setSendServerVersion(false);
+        http.setIdleTimeout(IDLE_REQUEST.toMillis());
         http.setRequestHeaderSize(MAX_HEADER_BYTES);
         if (tls == null) {
             connector = new ServerConnector(server, 1, 1, new HttpConnectionFactory(http));
@@ -91,28 +114,62 @@ public final class HttpEndpoint implements AutoCloseable {
         }
         connector.setHost(address.host());
         connector.setPort(address.port());
+        connector.setIdleTimeout(IDLE_CONNECTION.toMillis());
+        connector.setAcceptQueueSize(ACCEPT_QUEUE);
         server.addConnector(connector);
-        server.addBean(new NetworkConnectionLimit(MAX_CONNECTIONS, server));
+        NetworkConnectionLimit connections = new NetworkConnectionLimit(MAX_CONNECTIONS, server);
+        connections.setEndPointIdleTimeout(IDLE_CONNECTION_WHEN_FULL.toMillis());
+        server.addBean(connections);
         server.setErrorHandler((request, response, callback) -> {
             Object message = request.getAttribute(ErrorHandler.ERROR_MESSAGE);
             String text = message == null ? HttpStatus.getMessage(response.getStatus()) : message.toString();
             return send(HttpReply.error(response.getStatus(), text), response, callback);
         });
-        server.setHandler(new Handler.Abstract() {
-            @Override
-            public boolean handle(Request request, Response response, Callback callback) {
-                HttpReply reply = answer(request, response);
-                try (Blocker.Callback sent = Blocker.callback()) {
-                    send(reply, response, sent);
-                    sent.block();
-                    RequestBody.discardRest(request);
-                    callback.succeeded();
-                } catch (IOException e) {
-                    callback.failed(e);
+        PathMappingsHandler routes = new PathMappingsHandler();
+        routes.addMapping(PathSpec.from("/"), new Routes());
+        if (!allowedOrigins.isEmpty()) {
+            routes.addMapping(PathSpec.from("/v1/topics/*"), forBrowsers(allowedOrigins));
+        }
+        graceful.setHandler(routes);
+        server.setHandler(graceful);
+    }
+
+    private Handler forBrowsers(List<String> origins) {
+        CrossOriginHandler cors = new CrossOriginHandler();
+        cors.setAllowedOriginPatterns(origins.stream()
+                .map(origin -> origin.equals("*") ? origin : Pattern.quote(origin))
+                .collect(Collectors.toSet()));
+        cors.setAllowedMethods(Set.of("POST"));
+        cors.setAllowedHeaders(Set.of("*"));
+        cors.setExposedHeaders(Set.of(HttpHeader.RETRY_AFTER.asString()));
+        cors.setAllowCredentials(false);
+        cors.setPreflightMaxAge(Duration.ofHours(1));
+        // A preflight carries no token.
+        cors.setDeliverPreflightRequests(false);
+        cors.setHandler(new Routes());
+        return cors;
+    }
+
+    private final class Routes extends Handler.Abstract {
+        @Override
+        public boolean handle(Request request, Response response, Callback callback) {
+            // While the answer is awaited the connection is quiet, and each route has a deadline of its own for that.
+            request.addIdleTimeoutListener(quiet -> false);
+            RequestBody body = new RequestBody(request);
+            var unused = answer(request, response, body).whenComplete((reply, failure) -> {
+                if (failure != null) {
+                    callback.failed(failure);
+                } else {
+                    send(reply, response, Callback.from(() -> body.discardRest(callback::succeeded), callback::failed));
                 }
-                return true;
-            }
-        });
+            });
+            return true;
+        }
+    }
+
+    /** Answers new requests with 503, and completes when those under way have their answers. */
+    public CompletableFuture<?> drain() {
+        return graceful.shutdown();
     }
 
     /** Returns the port. */
@@ -126,11 +183,12 @@ public final class HttpEndpoint implements AutoCloseable {
         return connector.getLocalPort();
     }
 
-    private HttpReply answer(Request request, Response response) {
+    private CompletableFuture<HttpReply> answer(Request request, Response response, RequestBody body) {
         String path = request.getHttpURI().getPath();
         try {
             if (path.equals("/healthz")) {
-                return isRead(request) ? new HttpReply(200, "text/plain", "ok\n") : onlyAllow("GET", response);
+                return completedFuture(
+                        isRead(request) ? new HttpReply(200, "text/plain", "ok\n") : onlyAllow("GET", response));
             }
             for (Map.Entry<String, HttpPage> page : pages.entrySet()) {
                 if (path.equals(page.getKey()) || path.startsWith(page.getKey() + "/")) {
@@ -141,34 +199,46 @@ public final class HttpEndpoint implements AutoCloseable {
             Matcher topic = MESSAGES.matcher(path);
             if (topic.matches()) {
                 return request.getMethod().equals("POST")
-                        ? messages.post(topic.group(1), request, caller)
-                        : onlyAllow("POST", response);
+                        ? messages.post(topic.group(1), request, body, caller)
+                        : completedFuture(onlyAllow("POST", response));
             }
-
-            return HttpReply.error(404, "there is no such route; publish with POST /v1/topics/<topic>/messages");
+            return completedFuture(
+                    HttpReply.error(404, "there is no such route; publish with POST /v1/topics/<topic>/messages"));
         } catch (StatusException e) {
-            return refusal(e.getStatus(), e.getTrailers());
-        } catch (IOException e) {
-            return HttpReply.error(503, FailureText.of(e));
+            return completedFuture(HttpReply.refusal(e.getStatus(), e.getTrailers()));
         }
     }
 
-    private HttpReply show(HttpPage page, String path, Request request, Response response)
-            throws StatusException, IOException {
+    /** A page may wait for the lake, so it has a thread apart from the server's. */
+    private CompletableFuture<HttpReply> show(HttpPage page, String path, Request request, Response response)
+            throws StatusException {
         String header = page.needsToken() ? request.getHeaders().get(HttpHeader.AUTHORIZATION) : null;
         Authenticator.Caller caller = page.needsToken() ? access.caller(header) : Authenticator.Caller.NOBODY;
         if (!isRead(request)) {
-            return onlyAllow("GET", response);
+            return completedFuture(onlyAllow("GET", response));
         }
         response.getHeaders().put("Content-Security-Policy", CONTENT_SECURITY_POLICY);
         response.getHeaders().put(HttpHeader.CACHE_CONTROL, "no-store");
-        Context context = AdmissionInterceptor.contextOf(caller, header);
-        Context before = context.attach();
-        try {
-            return page.get(path, query(request), caller);
-        } finally {
-            context.detach(before);
+        Map<String, String> query = query(request);
+        if (!pageRequests.tryAcquire()) {
+            return completedFuture(HttpReply.error(503, MAX_PAGE_REQUESTS + " requests for pages are waiting"));
         }
+        return CompletableFuture.supplyAsync(
+                        () -> {
+                            try {
+                                return page.get(path, query, caller);
+                            } catch (IOException e) {
+                                return HttpReply.error(503, FailureText.of(e));
+                            } finally {
+                                pageRequests.release();
+                            }
+                        },
+                        AdmissionInterceptor.contextOf(caller, header).fixedContextExecutor(pageThreads))
+                .copy()
+                .completeOnTimeout(
+                        HttpReply.error(503, "the lake has not answered in time"),
+                        PAGE_TIMEOUT.toSeconds(),
+                        TimeUnit.SECONDS);
     }
 
     private static boolean isRead(Request request) {
@@ -184,22 +254,6 @@ public final class HttpEndpoint implements AutoCloseable {
     private static HttpReply onlyAllow(String method, Response response) {
         response.getHeaders().put(HttpHeader.ALLOW, method);
         return HttpReply.error(405, "this route takes only " + method);
-    }
-
-    private static HttpReply refusal(Status status, @Nullable Metadata trailers) {
-        int code = switch (status.getCode()) {
-            case INVALID_ARGUMENT -> 400;
-            case UNAUTHENTICATED -> 401;
-            case PERMISSION_DENIED -> 403;
-            case NOT_FOUND -> 404;
-            case FAILED_PRECONDITION -> 409;
-            case RESOURCE_EXHAUSTED -> 413;
-            default -> GrpcStatuses.isOverload(trailers) ? 429 : 503;
-        };
-        return HttpReply.error(
-                code,
-                Objects.requireNonNullElse(
-                        status.getDescription(), status.getCode().name()));
     }
 
     private static boolean send(HttpReply reply, Response response, Callback callback) {

@@ -4,33 +4,27 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.ByteString;
+import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.Metadata;
 import io.grpc.StatusException;
-import io.grpc.StatusRuntimeException;
-import io.grpc.stub.MetadataUtils;
 import io.weir.api.relay.PublishBodyRequest;
-import io.weir.api.relay.PublishBodyResponse;
 import io.weir.api.relay.RelayServiceGrpc;
-import io.weir.connector.GrpcStatuses;
 import io.weir.lake.Limits;
 import io.weir.lake.error.FailureText;
 import io.weir.lake.layout.TopicName;
-import io.weir.lake.owner.RefusedException;
 import io.weir.server.auth.Authenticator;
 import io.weir.server.auth.Right;
-import io.weir.sources.publish.MemoryBudget;
-import java.io.IOException;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import org.eclipse.jetty.http.HttpField;
 import org.eclipse.jetty.http.HttpFields;
 import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.server.Request;
-import org.eclipse.jetty.util.BufferUtil;
 
-/** {@code POST /v1/topics/<topic>/messages}: reads the body, and takes it whole to the topic's owner. */
+/** {@code POST /v1/topics/<topic>/messages}: checks the request, and relays its body to the topic's owner. */
 final class MessagesRoute {
     private static final String HEADER_PREFIX = "weir-header-";
     private static final Set<String> COMPRESSIONS = Set.of("gzip", "x-gzip", "zstd");
@@ -38,43 +32,42 @@ final class MessagesRoute {
 
     private final Channel weir;
     private final Limits limits;
-    private final MemoryBudget bodies;
 
     MessagesRoute(Channel weir, Limits limits) {
         this.weir = weir;
         this.limits = limits;
-        this.bodies = new MemoryBudget(Math.max(64L << 20, 2L * limits.requestBytes()));
     }
 
-    HttpReply post(String topic, Request request, Authenticator.Caller caller) throws StatusException {
+    CompletableFuture<HttpReply> post(String topic, Request request, RequestBody body, Authenticator.Caller caller)
+            throws StatusException {
         HttpFields fields = request.getHeaders();
         String encoding = Objects.requireNonNullElse(fields.get(HttpHeader.CONTENT_ENCODING), "identity")
                 .toLowerCase(Locale.ROOT);
         if (!encoding.equals("identity") && !COMPRESSIONS.contains(encoding)) {
-            return HttpReply.error(415, "Content-Encoding " + encoding + " is not supported; use gzip or zstd");
+            return CompletableFuture.completedFuture(
+                    HttpReply.error(415, "Content-Encoding " + encoding + " is not supported; use gzip or zstd"));
         }
-        try (MemoryBudget.Charge charge = bodies.charge()) {
+        PublishBodyRequest head;
+        try {
             caller.require(Right.PUBLISH, TopicName.check(topic));
-            PublishBodyRequest.Builder publish =
-                    describe(fields).setTopic(topic).setFraming(framing(fields, encoding));
-            publish.setBody(read(request, charge));
-            Metadata headers = new Metadata();
-            if (fields.contains(HttpHeader.AUTHORIZATION)) {
-                headers.put(Authenticator.AUTHORIZATION, fields.get(HttpHeader.AUTHORIZATION));
-            }
-            PublishBodyResponse response = RelayServiceGrpc.newBlockingStub(weir)
-                    .withInterceptors(MetadataUtils.newAttachHeadersInterceptor(headers))
-                    .publishBody(publish.build());
-            return HttpReply.json(response.getStatus(), response.getJson());
+            head = describe(fields)
+                    .setTopic(topic)
+                    .setFraming(framing(fields, encoding))
+                    .build();
         } catch (IllegalArgumentException e) {
-            return HttpReply.error(400, FailureText.of(e));
-        } catch (IOException e) {
-            return HttpReply.error(400, "the request's body did not arrive whole, so none of it was stored");
-        } catch (RefusedException e) {
-            throw GrpcStatuses.of(e).asException(GrpcStatuses.trailers(e));
-        } catch (StatusRuntimeException e) {
-            throw e.getStatus().asException(e.getTrailers());
+            return CompletableFuture.completedFuture(HttpReply.error(400, FailureText.of(e)));
         }
+        if (request.getLength() > limits.requestBytes()) {
+            return CompletableFuture.completedFuture(HttpReply.error(413, limits.requestTooLarge()));
+        }
+        Metadata headers = new Metadata();
+        if (fields.contains(HttpHeader.AUTHORIZATION)) {
+            headers.put(Authenticator.AUTHORIZATION, fields.get(HttpHeader.AUTHORIZATION));
+        }
+        CallOptions options = CallOptions.DEFAULT
+                .withExecutor(request.getComponents().getExecutor())
+                .withDeadlineAfter(BodyRelay.UPLOAD_TIMEOUT);
+        return new BodyRelay(weir.newCall(RelayServiceGrpc.getPublishBodyMethod(), options), body).start(headers, head);
     }
 
     private static PublishBodyRequest.Builder describe(HttpFields fields) {
@@ -110,24 +103,5 @@ final class MessagesRoute {
         return COMPRESSIONS.contains(encoding)
                 ? PublishBodyRequest.Framing.FRAMING_COMPRESSED
                 : PublishBodyRequest.Framing.FRAMING_UNSPECIFIED;
-    }
-
-    /** Room is charged as bytes arrive, so a client that announces a large body and stalls holds none. */
-    private ByteString read(Request request, MemoryBudget.Charge charge) throws IOException, RefusedException {
-        checkSize(request.getLength());
-        ByteString.Output body = ByteString.newOutput();
-        RequestBody.read(request, chunk -> {
-            long size = (long) body.size() + chunk.remaining();
-            checkSize(size);
-            charge.raiseTo(size);
-            BufferUtil.writeTo(chunk, body);
-        });
-        return body.toByteString();
-    }
-
-    private void checkSize(long bytes) throws RefusedException {
-        if (bytes > limits.requestBytes()) {
-            throw new RefusedException(RefusedException.Reason.TOO_LARGE, limits.requestTooLarge());
-        }
     }
 }

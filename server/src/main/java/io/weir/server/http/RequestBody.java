@@ -1,59 +1,102 @@
 package io.weir.server.http;
 
-import io.weir.lake.owner.RefusedException;
-import java.io.EOFException;
-import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.Objects;
 import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.server.Request;
-import org.eclipse.jetty.util.Blocker;
+import org.jspecify.annotations.Nullable;
 
-/** Reads a request's body. Unlike Jetty's stream, it can be left halfway without failing the request. */
+/** Reads a request's body as it comes, and only as fast as it is taken. No thread waits for it. */
 final class RequestBody {
     private static final long MAX_DISCARDED_BYTES = 256 << 20;
 
-    private RequestBody() {}
+    private final Request request;
+    private @Nullable Taker taker;
+    private boolean awaited;
+    private boolean ended;
 
-    static void read(Request request, Chunks chunks) throws IOException, RefusedException {
-        while (true) {
+    RequestBody(Request request) {
+        this.request = request;
+    }
+
+    /** In the place of any taker before. */
+    synchronized void giveTo(Taker next) {
+        taker = next;
+        if (ended) {
+            next.end(null);
+        }
+        resume();
+    }
+
+    /** Call when the taker has become ready. */
+    synchronized void resume() {
+        while (!ended && !awaited && taker != null && taker.isReady()) {
             Content.Chunk chunk = request.read();
             if (chunk == null) {
-                try (Blocker.Runnable arrival = Blocker.runnable()) {
-                    request.demand(arrival);
-                    arrival.block();
-                }
-                continue;
+                taker.pause();
+                awaited = true;
+                request.demand(this::arrived);
+            } else {
+                take(chunk, taker);
             }
-            try {
-                if (Content.Chunk.isFailure(chunk)) {
-                    throw new IOException(chunk.getFailure());
-                }
-                chunks.take(chunk.getByteBuffer());
-                if (chunk.isLast()) {
-                    return;
-                }
-            } finally {
-                chunk.release();
-            }
+        }
+    }
+
+    private synchronized void arrived() {
+        awaited = false;
+        resume();
+    }
+
+    private void take(Content.Chunk chunk, Taker to) {
+        ended = chunk.isLast() || Content.Chunk.isFailure(chunk);
+        try {
+            to.take(chunk.getByteBuffer());
+        } finally {
+            chunk.release();
+        }
+        if (ended && Objects.equals(to, taker)) {
+            to.end(chunk.getFailure());
         }
     }
 
     /** Many clients send a whole body before they read. If the connection closed on them, they would see no answer. */
-    static void discardRest(Request request) {
-        AtomicLong discarded = new AtomicLong();
-        try {
-            read(request, chunk -> {
-                if (discarded.addAndGet(chunk.remaining()) > MAX_DISCARDED_BYTES) {
-                    throw new EOFException();
+    void discardRest(Runnable then) {
+        giveTo(new Taker() {
+            private long left = MAX_DISCARDED_BYTES;
+
+            @Override
+            public boolean isReady() {
+                return left >= 0;
+            }
+
+            @Override
+            public void take(ByteBuffer bytes) {
+                left -= bytes.remaining();
+                if (left < 0) {
+                    // The server closes a connection with bytes left unread.
+                    then.run();
                 }
-            });
-        } catch (IOException | RefusedException end) {
-            // The answer is sent, and the server closes a connection with bytes left unread.
-        }
+            }
+
+            @Override
+            public void end(@Nullable Throwable failure) {
+                if (left >= 0) {
+                    then.run();
+                }
+            }
+        });
     }
 
-    interface Chunks {
-        void take(ByteBuffer chunk) throws IOException, RefusedException;
+    /** It is called under the body's lock. */
+    interface Taker {
+        boolean isReady();
+
+        /** The bytes are its own only during the call. */
+        void take(ByteBuffer bytes);
+
+        /** No more is at hand. */
+        default void pause() {}
+
+        void end(@Nullable Throwable failure);
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.protobuf.Descriptors;
 import com.google.protobuf.MessageOrBuilder;
+import io.grpc.Context;
 import io.grpc.ForwardingServerCall;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
@@ -19,9 +20,14 @@ import io.weir.lake.owner.RefusedException;
 import io.weir.server.auth.Authenticator;
 import io.weir.server.auth.Right;
 import io.weir.sources.publish.RawPublishRequest;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,9 +57,11 @@ public final class Router {
     private final TopicDirectory directory;
     private final Authenticator access;
     private final RelayChannels relays;
+    private final Executor calls;
 
-    public Router(String doorId, TopicDirectory directory, Authenticator access, RelayChannels relays) {
+    public Router(String doorId, TopicDirectory directory, Authenticator access, RelayChannels relays, Executor calls) {
         this.doorId = doorId;
+        this.calls = calls;
         this.directory = directory;
         this.access = access;
         this.relays = relays;
@@ -103,6 +111,10 @@ public final class Router {
         private final ServerMethodDefinition<Q, A> method;
         private final ServerCall<Q, A> call;
         private final Metadata headers;
+        /** What has happened to the call while its route was being looked for. */
+        private final List<Consumer<ServerCall.Listener<Q>>> missed = new ArrayList<>();
+
+        private boolean asked;
         private ServerCall.@Nullable Listener<Q> target;
 
         Unrouted(ServerMethodDefinition<Q, A> method, ServerCall<Q, A> call, Metadata headers) {
@@ -112,15 +124,23 @@ public final class Router {
         }
 
         @Override
-        public void onMessage(Q request) {
-            if (target != null) {
-                target.onMessage(request);
+        public synchronized void onMessage(Q request) {
+            if (asked) {
+                pass(listener -> listener.onMessage(request));
                 return;
             }
+            asked = true;
+            missed.add(listener -> listener.onMessage(request));
+            missed.add(ServerCall.Listener::onReady);
             try {
-                target = start(topicOf(request), request);
-                target.onMessage(request);
-                target.onReady();
+                String topic = topicOf(request);
+                CompletableFuture<TopicDirectory.Route> route = directory.route(admit(topic, request));
+                if (route.isDone()) {
+                    start(topic, route);
+                } else {
+                    Executor inContext = Context.current().fixedContextExecutor(calls);
+                    var unused = route.whenCompleteAsync((found, failure) -> start(topic, route), inContext);
+                }
             } catch (RefusedException e) {
                 refuse(GrpcStatuses.of(e));
             } catch (StatusException e) {
@@ -128,13 +148,34 @@ public final class Router {
             }
         }
 
-        private ServerCall.Listener<Q> start(String topic, Q request) throws RefusedException, StatusException {
+        private synchronized void start(String topic, CompletableFuture<TopicDirectory.Route> route) {
+            try {
+                ServerCall<Q, A> resumed = new FirstRequestTaken<>(call);
+                ServerCall.Listener<Q> started = route.join() instanceof TopicDirectory.Remote remote
+                        ? relays.relay(resumed, headers, topic, remote.door(), () -> directory.forget(remote.door()))
+                        : method.getServerCallHandler().startCall(resumed, headers);
+                target = started;
+                missed.forEach(event -> event.accept(started));
+                missed.clear();
+            } catch (RuntimeException e) {
+                RefusedException refusal = RefusedException.of(e);
+                // Publishers and subscribers wait for a repair. Others are told at once.
+                boolean waits = refusal.reason() == RefusedException.Reason.DAMAGED && CREATING.contains(name());
+                refuse(waits ? Status.UNAVAILABLE.withDescription(refusal.getMessage()) : GrpcStatuses.of(refusal));
+            }
+        }
+
+        private String name() {
+            return requireNonNull(method.getMethodDescriptor().getBareMethodName());
+        }
+
+        private TopicDirectory.Lookup admit(String topic, Q request) throws RefusedException, StatusException {
             String meantFor = headers.get(DOOR);
             if (meantFor != null && !meantFor.equals(doorId)) {
                 throw new RefusedException(
                         RefusedException.Reason.UNAVAILABLE, "the owner of topic " + topic + " is gone");
             }
-            String name = requireNonNull(method.getMethodDescriptor().getBareMethodName());
+            String name = name();
             Authenticator.Caller caller = access.caller(headers.get(Authenticator.AUTHORIZATION));
             boolean ownerStatus = name.equals(OWNER_STATUS);
             if (!ownerStatus || !caller.covers(topic)) {
@@ -146,47 +187,46 @@ public final class Router {
             if (!deadLetters.isEmpty()) {
                 caller.require(Right.PUBLISH, deadLetters);
             }
-            ServerCall<Q, A> resumed = new FirstRequestTaken<>(call);
-            TopicDirectory.Route route =
-                    directory.route(topic, CREATING.contains(name), !headers.containsKey(LAST_HOP), !ownerStatus);
-            return route instanceof TopicDirectory.Remote remote
-                    ? relays.relay(resumed, headers, topic, remote.door(), () -> directory.forget(remote.door()))
-                    : method.getServerCallHandler().startCall(resumed, headers);
+            return new TopicDirectory.Lookup(
+                    topic, CREATING.contains(name), !headers.containsKey(LAST_HOP), !ownerStatus);
         }
 
         private void refuse(Status status) {
             target = new ServerCall.Listener<>() {};
+            missed.clear();
             call.close(status, new Metadata());
         }
 
+        private synchronized void pass(Consumer<ServerCall.Listener<Q>> event) {
+            if (target != null) {
+                event.accept(target);
+            } else if (asked) {
+                missed.add(event);
+            }
+        }
+
         @Override
-        public void onHalfClose() {
-            if (target == null) {
-                refuse(Status.INVALID_ARGUMENT.withDescription("the call ended before its first request"));
+        public synchronized void onHalfClose() {
+            if (asked) {
+                pass(ServerCall.Listener::onHalfClose);
             } else {
-                target.onHalfClose();
+                refuse(Status.INVALID_ARGUMENT.withDescription("the call ended before its first request"));
             }
         }
 
         @Override
         public void onCancel() {
-            if (target != null) {
-                target.onCancel();
-            }
+            pass(ServerCall.Listener::onCancel);
         }
 
         @Override
         public void onComplete() {
-            if (target != null) {
-                target.onComplete();
-            }
+            pass(ServerCall.Listener::onComplete);
         }
 
         @Override
         public void onReady() {
-            if (target != null) {
-                target.onReady();
-            }
+            pass(ServerCall.Listener::onReady);
         }
     }
 

@@ -1,5 +1,6 @@
 package io.weir.server.routing;
 
+import io.weir.lake.Lake;
 import io.weir.lake.error.FailureText;
 import io.weir.lake.owner.RefusedException;
 import io.weir.lake.topic.TopicDefinition;
@@ -10,13 +11,17 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Makes and changes topics on a client's behalf, within what the configuration allows. */
 public final class TopicCreator {
+    private final Lake lake;
+    private final NodeRole role;
     private final Topics topics;
     private final boolean createTopics;
     private final int maxTopics;
     private final Set<String> known = ConcurrentHashMap.newKeySet();
 
-    public TopicCreator(Topics topics, boolean createTopics, int maxTopics) {
-        this.topics = topics;
+    public TopicCreator(Lake lake, NodeRole role, boolean createTopics, int maxTopics) {
+        this.lake = lake;
+        this.role = role;
+        this.topics = lake.topics();
         this.createTopics = createTopics;
         this.maxTopics = maxTopics;
     }
@@ -24,6 +29,11 @@ public final class TopicCreator {
     /** Stores a change to a topic, which is made if it is new. */
     public synchronized TopicDefinition define(String topic, Topics.Change change) throws RefusedException {
         try {
+            // An agent outlives jobs, so it knows the lake by no one job's record.
+            if (role == NodeRole.AGENT && !lake.runs().exist()) {
+                throw new IOException(
+                        "no job has run on the lake " + lake.store().uri() + ", or it has vanished");
+            }
             if (!exists(topic)) {
                 if (!createTopics) {
                     throw notFound(topic, ", and create_topics is false");

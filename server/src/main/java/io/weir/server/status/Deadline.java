@@ -1,6 +1,8 @@
 package io.weir.server.status;
 
+import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.error.FailureText;
+import io.weir.lake.owner.RefusedException;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.ExecutionException;
@@ -29,17 +31,25 @@ final class Deadline {
 
     <T> Answer<T> await(Future<T> future) {
         try {
-            return new Answer<>(future.get(nanosLeft(), TimeUnit.NANOSECONDS), null, false);
+            return new Answer<>(future.get(nanosLeft(), TimeUnit.NANOSECONDS), null, false, false);
         } catch (TimeoutException e) {
-            return new Answer<>(null, expired(), true);
+            return new Answer<>(null, expired(), true, false);
         } catch (ExecutionException e) {
-            return new Answer<>(null, FailureText.of(Objects.requireNonNullElse(e.getCause(), e)), false);
+            Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
+            boolean damage = cause instanceof CorruptLakeException
+                    || (cause instanceof RefusedException refusal
+                            && refusal.reason() == RefusedException.Reason.DAMAGED);
+            return new Answer<>(null, FailureText.of(cause), false, damage);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            return new Answer<>(null, "Weir is stopping", false);
+            return new Answer<>(null, "Weir is stopping", false, false);
         }
     }
 
     /** A value, or why there is none. */
-    record Answer<T>(@Nullable T value, @Nullable String failure, boolean late) {}
+    record Answer<T>(@Nullable T value, @Nullable String failure, boolean late, boolean damage) {
+        StatusReport.Problem problem(StatusReport.Kind unlessDamage, String what) {
+            return new StatusReport.Problem(damage ? StatusReport.Kind.DAMAGE : unlessDamage, what + ": " + failure);
+        }
+    }
 }

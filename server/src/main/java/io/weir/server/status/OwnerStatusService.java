@@ -10,6 +10,7 @@ import io.weir.api.relay.GetPulseResponse;
 import io.weir.api.relay.PulseServiceGrpc;
 import io.weir.lake.chain.JsonRecords;
 import io.weir.lake.metrics.Meters;
+import io.weir.lake.owner.RefusedException;
 import io.weir.server.routing.TopicDirectory;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -21,7 +22,7 @@ import java.util.concurrent.TimeUnit;
 
 /** Takes the {@link OwnerStatus} of topics, wherever they are owned, and answers other doors for those owned here. */
 final class OwnerStatusService extends PulseServiceGrpc.PulseServiceImplBase {
-    /** For each report. A call can hold a thread of this door while the lake is asked for the way. */
+    /** For each report, since the lake may be asked for the way of each. */
     private static final int CALLS_AT_ONCE = 32;
 
     private final TopicDirectory directory;
@@ -55,6 +56,9 @@ final class OwnerStatusService extends PulseServiceGrpc.PulseServiceImplBase {
                 topic.failures.add(new StatusReport.Problem(
                         StatusReport.Kind.OWNER, "no owner takes its messages: " + answer.failure()));
             }
+            if (answer.damage()) {
+                topic.failures.add(answer.problem(StatusReport.Kind.OWNER, "it is closed"));
+            }
         }
     }
 
@@ -84,8 +88,11 @@ final class OwnerStatusService extends PulseServiceGrpc.PulseServiceImplBase {
                         calls.release();
                         Status status = Status.fromThrowable(failure);
                         boolean late = status.getCode() == Status.Code.DEADLINE_EXCEEDED;
-                        ownerStatus.completeExceptionally(
-                                new IOException(late ? deadline.expired() : status.getDescription()));
+                        ownerStatus.completeExceptionally(new RefusedException(
+                                status.getCode() == Status.Code.DATA_LOSS
+                                        ? RefusedException.Reason.DAMAGED
+                                        : RefusedException.Reason.UNAVAILABLE,
+                                late ? deadline.expired() : String.valueOf(status.getDescription())));
                     }
 
                     @Override

@@ -123,9 +123,9 @@ public final class StatusCollector {
                 .toList();
         for (int index = 0; index < topics.size(); index++) {
             TopicDiagnosis topic = topics.get(index);
-            String failure = deadline.await(readings.get(index)).failure();
-            if (failure != null) {
-                topic.failures.add(new Problem(Kind.LAKE, "cannot read the topic in the lake: " + failure));
+            Deadline.Answer<?> answer = deadline.await(readings.get(index));
+            if (answer.failure() != null) {
+                topic.failures.add(answer.problem(Kind.LAKE, "cannot read the topic in the lake"));
             }
             topic.reading = watch(topic).latest();
         }
@@ -141,7 +141,7 @@ public final class StatusCollector {
             TopicDiagnosis topic = topics.get(index);
             Deadline.Answer<?> answer = deadline.await(samples.get(index));
             if (answer.failure() != null && !answer.late()) {
-                topic.failures.add(new Problem(Kind.LAKE, "cannot read the latest rejects: " + answer.failure()));
+                topic.failures.add(answer.problem(Kind.LAKE, "cannot read the latest rejects"));
             }
             topic.rejects = Objects.requireNonNullElse(watch(topic).rejects().latest(), Map.of());
         }

@@ -47,7 +47,8 @@ public record StatusReport(
         LOG,
         HOLD,
         COMMIT,
-        VIEW;
+        VIEW,
+        DAMAGE;
 
         @JsonValue
         public String label() {

@@ -138,7 +138,12 @@ final class TopicDiagnosis {
             List<StatusReport.View> views) {
         List<Problem> problems = new ArrayList<>(failures);
         if (reading != null && reading.countFailure() != null) {
-            problems.add(new Problem(Kind.LAKE, "cannot count the views: " + reading.countFailure()));
+            problems.add(reading.countFailure());
+        }
+        if (reading != null) {
+            reading.decision()
+                    .damage()
+                    .forEach(damage -> problems.add(new Problem(Kind.DAMAGE, damage.summary() + "; run weir repair")));
         }
         if (ownerStatus != null && ownerStatus.logTrouble() != null) {
             problems.add(new Problem(Kind.LOG, ownerStatus.logTrouble()));
@@ -153,6 +158,9 @@ final class TopicDiagnosis {
         Double age = uncommitted.oldestSeconds();
         if (hold != null) {
             problems.add(new Problem(Kind.HOLD, hold.describe(topic)));
+        } else if (reading != null && reading.decision().failure() != null) {
+            problems.add(new Problem(
+                    Kind.COMMIT, "cannot commit: " + reading.decision().failure()));
         } else if (ownerStatus != null && ownerStatus.commitFailure() != null && (age == null || age > 0)) {
             problems.add(new Problem(Kind.COMMIT, "cannot commit: " + ownerStatus.commitFailure()));
         } else if (age != null && age > overdue.toSeconds()) {

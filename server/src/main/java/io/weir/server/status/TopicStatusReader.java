@@ -8,7 +8,6 @@ import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.group.GroupState;
 import io.weir.lake.group.GroupStore;
 import io.weir.lake.layout.Layout;
-import io.weir.lake.log.LogEntry;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.views.Tables;
@@ -19,6 +18,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
@@ -71,6 +71,10 @@ final class TopicStatusReader {
         TopicDefinition defined = define();
         Decisions decisions = lake.decisions(topic);
         Decision decision = decisions.lastFinished().orElse(Decision.none(defined.partitions()));
+        if (knownEntries == Long.MAX_VALUE) {
+            // No owner has answered, and this may be why.
+            decisions.checkAgreement(decisions.last().orElse(decision));
+        }
         Future<ManifestTotals> counting = totals.ask();
         Hold hold = decisions.hold(decision).orElse(null);
         Instant committedAt =
@@ -86,7 +90,9 @@ final class TopicStatusReader {
                 hold,
                 views,
                 tracker.totals(),
-                counted.late() ? null : counted.failure(),
+                counted.late() || counted.failure() == null
+                        ? null
+                        : counted.problem(StatusReport.Kind.LAKE, "cannot count the views"),
                 groups);
     }
 
@@ -107,10 +113,9 @@ final class TopicStatusReader {
     private @Nullable Instant oldestAfter(Decision decision) throws IOException {
         long entry = decision.mark().entries();
         if (oldest == null || oldest.getKey() != entry) {
-            Optional<LogEntry> found =
-                    entry < knownEntries ? lake.log(topic).find(decision.logs(), entry) : Optional.empty();
-            oldest = found.map(first -> Map.entry(entry, Instant.ofEpochMilli(first.timeMicros() / 1000)))
-                    .orElse(null);
+            OptionalLong micros =
+                    entry < knownEntries ? lake.log(topic).timeOf(decision.logs(), entry) : OptionalLong.empty();
+            oldest = micros.isPresent() ? Map.entry(entry, Instant.ofEpochMilli(micros.getAsLong() / 1000)) : null;
         }
         return oldest == null ? null : oldest.getValue();
     }
@@ -134,6 +139,6 @@ final class TopicStatusReader {
             @Nullable Hold hold,
             List<Table> views,
             ManifestTotals totals,
-            @Nullable String countFailure,
+            StatusReport.@Nullable Problem countFailure,
             List<GroupState> groups) {}
 }

@@ -29,7 +29,7 @@ class BackgroundLookupTest {
         List<CompletableFuture<Integer>> later =
                 Stream.generate(lookup::ask).limit(1000).toList();
         assertThat(new Deadline(Duration.ZERO).await(first))
-                .isEqualTo(new Deadline.Answer<>(null, "no answer within 0 s", true));
+                .isEqualTo(new Deadline.Answer<>(null, "no answer within 0 s", true, false));
 
         thaw.countDown();
         assertThat(first.get()).isEqualTo(1);

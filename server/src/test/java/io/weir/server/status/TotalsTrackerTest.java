@@ -98,7 +98,7 @@ class TotalsTrackerTest {
     }
 
     private static Manifest.Segment segment(long first, Map<String, ViewCounts> views) {
-        return new Manifest.Segment(0, first, first + 9, 10, List.of(), views);
+        return new Manifest.Segment(new SegmentRange(0, first, first + 9), List.of(), views, 0);
     }
 
     private static Map<String, ViewCounts> good() {

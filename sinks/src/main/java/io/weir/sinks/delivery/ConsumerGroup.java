@@ -287,6 +287,11 @@ final class ConsumerGroup {
         }
 
         @Override
+        public void passedBlanks() {
+            saver.markChanged();
+        }
+
+        @Override
         public void unreadable(Throwable failure) {
             members.dismissAll(FutureChains.status(failure));
         }

@@ -30,7 +30,7 @@ public final class DeliveryService implements AutoCloseable {
         this(
                 owners,
                 new DeliveryResources(
-                        lake, weir, DeliveryLimits.forHeap(Runtime.getRuntime().maxMemory())));
+                        lake, weir, DeliveryLimits.forHeap(lake.memory().heapBytes())));
     }
 
     DeliveryService(OwnerLookup owners, DeliveryResources resources) {

@@ -77,6 +77,9 @@ final class GroupFetcher {
         }
         PendingMessage message = cursor.take();
         bytes += cursor.bytes() - before;
+        if (cursor.takePassedBlanks()) {
+            mailbox.execute(listener::passedBlanks);
+        }
         return message;
     }
 
@@ -171,5 +174,7 @@ final class GroupFetcher {
         void removed(SegmentRange range);
 
         void unreadable(Throwable failure);
+
+        void passedBlanks();
     }
 }

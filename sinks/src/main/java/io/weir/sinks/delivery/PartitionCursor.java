@@ -26,6 +26,7 @@ final class PartitionCursor {
     private final NavigableMap<Long, Integer> failuresAhead;
 
     private @Nullable Frames frames;
+    private boolean passedBlanks;
     private long next;
     private long fetchedBytes;
     private long unacknowledgedBytes;
@@ -65,6 +66,24 @@ final class PartitionCursor {
     /** The next message, if it has been fetched. */
     @Nullable
     PendingMessage take() {
+        Frames at = advance();
+        while (at != null && at.isBlank()) {
+            passedBlanks = true;
+            skipTo(next + 1);
+            at = advance();
+        }
+        if (at == null) {
+            return null;
+        }
+        PendingMessage message =
+                new PendingMessage(partition, at, failuresAhead.isEmpty() ? 0 : failuresAhead.getOrDefault(next, 0));
+        unacknowledged.add(message);
+        unacknowledgedBytes += message.size() + PendingMessage.OVERHEAD_BYTES;
+        skipTo(next + 1);
+        return message;
+    }
+
+    private @Nullable Frames advance() {
         Batch batch = fetched.peek();
         if (batch == null) {
             return null;
@@ -76,12 +95,14 @@ final class PartitionCursor {
         do {
             at.next();
         } while (at.offset() < next);
-        PendingMessage message =
-                new PendingMessage(partition, at, failuresAhead.isEmpty() ? 0 : failuresAhead.getOrDefault(next, 0));
-        unacknowledged.add(message);
-        unacknowledgedBytes += message.size() + PendingMessage.OVERHEAD_BYTES;
-        skipTo(next + 1);
-        return message;
+        return at;
+    }
+
+    /** Whether blanks have moved it on since the last call, which no member's ack will tell of. */
+    boolean takePassedBlanks() {
+        boolean passed = passedBlanks;
+        passedBlanks = false;
+        return passed;
     }
 
     void skipTo(long offset) {

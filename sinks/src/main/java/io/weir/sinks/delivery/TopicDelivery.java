@@ -1,18 +1,26 @@
 package io.weir.sinks.delivery;
 
 import io.grpc.Status;
+import io.weir.lake.commit.AmendmentCommitter;
 import io.weir.lake.commit.TopicBatch;
+import io.weir.lake.error.FailureText;
+import io.weir.lake.error.Fault;
+import io.weir.lake.error.OperatorLog;
 import io.weir.lake.group.GroupState;
 import io.weir.lake.group.GroupStore;
 import io.weir.lake.history.History;
 import io.weir.lake.message.Batch;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.topic.TopicDefinition;
+import io.weir.views.parquet.RawReader;
 import java.io.IOException;
+import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLongArray;
@@ -34,6 +42,7 @@ final class TopicDelivery {
     private final AtomicLongArray ends;
     private final List<ConsumerGroup> active = new CopyOnWriteArrayList<>();
     private final Map<String, ConsumerGroup> named = new HashMap<>();
+    private final Set<String> reporting = ConcurrentHashMap.newKeySet();
     private long[] headAtLastTick;
     private boolean ticking;
     private @Nullable Status ended;
@@ -43,12 +52,30 @@ final class TopicDelivery {
         int partitions = owner.definition().partitions();
         this.owner = owner;
         this.resources = resources;
-        this.history = new History(resources.lake(), name, owner::head);
+        this.history =
+                new History(resources.lake(), name, owner::head, new History.Fallback(RawReader::new, this::report));
         this.stored = new GroupStore(resources.lake().store(), name);
         this.tails =
                 Stream.generate(resources.tails()::newTail).limit(partitions).toList();
         this.ends = new AtomicLongArray(partitions);
         this.headAtLastTick = new long[partitions];
+    }
+
+    /** Each read of the file comes here, and those that overlap make one report. */
+    private void report(Fault fault) {
+        if (reporting.add(fault.path())) {
+            resources.saves().execute(() -> {
+                String name = definition().name();
+                try {
+                    new AmendmentCommitter(resources.lake(), name, epoch(), InstantSource.system(), () -> {})
+                            .report(fault);
+                } catch (IOException e) {
+                    OperatorLog.warn("cannot note damage to topic " + name + ": " + FailureText.of(e));
+                } finally {
+                    reporting.remove(fault.path());
+                }
+            });
+        }
     }
 
     TopicDefinition definition() {

@@ -47,8 +47,8 @@ final class LocalTopic implements AutoCloseable {
         this.lake = lake;
         this.name = wanted.name();
         this.sideOutput = sideOutput;
-        this.stager =
-                new Stager(lake, (definition, partition, staging) -> new NoFiles(), Limits.DEFAULTS.segmentBytes());
+        this.stager = new Stager(
+                lake, rowBytes -> (definition, partition, staging) -> new NoFiles(), Limits.DEFAULTS.segmentBytes());
         this.committer = new Committer(lake, scheduler, Clock.systemUTC(), Duration.ofHours(1), topic -> {});
         OwnerContext ownerContext = new OwnerContext(
                 lake,
@@ -58,9 +58,7 @@ final class LocalTopic implements AutoCloseable {
                 Duration.ofHours(1),
                 Clock.systemUTC(),
                 scheduler,
-                new Semaphore(64 << 20),
-                topic -> woken.release(),
-                new Semaphore(16));
+                topic -> woken.release());
         this.owner =
                 TopicOwner.claim(ownerContext, lake.topics().define(name, stored -> stored == null ? wanted : stored));
         this.emitted = lake.decisions(name).last().orElseThrow().mark().entries();
@@ -125,20 +123,7 @@ final class LocalTopic implements AutoCloseable {
                 .toList();
         Manifest manifest =
                 new Manifest(name, last.commit() + 1, Instant.now(), last.nextOffsets(), List.of(), List.of(), removed);
-        Decision retiring = new Decision(
-                last.number() + 1,
-                last.run(),
-                last.epoch(),
-                last.owner(),
-                last.door(),
-                manifest.commit(),
-                last.nextOffsets(),
-                last.mark(),
-                last.logs(),
-                last.receipts(),
-                Map.of(),
-                manifest,
-                null);
+        Decision retiring = last.next().commit(manifest, Map.of()).build();
         assertThat(decisions.decide(retiring)).isTrue();
         decisions.finish(retiring);
         lake.store().deleteAll(paths);

@@ -9,18 +9,24 @@ import io.weir.lake.commit.TopicBatch;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.run.NodeAddress;
 import io.weir.lake.store.MemoryStore;
+import io.weir.lake.topic.TopicDefinition;
 import io.weir.sources.flink.OwnerRegistry;
 import io.weir.sources.flink.ReaderHost;
 import io.weir.sources.flink.SourceSettings;
 import io.weir.sources.flink.WeirSource;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.java.functions.KeySelector;
 import org.apache.flink.configuration.CheckpointingOptions;
@@ -56,7 +62,16 @@ class LakeSinkClusterTest {
     private static final BlockingQueue<TopicOwner> OWNERS = new LinkedBlockingQueue<>();
     private static final AtomicLong FAIL_AT_ENTRY = new AtomicLong();
 
-    private final WatchedLake lake = new WatchedLake(new MemoryStore(true));
+    private final AtomicInteger uploadsToFail = new AtomicInteger();
+    private final WatchedLake lake = new WatchedLake(new MemoryStore(true) {
+        @Override
+        public Upload upload(String path) {
+            if (path.contains("/t/") && uploadsToFail.getAndDecrement() > 0) {
+                throw new UncheckedIOException(new IOException("Permission denied"));
+            }
+            return super.upload(path);
+        }
+    });
     private JobClient job;
 
     LakeSinkClusterTest() throws IOException {}
@@ -89,6 +104,21 @@ class LakeSinkClusterTest {
 
         lake.assertCommitted(5);
         assertThat(first.ended()).isDone();
+    }
+
+    @Test
+    void aTopicWhoseFilesCannotBeWrittenRestartsAlone() throws Exception {
+        lake.lake().topics().define("u", stored -> TopicDefinition.defaults("u"));
+        job = submit(Duration.ofMillis(100));
+        Map<String, TopicOwner> first = Stream.of(OWNERS.take(), OWNERS.take())
+                .collect(Collectors.toMap(owner -> owner.definition().name(), owner -> owner));
+
+        uploadsToFail.set(1);
+        WatchedLake.publish(first.get("t"), 0);
+        WatchedLake.publish(OWNERS.take(), 1);
+
+        lake.assertCommitted(2);
+        assertThat(first.get("u").ended()).isNotDone();
     }
 
     @Test
@@ -178,7 +208,7 @@ class LakeSinkClusterTest {
         public void detach(Consumer<String> requestOwner) {}
 
         @Override
-        public void starting(String topic, @Nullable String failure) {}
+        public void starting(String topic, @Nullable Exception failure) {}
 
         @Override
         public void released(String topic) {}

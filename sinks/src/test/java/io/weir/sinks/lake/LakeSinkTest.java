@@ -162,14 +162,21 @@ class LakeSinkTest {
     }
 
     @Test
-    void aWriterThatCannotStageFailsTheTaskAndLeavesTheCauseForStatus() {
+    void aWriterThatCannotStageEndsTheTopicsEpochAndLeavesTheCauseForStatus() throws Exception {
         diskFull = true;
+        job.publish(0);
+        job.checkpoint(1);
+        diskFull = false;
+        job.publish(1);
+        job.checkpoint(2);
+        job.committer.notifyOfCompletedCheckpoint(2);
 
-        assertThatThrownBy(() -> {
-                    job.publish(0);
-                    job.checkpoint(1);
-                })
-                .isInstanceOf(IOException.class);
+        while (!job.owner.ended().isDone()) {
+            job.owner.checkpointed();
+            Thread.sleep(20);
+        }
+        assertThat(job.owner.failure().orElseThrow()).hasMessage("No space left on device");
+        assertThat(lake.lake().manifests("t").lastNumber()).isZero();
         assertThat(lake.lake().meters().of("t").commitFailure()).contains("No space left on device");
     }
 
@@ -228,9 +235,7 @@ class LakeSinkTest {
                             Duration.ofHours(1),
                             InstantSource.system(),
                             Scheduler.threads("test-log"),
-                            new Semaphore(1 << 20),
-                            topic -> woken.release(),
-                            new Semaphore(1)),
+                            topic -> woken.release()),
                     lake.lake().topics().read("t", 1));
         }
 

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.weir.lake.Lake;
 import io.weir.lake.commit.TopicBatch;
-import io.weir.lake.error.FailureText;
 import io.weir.lake.error.FatalLakeException;
 import io.weir.lake.log.FencedException;
 import io.weir.lake.owner.OwnerContext;
@@ -15,7 +14,6 @@ import io.weir.lake.task.Scheduler;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.InstantSource;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -23,11 +21,12 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** One reader's topics. Each is claimed in the background, so one that is slow or damaged holds up no other. */
+/** One reader's topics. Each is claimed in the background, and again if its owner fails, so it holds up no other. */
 final class OwnedTopics {
-    private static final int TAIL_BYTES = 64 << 20;
-    private static final int READ_BACKS = 16;
+    private static final Logger LOG = LoggerFactory.getLogger(OwnedTopics.class);
     private static final int CLAIMS_AT_ONCE = 16;
     private static final Duration CLAIM_GRACE = Duration.ofSeconds(5);
 
@@ -39,9 +38,9 @@ final class OwnedTopics {
     private final Scheduler scheduler = Scheduler.threads("weir-log");
     private final Semaphore claiming = new Semaphore(CLAIMS_AT_ONCE);
     private final RetriedTask entrance;
-    private final Map<String, RetriedTask> claims = new HashMap<>();
+    private final Map<String, RetriedTask> claims = new ConcurrentHashMap<>();
     private final Map<String, TopicOwner> owners = new ConcurrentHashMap<>();
-    private volatile @Nullable FatalLakeException fatal;
+    private volatile @Nullable IOException fatal;
     private volatile boolean closed;
     private @Nullable OwnerContext shared;
 
@@ -70,9 +69,7 @@ final class OwnedTopics {
                     settings.resendWindow(),
                     InstantSource.system(),
                     scheduler,
-                    new Semaphore(TAIL_BYTES),
-                    wake,
-                    new Semaphore(READ_BACKS, true));
+                    wake);
         }
         OwnerContext ownerContext = shared;
         if (!claims.containsKey(split.topic())) {
@@ -87,10 +84,16 @@ final class OwnedTopics {
     private void claimNow(String topic, OwnerContext ownerContext) throws IOException {
         claiming.acquireUninterruptibly();
         try {
+            TopicOwner before = owners.get(topic);
             if (!closed) {
-                offer(TopicOwner.claim(ownerContext, lake.topics().latest(topic).orElseThrow()));
+                offer(
+                        before == null
+                                ? TopicOwner.claim(
+                                        ownerContext,
+                                        lake.topics().latest(topic).orElseThrow())
+                                : before.successor());
             }
-        } catch (FatalLakeException e) {
+        } catch (FatalLakeException | FencedException e) {
             fatal = e;
         } catch (IOException | RuntimeException e) {
             failed(topic, e);
@@ -107,28 +110,42 @@ final class OwnedTopics {
         } else {
             owners.put(owner.definition().name(), owner);
             directory.owned(owner);
+            var unused = owner.ended().thenRunAsync(() -> restart(owner), scheduler);
+        }
+    }
+
+    private synchronized void restart(TopicOwner failed) {
+        String topic = failed.definition().name();
+        if (!closed) {
+            LOG.warn("Topic {} restarts", topic, failed.failure().orElse(null));
+            directory.starting(topic, null);
+            failed.close();
+            scheduler.schedule(Scheduler.backOff(failed.failedEpochs()), requireNonNull(claims.get(topic))::request);
         }
     }
 
     private synchronized void failed(String topic, Exception failure) {
         if (!closed) {
-            directory.starting(topic, FailureText.of(failure));
+            directory.starting(topic, failure);
         }
     }
 
-    /** The batches of the topic's next entry, if it is owned here and one is at hand. */
+    void checkpointed() {
+        owners.values().forEach(TopicOwner::checkpointed);
+    }
+
+    /**
+     * The batches of the topic's next entry, if it is owned here and one is at hand.
+     *
+     * @throws IOException if another task or job has taken a topic, which only a restart of this job can settle
+     */
     List<TopicBatch> poll(String topic) throws IOException {
-        FatalLakeException failure = fatal;
+        IOException failure = fatal;
         if (failure != null) {
             throw failure;
         }
         TopicOwner owner = owners.get(topic);
-        try {
-            return owner == null ? List.of() : owner.poll();
-        } catch (FencedException fenced) {
-            lake.runs().check(requireNonNull(shared).run());
-            throw fenced;
-        }
+        return owner == null ? List.of() : owner.poll();
     }
 
     void close() throws InterruptedException {

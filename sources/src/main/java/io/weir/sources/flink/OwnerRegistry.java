@@ -12,7 +12,7 @@ public interface OwnerRegistry {
     void detach(Consumer<String> requestOwner);
 
     /** The topic is being claimed here. If an attempt has failed, callers are told why instead of waiting. */
-    void starting(String topic, @Nullable String failure);
+    void starting(String topic, @Nullable Exception failure);
 
     void owned(TopicOwner owner);
 

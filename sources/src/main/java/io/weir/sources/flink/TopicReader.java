@@ -107,6 +107,13 @@ final class TopicReader implements SourceReader<TopicBatch, TopicSplit> {
     }
 
     @Override
+    public void notifyCheckpointComplete(long checkpoint) {
+        if (topics != null) {
+            topics.checkpointed();
+        }
+    }
+
+    @Override
     public void notifyNoMoreSplits() {}
 
     @Override

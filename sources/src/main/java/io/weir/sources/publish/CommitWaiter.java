@@ -11,7 +11,6 @@ import io.weir.lake.decision.Decisions;
 import io.weir.lake.decision.Hold;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.owner.RefusedException;
-import io.weir.lake.task.Scheduler;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
@@ -24,7 +23,6 @@ final class CommitWaiter extends TopicServiceGrpc.TopicServiceImplBase {
     private static final int LOOKS_PER_HOLD_LOOK = 5;
 
     private final PublishContext publishing;
-    private final Scheduler scheduler = Scheduler.threads("weir-await");
 
     CommitWaiter(PublishContext publishing) {
         this.publishing = publishing;
@@ -36,7 +34,7 @@ final class CommitWaiter extends TopicServiceGrpc.TopicServiceImplBase {
         call.setOnCancelHandler(() -> {});
         try {
             LogMark head = publishing.owner(request.getTopic()).head().mark();
-            look(request.getTopic(), head, call, 0);
+            publishing.lookups().execute(() -> look(request.getTopic(), head, call, 0));
         } catch (RefusedException e) {
             call.onError(GrpcStatuses.of(e).asException());
         }
@@ -60,7 +58,7 @@ final class CommitWaiter extends TopicServiceGrpc.TopicServiceImplBase {
                         RefusedException.Reason.CONFLICT, hold.get().describe(topic));
             }
             if (!call.isCancelled()) {
-                scheduler.schedule(INTERVAL, () -> look(topic, head, call, looks + 1));
+                publishing.lookups().schedule(INTERVAL, () -> look(topic, head, call, looks + 1));
             }
         } catch (IOException | RefusedException e) {
             call.onError(GrpcStatuses.of(RefusedException.of(e)).asException());

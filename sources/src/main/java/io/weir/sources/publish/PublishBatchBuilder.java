@@ -6,7 +6,9 @@ import io.weir.api.v1.PublishAck;
 import io.weir.api.v1.Rejection;
 import io.weir.lake.Limits;
 import io.weir.lake.log.LogEntry;
+import io.weir.lake.memory.MemoryPool;
 import io.weir.lake.message.BatchBuilder;
+import io.weir.lake.message.Blank;
 import io.weir.lake.message.Frames;
 import io.weir.lake.message.MessageSlices;
 import io.weir.lake.owner.AppendResult;
@@ -35,9 +37,19 @@ final class PublishBatchBuilder {
             new PublishValidator.Refusal("", "rejected, like more than " + MAX_REASONS + " others in its batch");
     private static final PublishValidator.Refusal AS_BEFORE =
             new PublishValidator.Refusal("", "rejected when it was first sent");
+    private static final PublishValidator.Refusal AS_A_BLANK = new PublishValidator.Refusal(
+            "", "a message with only the header " + Blank.HEADER + " would be taken for a lost one");
+
+    /** For a message's line, builder and verdict. */
+    private static final int BYTES_PER_MESSAGE = 32;
+
+    /** For a rejection's words, in the answer too. */
+    private static final int BYTES_PER_REJECTION = 128;
+
     private static final AtomicInteger NEXT_KEYLESS_PARTITION = new AtomicInteger();
 
     private final PublishValidator validator;
+    private final MemoryPool.Charge charge;
     private final Limits limits;
     private final int partitions;
     private final int builderBytes;
@@ -49,10 +61,15 @@ final class PublishBatchBuilder {
     private int[] builderOfMessage = new int[16];
     private int keylessPartition = -1;
     private int count;
+    private int rejections;
     private long framedBytes;
+    private long chargedBytes;
 
-    PublishBatchBuilder(PublishValidator validator, Limits limits, int partitions, int expectedBytes) {
+    /** @param charge is raised before each message that would pass it, or else the request has outgrown it */
+    PublishBatchBuilder(
+            PublishValidator validator, Limits limits, int partitions, int expectedBytes, MemoryPool.Charge charge) {
         this.validator = validator;
+        this.charge = charge;
         this.limits = limits;
         this.partitions = partitions;
         this.builderBytes = Math.min(LogEntry.BATCH_BYTES, expectedBytes / partitions / 4 * 5);
@@ -67,11 +84,12 @@ final class PublishBatchBuilder {
                 ? new PublishValidator.Refusal(
                         "",
                         "the message has " + message.size() + " bytes, and limits.message is " + limits.messageBytes())
-                : validator.check(message);
+                : message.looksBlank() ? AS_A_BLANK : validator.check(message);
         if (refusal == null) {
+            framedBytes += Frames.OVERHEAD + message.size();
+            charge();
             int builder = builderFor(message);
             builders.get(builder).add(message);
-            framedBytes += Frames.OVERHEAD + message.size();
             note(builder);
         } else {
             reject(refusal);
@@ -86,10 +104,23 @@ final class PublishBatchBuilder {
 
     private void reject(PublishValidator.Refusal refusal) throws RefusedException {
         rejected.set(count);
+        rejections++;
+        charge();
         if (refusals.size() < MAX_REASONS) {
             refusals.put(count, refusal);
         }
         note(REJECTED);
+    }
+
+    /** The frames count twice: for the room that builders have to spare, and for their copy in the log's entry. */
+    private void charge() {
+        long needed = 2 * framedBytes + (long) BYTES_PER_MESSAGE * count + (long) BYTES_PER_REJECTION * rejections;
+        if (needed > chargedBytes) {
+            chargedBytes = needed + needed / 8;
+            if (!charge.tryRaiseTo(chargedBytes)) {
+                throw new RequestRunner.OutgrownException();
+            }
+        }
     }
 
     private int builderFor(MessageSlices message) {

@@ -12,15 +12,23 @@ import io.weir.lake.error.FailureText;
 import io.weir.lake.owner.OwnerLookup;
 import io.weir.lake.owner.RefusedException;
 import io.weir.lake.owner.TopicOwner;
+import io.weir.lake.task.Scheduler;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.views.PublishValidator;
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** What all publishing in one JVM shares. */
-public record PublishContext(Lake lake, OwnerLookup owners, Limits limits, MemoryBudget budget) {
+/**
+ * What all publishing in one JVM shares.
+ *
+ * @param workers for requests that had to wait for memory
+ * @param lookups for reading the lake, so that a store which does not answer takes no thread from the workers
+ */
+public record PublishContext(Lake lake, OwnerLookup owners, Limits limits, Executor workers, Scheduler lookups) {
     /** The services that take messages and tell of their commit, for topics that are owned in this JVM. */
     public List<ServerServiceDefinition> services() {
         ServiceDescriptor generated = PublisherServiceGrpc.getServiceDescriptor();
@@ -38,9 +46,18 @@ public record PublishContext(Lake lake, OwnerLookup owners, Limits limits, Memor
         return List.of(publisher, new BodyPublisher(this).bindService(), new CommitWaiter(this).bindService());
     }
 
+    RequestRunner runner() {
+        return new RequestRunner(lake.memory(), workers);
+    }
+
+    /** It does not wait: a call comes here only once its topic has an owner. */
     TopicOwner owner(String topic) throws RefusedException {
+        CompletableFuture<TopicOwner> owner = owners.owner(topic);
+        if (!owner.isDone()) {
+            throw new RefusedException(RefusedException.Reason.UNAVAILABLE, "topic " + topic + " is restarting");
+        }
         try {
-            return owners.owner(topic).join();
+            return owner.join();
         } catch (CompletionException e) {
             throw RefusedException.of(e);
         }
@@ -63,6 +80,11 @@ public record PublishContext(Lake lake, OwnerLookup owners, Limits limits, Memor
         } catch (IllegalArgumentException e) {
             throw new RefusedException(RefusedException.Reason.INVALID, FailureText.of(e));
         }
+    }
+
+    public static RefusedException overloaded() {
+        return new RefusedException(
+                RefusedException.Reason.OVERLOADED, "messages are arriving faster than the lake can store them");
     }
 
     RefusedException requestTooLarge() {

@@ -12,6 +12,7 @@ import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.resend.ProducerReceipts;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.views.PublishValidator;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.CompletableFuture;
@@ -24,11 +25,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class PublishStream extends ServerCall.Listener<RawPublishRequest> {
     private static final int MAX_PRODUCER_BYTES = 256;
+    private static final Duration MEMORY_TIMEOUT = Duration.ofSeconds(10);
 
     private final ServerCall<RawPublishRequest, PublishResponse> call;
     private final PublishContext publishing;
     private final Deque<CompletableFuture<PublishResponse>> unanswered = new ArrayDeque<>();
-    private @Nullable Opened opened;
+    private volatile @Nullable Opened opened;
     private boolean requested;
     private boolean halfClosed;
     private volatile boolean ended;
@@ -45,21 +47,33 @@ final class PublishStream extends ServerCall.Listener<RawPublishRequest> {
         if (ended) {
             return;
         }
-        CompletableFuture<PublishResponse> response;
-        boolean refused = false;
-        try {
-            response = opened == null ? open(request.open()) : publish(request, opened);
-        } catch (RefusedException e) {
-            response = CompletableFuture.failedFuture(e);
-            refused = true;
-        }
+        Opened stream = opened;
+        CompletableFuture<CompletableFuture<PublishResponse>> taken =
+                stream == null ? openLater(request) : publish(request, stream);
+        CompletableFuture<PublishResponse> response = taken.thenCompose(answer -> answer);
         synchronized (this) {
             unanswered.add(response);
-            // The refusal waits its turn behind the acks that are due, and nothing more is asked for.
-            requested = refused;
         }
-        var unused = response.whenComplete((answer, failure) -> advance());
+        // A refusal waits its turn behind the acks that are due, and nothing more is asked for.
+        var unused = taken.thenRun(this::takeNext);
+        var alsoUnused = response.whenComplete((answer, failure) -> advance());
+    }
+
+    private synchronized void takeNext() {
+        requested = false;
         advance();
+    }
+
+    private CompletableFuture<CompletableFuture<PublishResponse>> openLater(RawPublishRequest request) {
+        return CompletableFuture.supplyAsync(
+                () -> {
+                    try {
+                        return open(request.open());
+                    } catch (RefusedException e) {
+                        throw new CompletionException(e);
+                    }
+                },
+                publishing.lookups());
     }
 
     private CompletableFuture<PublishResponse> open(OpenPublish open) throws RefusedException {
@@ -85,34 +99,29 @@ final class PublishStream extends ServerCall.Listener<RawPublishRequest> {
                         .build());
     }
 
-    private CompletableFuture<PublishResponse> publish(RawPublishRequest request, Opened stream)
-            throws RefusedException {
+    private CompletableFuture<CompletableFuture<PublishResponse>> publish(RawPublishRequest request, Opened stream) {
         int size = request.size();
         if (size > publishing.limits().requestBytes()) {
-            throw publishing.requestTooLarge();
+            return CompletableFuture.failedFuture(publishing.requestTooLarge());
         }
-        TopicDefinition definition = stream.owner().definition();
-        PublishValidator validator = stream.validator();
-        if (definition.number() != stream.definition().number()) {
-            validator = publishing.validator(definition, stream.keyPath());
-            opened = new Opened(stream.owner(), stream.producer(), stream.keyPath(), definition, validator);
-        }
-        MemoryBudget.Charge charge = publishing.budget().charge();
-        try {
-            charge.raiseTo(size + size / 4L);
+        return publishing.runner().run(5L * size / 2 + 1, MEMORY_TIMEOUT, (charge, bytes) -> {
+            if (ended) {
+                throw new RefusedException(RefusedException.Reason.UNAVAILABLE, "the stream has ended");
+            }
+            TopicDefinition definition = stream.owner().definition();
+            PublishValidator validator = stream.validator();
+            if (definition.number() != stream.definition().number()) {
+                validator = publishing.validator(definition, stream.keyPath());
+                opened = new Opened(stream.owner(), stream.producer(), stream.keyPath(), definition, validator);
+            }
             PublishBatchBuilder batchBuilder =
-                    new PublishBatchBuilder(validator, publishing.limits(), definition.partitions(), size);
+                    new PublishBatchBuilder(validator, publishing.limits(), definition.partitions(), size, charge);
             long firstSequence = request.readBatch(batchBuilder);
             request.release();
-            charge.raiseTo(batchBuilder.framedBytes());
             return batchBuilder
                     .append(stream.owner(), stream.producer(), firstSequence)
-                    .whenComplete((ack, failure) -> charge.close())
                     .thenApply(ack -> PublishResponse.newBuilder().setAck(ack).build());
-        } catch (RefusedException | RuntimeException e) {
-            charge.close();
-            throw e;
-        }
+        });
     }
 
     /** Sends the answers that are due, in order, and then ends the call or asks for more. */

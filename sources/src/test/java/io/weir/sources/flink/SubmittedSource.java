@@ -30,6 +30,8 @@ final class SubmittedSource implements ReaderHost, OwnerRegistry {
     final List<Consumer<String>> readers = new CopyOnWriteArrayList<>();
     final Lake lake = new Lake(new MemoryStore(true));
 
+    volatile NodeAddress door = ADDRESS;
+
     WeirSource source(SourceSettings.Declarations declarations) {
         return new WeirSource(new SourceSettings(
                 run, () -> lease(lake), () -> lease(this), declarations, Limits.DEFAULTS, Duration.ofHours(1)));
@@ -57,7 +59,7 @@ final class SubmittedSource implements ReaderHost, OwnerRegistry {
 
     @Override
     public NodeAddress advertise(String machine) {
-        return ADDRESS;
+        return door;
     }
 
     @Override
@@ -71,7 +73,7 @@ final class SubmittedSource implements ReaderHost, OwnerRegistry {
     }
 
     @Override
-    public void starting(String topic, @Nullable String failure) {}
+    public void starting(String topic, @Nullable Exception failure) {}
 
     @Override
     public void owned(TopicOwner owner) {

@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weir.lake.commit.TopicBatch;
+import io.weir.lake.decision.Decisions;
 import io.weir.lake.error.SupersededException;
 import io.weir.lake.error.UnsharedLakeException;
 import io.weir.lake.log.FencedException;
 import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.owner.TopicOwner;
+import io.weir.lake.run.NodeAddress;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -100,9 +102,32 @@ class TopicReaderTest {
     }
 
     @Test
+    void anOwnerThatFailsIsFollowedByAnotherWhileTheOtherTopicsGoOn() throws Exception {
+        SourceReader<TopicBatch, TopicSplit> reader = joinedReader();
+        TopicOwner other = claim(reader, "b", 1);
+        TopicOwner failing = claim(reader, "a", 1);
+        append(failing, 0);
+        next(reader);
+
+        Decisions decisions = job.lake.decisions("a");
+        decisions.decide(decisions
+                .last()
+                .orElseThrow()
+                .next()
+                .failed("No space left on device")
+                .build());
+        reader.notifyCheckpointComplete(1);
+
+        assertThat(job.owned.take().epoch()).isGreaterThan(failing.epoch());
+        assertThat(places(next(reader))).containsExactly("a/0@0");
+        assertThat(other.ended()).isNotDone();
+    }
+
+    @Test
     void anOwnerThatItsOwnRunFencedAsksForARestart() throws Exception {
         SourceReader<TopicBatch, TopicSplit> reader = joinedReader();
         TopicOwner fenced = claim(reader, "a", 1);
+        job.door = new NodeAddress("another task's", "127.0.0.1", 2);
         claim(joinedReader(), "a", 1);
 
         assertThatThrownBy(() -> append(fenced, 0)).hasMessageContaining("has a new owner");

@@ -7,14 +7,19 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.protobuf.ByteString;
-import io.grpc.Status;
+import io.grpc.stub.StreamObserver;
 import io.weir.api.relay.PublishBodyRequest;
 import io.weir.api.relay.PublishBodyResponse;
 import io.weir.api.relay.RelayServiceGrpc;
 import io.weir.api.v1.Message;
-import io.weir.connector.GrpcStatuses;
 import io.weir.lake.Limits;
+import io.weir.lake.memory.MemoryPool;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.stream.IntStream;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -91,18 +96,83 @@ class BodyPublisherTest {
     }
 
     @Test
-    void aBodyThatOutgrowsTheMemoryBudgetIsMarkedAsOverload() throws IOException {
+    void aBodyThatOutgrowsItsChargeWaitsForTheLargeOnesWhileSmallOnesGoOn() throws Exception {
         topic = new PublishedTopic(PublishedTopic.json(1, null), Limits.DEFAULTS);
+        MemoryPool.Charge other = topic.lake().memory().large().charge().await(Long.MAX_VALUE);
 
-        assertThatThrownBy(() ->
-                        publish(body("{}\n".repeat(20)).putHeaders("h", "v".repeat(PublishedTopic.BUDGET_BYTES / 16))))
-                .hasMessageStartingWith("UNAVAILABLE")
-                .matches(failure -> GrpcStatuses.isOverload(Status.trailersFromThrowable(failure)));
+        CompletableFuture<PublishBodyResponse> large = send(List.of(
+                gzipped(("\"" + "x".repeat(1 << 20) + "\"\n").repeat(12)).build()));
+        publish(body("1"));
+        assertThat(large).isNotDone();
+        other.close();
+
+        assertThat(large.get().getJson()).contains("\"accepted\":12,");
+        assertThat(topic.owner().head().mark().messages()).isEqualTo(13);
+    }
+
+    @Test
+    void aBodyInPiecesIsOneRequestAlsoOnceItHasMovedToDisk() throws Exception {
+        topic = new PublishedTopic(PublishedTopic.json(1, null), Limits.DEFAULTS);
+        List<String> lines = IntStream.range(0, 300)
+                .mapToObj(n -> "\"" + n + "x".repeat(10_000) + "\"")
+                .toList();
+        String text = String.join("\n", lines);
+
+        List<PublishBodyRequest> pieces = new ArrayList<>();
+        for (int at = 0; at < text.length(); at += 77_777) {
+            pieces.add(body(text.substring(at, Math.min(text.length(), at + 77_777)))
+                    .build());
+        }
+
+        assertThat(send(pieces).get().getStatus()).isEqualTo(200);
+        assertThat(topic.takePayloads()).isEqualTo(lines);
+        assertThat(topic.holdsMemory()).isFalse();
+    }
+
+    @Test
+    void nothingIsStoredOfABodyWhoseCallBreaksOff() throws IOException {
+        topic = new PublishedTopic(PublishedTopic.json(1, null), Limits.DEFAULTS);
+        StreamObserver<PublishBodyRequest> call = start(new CompletableFuture<>());
+
+        call.onNext(body("{}\n{}\n").build());
+        assertThat(topic.holdsMemory()).isTrue();
+        call.onError(new IOException("the client has gone"));
+
+        assertThat(topic.takePayloads()).isEmpty();
         assertThat(topic.holdsMemory()).isFalse();
     }
 
     private PublishBodyResponse publish(PublishBodyRequest.Builder request) {
-        return RelayServiceGrpc.newBlockingStub(topic.channel()).publishBody(request.build());
+        try {
+            return send(List.of(request.build())).join();
+        } catch (CompletionException e) {
+            throw (RuntimeException) e.getCause();
+        }
+    }
+
+    private CompletableFuture<PublishBodyResponse> send(List<PublishBodyRequest> pieces) {
+        CompletableFuture<PublishBodyResponse> answer = new CompletableFuture<>();
+        StreamObserver<PublishBodyRequest> call = start(answer);
+        pieces.forEach(call::onNext);
+        call.onCompleted();
+        return answer;
+    }
+
+    private StreamObserver<PublishBodyRequest> start(CompletableFuture<PublishBodyResponse> answer) {
+        return RelayServiceGrpc.newStub(topic.channel()).publishBody(new StreamObserver<>() {
+            @Override
+            public void onNext(PublishBodyResponse response) {
+                answer.complete(response);
+            }
+
+            @Override
+            public void onError(Throwable failure) {
+                answer.completeExceptionally(failure);
+            }
+
+            @Override
+            public void onCompleted() {}
+        });
     }
 
     private static PublishBodyRequest.Builder body(String text) {

@@ -47,7 +47,7 @@ class CommitWaiterTest {
         publish();
         assertThat(answer).isNotDone();
 
-        try (Stager stager = new Stager(topic.lake(), new TableFiles(1 << 20), 1 << 20);
+        try (Stager stager = new Stager(topic.lake(), TableFiles::new, 1 << 20);
                 Committer committer = new Committer(
                         topic.lake(),
                         Scheduler.threads("test-commit"),

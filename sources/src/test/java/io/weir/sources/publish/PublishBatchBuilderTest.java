@@ -8,7 +8,10 @@ import io.weir.api.v1.PublishAck;
 import io.weir.api.v1.Rejection;
 import io.weir.lake.Limits;
 import io.weir.lake.commit.TopicBatch;
+import io.weir.lake.memory.MemoryPool;
+import io.weir.lake.message.Blank;
 import io.weir.lake.message.Frames;
+import io.weir.lake.message.Headers;
 import io.weir.lake.message.MessageSlices;
 import io.weir.lake.owner.RefusedException;
 import io.weir.views.PublishValidator;
@@ -141,9 +144,24 @@ class PublishBatchBuilderTest {
                         rejection(10_000, "rejected, like more than 10000 others in its batch"));
     }
 
+    @Test
+    void aMessageThatWouldBeTakenForABlankIsRejected() throws Exception {
+        PublishBatchBuilder builder = builder(Limits.DEFAULTS, List.of());
+        builder.add(new MessageSlices().set(null, Headers.encode(Map.of(Blank.HEADER, "lost")), new byte[0]));
+        builder.add(new MessageSlices().set(null, Headers.encode(Map.of(Blank.HEADER, "lost")), "1".getBytes(UTF_8)));
+
+        assertThat(append(builder, null).getRejectionsList())
+                .singleElement()
+                .matches(rejection -> rejection.getReason().contains("weir-blank"));
+    }
+
     private PublishBatchBuilder builder(Limits limits, List<String> payloads) throws RefusedException {
         PublishBatchBuilder builder = new PublishBatchBuilder(
-                PublishValidator.of(topic.owner().definition(), null, limits.jsonDepth()), limits, PARTITIONS, 0);
+                PublishValidator.of(topic.owner().definition(), null, limits.jsonDepth()),
+                limits,
+                PARTITIONS,
+                0,
+                new MemoryPool(1 << 30).charge());
         for (String payload : payloads) {
             builder.add(message(null, payload));
         }

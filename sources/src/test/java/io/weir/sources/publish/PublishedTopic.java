@@ -11,6 +11,7 @@ import io.weir.api.v1.Message;
 import io.weir.lake.Lake;
 import io.weir.lake.Limits;
 import io.weir.lake.commit.TopicBatch;
+import io.weir.lake.memory.MemoryBudget;
 import io.weir.lake.message.Frames;
 import io.weir.lake.owner.OwnerContext;
 import io.weir.lake.owner.OwnerLookup;
@@ -29,16 +30,27 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Semaphore;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The topic "t" with its real owner and services. All runs on the test's thread, so an answer is there or not due. */
 final class PublishedTopic implements AutoCloseable {
-    static final int BUDGET_BYTES = 16 << 20;
+    private static final int HEAP_BYTES = 64 << 20;
+
+    private static final Scheduler AT_ONCE_OR_LATER = new Scheduler() {
+        @Override
+        public void execute(Runnable task) {
+            task.run();
+        }
+
+        @Override
+        public void schedule(Duration delay, Runnable task) {
+            Scheduler.threads("test-lookup").schedule(delay, task);
+        }
+    };
 
     private final Queue<Runnable> waiting = new ArrayDeque<>();
-    private final MemoryBudget budget = new MemoryBudget(BUDGET_BYTES);
-    private final Lake lake = new Lake(new FillableStore());
+    private final Lake lake = new Lake(new FillableStore(), new MemoryBudget(HEAP_BYTES));
     private final TopicOwner owner;
     private final Server server;
     private final ManagedChannel channel;
@@ -55,9 +67,7 @@ final class PublishedTopic implements AutoCloseable {
                         Duration.ofHours(1),
                         InstantSource.system(),
                         new PausableScheduler(),
-                        new Semaphore(64 << 20),
-                        topic -> {},
-                        new Semaphore(1)),
+                        topic -> {}),
                 lake.topics().define("t", stored -> definition));
         OwnerLookup owners = topic -> topic.equals("t")
                 ? CompletableFuture.completedFuture(owner)
@@ -66,7 +76,7 @@ final class PublishedTopic implements AutoCloseable {
         String name = InProcessServerBuilder.generateName();
         server = InProcessServerBuilder.forName(name)
                 .directExecutor()
-                .addServices(new PublishContext(lake, owners, limits, budget).services())
+                .addServices(new PublishContext(lake, owners, limits, Runnable::run, AT_ONCE_OR_LATER).services())
                 .build()
                 .start();
         channel = InProcessChannelBuilder.forName(name).directExecutor().build();
@@ -121,14 +131,9 @@ final class PublishedTopic implements AutoCloseable {
     }
 
     boolean holdsMemory() {
-        try (MemoryBudget.Charge all = budget.charge()) {
-            // In two steps, since a charge that holds something does not wait.
-            all.raiseTo(0);
-            all.raiseTo(BUDGET_BYTES - 1);
-            return false;
-        } catch (RefusedException e) {
-            return true;
-        }
+        MemoryBudget memory = lake.memory();
+        return Stream.of(memory.uploads(), memory.requests(1), memory.requests(1 << 20), memory.large())
+                .anyMatch(pool -> pool.usedBytes() > 0);
     }
 
     /** What became durable since the last call. */

@@ -11,6 +11,7 @@ import io.weir.api.v1.PublishBatch;
 import io.weir.api.v1.PublishRequest;
 import io.weir.api.v1.PublisherServiceGrpc;
 import io.weir.lake.Limits;
+import io.weir.lake.memory.MemoryPool;
 import io.weir.lake.owner.RefusedException;
 import io.weir.views.PublishValidator;
 import java.io.IOException;
@@ -113,7 +114,12 @@ class RawPublishRequestTest {
     }
 
     private PublishBatchBuilder builder() {
-        return new PublishBatchBuilder(PublishValidator.of(topic.owner().definition(), null, 1), Limits.DEFAULTS, 1, 0);
+        return new PublishBatchBuilder(
+                PublishValidator.of(topic.owner().definition(), null, 1),
+                Limits.DEFAULTS,
+                1,
+                0,
+                new MemoryPool(1 << 30).charge());
     }
 
     private static RawPublishRequest raw(ByteString request) {

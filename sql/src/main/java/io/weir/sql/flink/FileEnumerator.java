@@ -93,7 +93,8 @@ final class FileEnumerator implements SplitEnumerator<FileSourceSplit, PendingSp
         }
         polledCommit = reached;
         return new PendingSplits(
-                reached, FileSplits.of(changes.added().stream().filter(wanted).toList()));
+                reached,
+                FileSplits.of(changes.withNewRows().stream().filter(wanted).toList()));
     }
 
     private void take(PendingSplits polled, @Nullable Throwable failure) {

@@ -4,7 +4,7 @@ import io.weir.lake.store.Store;
 import io.weir.sql.table.AbsoluteLocations;
 import io.weir.sql.table.LakeTable;
 import java.io.IOException;
-import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -13,6 +13,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.stream.Collectors;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.ExpireSnapshots;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.OverwriteFiles;
 import org.apache.iceberg.Schema;
@@ -22,6 +23,7 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.TableScan;
+import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.LocationProvider;
 import org.apache.iceberg.relocated.com.google.common.util.concurrent.MoreExecutors;
@@ -56,7 +58,7 @@ final class PendingTableMetadata {
     private final MetadataFiles versions;
     private final StoreFileIO files;
     private final long baseNumber;
-    private final List<String> expiredFiles = new ArrayList<>();
+
     private final BaseTable table;
     private TableMetadata metadata;
     private boolean changed;
@@ -166,17 +168,36 @@ final class PendingTableMetadata {
                     .expireOlderThan(Long.MAX_VALUE)
                     .retainLast(KEPT_SNAPSHOTS)
                     .planWith(thisThread)
-                    .executeDeleteWith(thisThread)
-                    .deleteWith(expiredFiles::add)
+                    .cleanupLevel(ExpireSnapshots.CleanupLevel.NONE)
                     .commit();
         }
         MetadataFiles.Outcome outcome = versions.create(baseNumber + 1, metadata);
         if (outcome == MetadataFiles.Outcome.TAKEN) {
             files.deleteWritten();
-        } else {
-            expiredFiles.forEach(files::deleteFile);
+        } else if (outcome == MetadataFiles.Outcome.LATEST
+                && metadata.snapshots().size() < snapshots.size()) {
+            deleteFilesOf(
+                    snapshots.subList(0, snapshots.size() - metadata.snapshots().size()));
         }
         return outcome == MetadataFiles.Outcome.LATEST;
+    }
+
+    /**
+     * Only the writer that has published does this. The library's own clean-up reads the files first, and spends minutes
+     * on retries if another writer has just deleted them. History is a line, so what the oldest snapshot lacks, all lack.
+     */
+    private void deleteFilesOf(List<Snapshot> expired) {
+        try {
+            Set<String> unused = new HashSet<>();
+            for (Snapshot snapshot : expired) {
+                unused.add(snapshot.manifestListLocation());
+                snapshot.allManifests(files).forEach(manifest -> unused.add(manifest.path()));
+            }
+            metadata.snapshots().get(0).allManifests(files).forEach(manifest -> unused.remove(manifest.path()));
+            unused.forEach(files::deleteFile);
+        } catch (NotFoundException overtaken) {
+            // This writer was paused for dozens of commits. A few small files stay.
+        }
     }
 
     /** For metadata that will not be published. */

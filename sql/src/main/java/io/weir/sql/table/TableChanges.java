@@ -4,8 +4,10 @@ import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.manifest.ViewCounts;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -14,6 +16,7 @@ public final class TableChanges {
     private final LakeTable table;
     private final Map<String, TableFile> added = new LinkedHashMap<>();
     private final Set<String> removed = new LinkedHashSet<>();
+    private final Set<String> rewritesOfEarlier = new HashSet<>();
     private long accountedMessages;
 
     public TableChanges(LakeTable table) {
@@ -24,6 +27,11 @@ public final class TableChanges {
     public TableChanges include(Manifest manifest) {
         manifest.segments().forEach(this::include);
         manifest.backfilled().forEach(this::include);
+        if (table.view() == null) {
+            accountedMessages += manifest.segments().stream()
+                    .mapToLong(Manifest.Segment::blanks)
+                    .sum();
+        }
         for (String path : manifest.removed()) {
             if (table.holds(path) && added.remove(path) == null) {
                 removed.add(path);
@@ -42,6 +50,13 @@ public final class TableChanges {
         return removed;
     }
 
+    /** Those of {@link #added} whose rows no earlier commit had. A rewrite of an earlier file has none. */
+    public List<TableFile> withNewRows() {
+        return added.values().stream()
+                .filter(file -> !rewritesOfEarlier.contains(file.path()))
+                .toList();
+    }
+
     public boolean touchFiles() {
         return !added.isEmpty() || !removed.isEmpty();
     }
@@ -55,7 +70,13 @@ public final class TableChanges {
         for (Artifact artifact : segment.artifacts()) {
             if (table.holds(artifact.path())) {
                 added.put(artifact.path(), new TableFile(artifact.path(), artifact.rows(), artifact.bytes()));
-                accountedMessages += table.view() == null ? artifact.rows() : 0;
+                List<String> replaced = artifact.replaces();
+                if (replaced == null) {
+                    accountedMessages += table.view() == null ? artifact.rows() : 0;
+                } else if (replaced.stream()
+                        .anyMatch(old -> !added.containsKey(old) || rewritesOfEarlier.contains(old))) {
+                    rewritesOfEarlier.add(artifact.path());
+                }
             }
         }
         ViewCounts counts = table.view() == null ? null : segment.views().get(table.view());

@@ -133,7 +133,8 @@ class ClusterIT {
 
     /** It has a reader on each task manager, and leaves a slot free on each. */
     private void restoreUsualJob() throws Exception {
-        if (!job.equals(usualJob)) {
+        // A failover can leave both readers on one.
+        if (!job.equals(usualJob) || !cluster.hostsOfReaders(job).containsAll(TASK_MANAGERS)) {
             cluster.cancel(job);
             cluster.awaitState(job, "CANCELED");
             failOver("the usual job", this::submitUsualJob);

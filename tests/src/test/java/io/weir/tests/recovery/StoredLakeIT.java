@@ -38,8 +38,11 @@ class StoredLakeIT {
         Lake lake = new Lake(new FolderStore(folder.resolve("lake")));
         Decision last = lake.decisions("orders").last().orElseThrow();
         ProducerReceipts producers = new ReceiptFiles(lake.store(), "orders").load(last.receipts());
-        producers.addAll(
-                lake.log("orders").reader(last.logs(), 1).read(2).get(0).receipts());
+        producers.addAll(lake.log("orders")
+                .reader(last.logs(), 1)
+                .read(2, lake.log("orders").charge())
+                .get(0)
+                .receipts());
         assertThat(producers.nextSequence("request:committed")).hasValue(3);
         assertThat(producers.nextSequence("request:logged")).hasValue(1);
 

@@ -3,6 +3,7 @@ package io.weir.tests.recovery;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weir.tests.support.Committed;
+import io.weir.tests.support.Load;
 import io.weir.tests.support.Wait;
 import io.weir.tests.support.WeirProcess;
 import java.net.http.HttpResponse;

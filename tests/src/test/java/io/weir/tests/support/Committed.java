@@ -7,6 +7,7 @@ import io.weir.lake.chain.Chain;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
+import io.weir.lake.manifest.Rewrites;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.Frames;
 import io.weir.lake.segment.SegmentReader;
@@ -82,16 +83,22 @@ public final class Committed {
         return Layout.topic(topic) + "/" + artifact.path();
     }
 
-    /** Visits each partition's messages in order, and fails on a gap in its offsets. */
+    /** Visits each partition's messages in order, but for blanks, and fails on a gap in its offsets. */
     public void forEach(Consumer<Stored> visitor) throws IOException {
         Map<Integer, Long> next = new HashMap<>();
+        Rewrites rewrites = Rewrites.read(
+                Manifest.chain(store, topic),
+                manifests.stream()
+                        .filter(Manifest::rewritesFiles)
+                        .map(Manifest::commit)
+                        .toList());
         for (Manifest.Segment segment : segments()) {
-            SegmentReader reader = new SegmentReader(store, segment.path(topic));
+            SegmentReader reader = new SegmentReader(store, rewrites.segmentPath(topic, segment));
             for (int block = 0; block < reader.blockCount(); block++) {
                 Batch batch = reader.read(block);
                 assertThat(batch.firstOffset()).isEqualTo(next.getOrDefault(batch.partition(), 0L));
                 next.put(batch.partition(), batch.nextOffset());
-                for (Frames frames = batch.frames(); frames.next(); ) {
+                for (Frames frames = batch.frames(); frames.nextKept(); ) {
                     String key = frames.keyLength() < 0 ? null : new String(frames.copyKey(), UTF_8);
                     visitor.accept(new Stored(
                             batch.partition(),

@@ -22,6 +22,7 @@ import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.run.NodeAddress;
 import io.weir.lake.store.FolderStore;
 import io.weir.lake.store.Store;
+import io.weir.lake.task.InlineScheduler;
 import io.weir.lake.task.Scheduler;
 import io.weir.server.upkeep.UpkeepService;
 import io.weir.sinks.delivery.DeliveryService;
@@ -47,7 +48,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Semaphore;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.iceberg.expressions.Expressions;
@@ -57,19 +57,11 @@ final class LocalLake implements AutoCloseable {
     static final String TOPIC = "t";
 
     /** Runs a commit to its end or to its first failure. */
-    private static final Scheduler AT_ONCE = new Scheduler() {
-        @Override
-        public void execute(Runnable task) {
-            task.run();
-        }
-
-        @Override
-        public void schedule(Duration delay, Runnable task) {}
-    };
+    private static final Scheduler AT_ONCE = new InlineScheduler(false);
 
     final Path folder;
     final Store store;
-    final Lake lake;
+    Lake lake;
     volatile Instant now = Instant.parse("2026-03-01T10:00:00Z");
     final InstantSource clock = () -> now;
 
@@ -98,13 +90,13 @@ final class LocalLake implements AutoCloseable {
                         throw e.getCause();
                     }
                 });
-        this.lake = new Lake(store);
         start(topic);
     }
 
     /** Starts as a new job does. */
     void start(String topic) throws IOException {
         close();
+        lake = new Lake(store);
         fails = call -> false;
         Files.writeString(config(), "lake: ./lake\ntopics:\n  " + TOPIC + ": " + topic + "\n");
         Config config = ConfigFile.load(config(), Map.of());
@@ -119,9 +111,7 @@ final class LocalLake implements AutoCloseable {
                         Duration.ofDays(1),
                         clock,
                         Scheduler.threads("test-log"),
-                        new Semaphore(64 << 20),
-                        name -> {},
-                        new Semaphore(16)),
+                        name -> {}),
                 lake.topics().latest(TOPIC).orElseThrow());
         upkeepScheduler = new UpkeepScheduler(lake, listener, clock);
     }
@@ -139,11 +129,13 @@ final class LocalLake implements AutoCloseable {
             now = now.plusMillis(n % 3 / 2);
             owner.append(List.of(batch), null).get();
         }
-        try (Stager stager = new Stager(lake, new TableFiles(16 << 20), 1 << 20);
+        try (Stager stager = new Stager(lake, TableFiles::new, 1 << 20);
                 Committer committer = new Committer(lake, AT_ONCE, clock, Duration.ofDays(1), listener)) {
-            for (List<TopicBatch> entry = owner.poll(); !entry.isEmpty(); entry = owner.poll()) {
-                for (TopicBatch batch : entry) {
+            // What an earlier owner left in the log is read back on another thread.
+            for (long entries = 0; entries < owner.head().mark().entries(); ) {
+                for (TopicBatch batch : owner.poll()) {
                     stager.write(batch);
+                    entries = batch.mark().entries();
                 }
             }
             stager.seal().forEach(committer::submit);
@@ -212,6 +204,13 @@ final class LocalLake implements AutoCloseable {
         return store.list(Layout.topic(TOPIC) + "/" + path).stream()
                 .map(entry -> folder.resolve("lake").resolve(entry.path()))
                 .toList();
+    }
+
+    Cli repair(String... more) {
+        return Cli.inProcess(
+                "",
+                Stream.concat(Stream.of("repair", "-c", config().toString()), Stream.of(more))
+                        .toArray(String[]::new));
     }
 
     Cli verify() {

@@ -51,13 +51,14 @@ public final class LakeAudit {
         TopicAudit.Summary summary = TopicAudit.run(store, topic, LakeAudit::rows, faults);
         try {
             metadata.run(store, new Topics(store).latest(topic).orElseThrow(), faults);
-        } catch (CorruptLakeException e) {
-            faults.accept(Fault.of(Layout.privateTopic(topic), e));
+        } catch (CorruptLakeException damagedDefinition) {
+            // The topic's audit has named it.
         }
         return summary;
     }
 
-    private static long rows(Store store, String path, long bytes) throws IOException {
+    /** A {@link RowCounter} for Parquet. */
+    public static long rows(Store store, String path, long bytes) throws IOException {
         return Footer.read(store, path, bytes).getNum_rows();
     }
 

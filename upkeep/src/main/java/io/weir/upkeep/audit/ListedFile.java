@@ -9,4 +9,5 @@ import org.jspecify.annotations.Nullable;
  *
  * @param artifact absent for a private segment, which has only its checksums
  */
-record ListedFile(long commit, SegmentRange range, @Nullable Artifact artifact) {}
+public record ListedFile(
+        long commit, SegmentRange range, @Nullable Artifact artifact) {}

@@ -62,7 +62,11 @@ final class ManifestChecker {
             if (segment.lastOffset() >= nextOffsets.getOrDefault(segment.partition(), 0L)) {
                 fault("backfills " + segment.range().describe() + ", which are not committed");
             }
-            include(segment);
+            if (segment.rewrites()) {
+                includeFiles(segment);
+            } else {
+                include(segment);
+            }
         }
         manifest.removedPaths().forEach(files::remove);
         coverage.include(manifest);
@@ -87,7 +91,7 @@ final class ManifestChecker {
         }
         for (Artifact.Kind kind : List.of(Artifact.Kind.SEGMENT, Artifact.Kind.RAW)) {
             long rows = rows(segment, kind, null);
-            if (rows != 0 && rows != messages) {
+            if (rows != 0 && rows != messages - (kind == Artifact.Kind.RAW ? segment.blanks() : 0)) {
                 fault("lists " + rows + " " + kind.label() + " rows" + where);
             }
         }
@@ -96,6 +100,17 @@ final class ManifestChecker {
             if (artifact.view() != null && !segment.views().containsKey(artifact.view())) {
                 fault("has files of view " + artifact.view() + " and no counts" + where);
             }
+        }
+        includeFiles(segment);
+    }
+
+    private void includeFiles(Manifest.Segment segment) {
+        if (segment.rewritten() != null) {
+            files.put(
+                    Layout.privateTopic(topic) + "/" + segment.rewritten(),
+                    new ListedFile(commit, segment.range(), null));
+        }
+        for (Artifact artifact : segment.artifacts()) {
             String path = Layout.topic(topic) + "/" + artifact.path();
             if (List.of(path.split("/")).contains("..")) {
                 fault("lists " + artifact.path() + ", which is outside the topic's folder");

@@ -12,10 +12,13 @@ import io.weir.lake.store.Store;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -39,7 +42,10 @@ public final class TopicAudit {
     private final FileCheck fileCheck;
     private final ManifestChecker checker;
     private final Set<String> retiredMeanwhile = new HashSet<>();
+    private final SortedSet<String> damaged = new TreeSet<>();
+    private final List<String> strays = new ArrayList<>();
     private long seenCommit;
+    private boolean manifestsAreSound = true;
 
     private TopicAudit(Lake lake, String topic, RowCounter rowCounter, Consumer<Fault> faults) {
         this.store = lake.store();
@@ -48,13 +54,37 @@ public final class TopicAudit {
         this.manifests = lake.manifests(topic);
         this.faults = faults;
         this.fileCheck = new FileCheck(store, rowCounter);
-        this.checker = new ManifestChecker(lake, topic, faults);
+        this.checker = new ManifestChecker(lake, topic, this::unsound);
     }
 
     /** Reports each fault as it is found. An exception means that the store could not be read. */
     public static Summary run(Store store, String topic, RowCounter rowCounter, Consumer<Fault> faults)
             throws IOException {
-        return new TopicAudit(new Lake(store), topic, rowCounter, faults).run();
+        Lake lake = new Lake(store);
+        // Both checks read the last decision and its manifest.
+        Set<String> named = new HashSet<>();
+        Summary summary = new TopicAudit(lake, topic, rowCounter, fault -> {
+                    named.add(fault.path());
+                    faults.accept(fault);
+                })
+                .run();
+        StateAudit.faults(lake, topic).stream()
+                .filter(fault -> !named.contains(fault.path()))
+                .forEach(faults);
+        return summary;
+    }
+
+    /** Checks only the manifests and their files, for a repair. */
+    public static Findings ofFiles(Store store, String topic, RowCounter rowCounter, Consumer<Fault> faults)
+            throws IOException {
+        TopicAudit audit = new TopicAudit(new Lake(store), topic, rowCounter, faults);
+        long commit = audit.run().commits();
+        return new Findings(commit, audit.manifestsAreSound, audit.checker.files(), audit.damaged, audit.strays);
+    }
+
+    private void unsound(Fault fault) {
+        manifestsAreSound = false;
+        faults.accept(fault);
     }
 
     private Summary run() throws IOException {
@@ -64,10 +94,10 @@ public final class TopicAudit {
                 .map(Store.Entry::path)
                 .toList();
         Decision decision = lastDecision();
-        boolean finished = decisions.isFinished(decision);
+        boolean finished = decision.manifest() == null || manifests.has(decision.commit());
         long written = found.stream().mapToLong(TopicAudit::commitOf).max().orElse(0);
         if (written > decision.commit()) {
-            faults.accept(new Fault(
+            unsound(new Fault(
                     manifests.path(written), "has no decision in " + Layout.PRIVATE + "/, which is part of the lake"));
         }
         long last = finished ? decision.commit() : decision.commit() - 1;
@@ -94,7 +124,7 @@ public final class TopicAudit {
         try {
             return decisions.last().orElse(Decision.none(0));
         } catch (CorruptLakeException e) {
-            faults.accept(Fault.of(Layout.privateTopic(topic), e));
+            unsound(e.fault());
             return Decision.none(0);
         }
     }
@@ -103,7 +133,7 @@ public final class TopicAudit {
         try {
             checker.include(commit, manifests.read(commit));
         } catch (CorruptLakeException | RuntimeException e) {
-            faults.accept(Fault.of(manifests.path(commit), e));
+            unsound(Fault.of(manifests.path(commit), e));
         }
     }
 
@@ -112,10 +142,12 @@ public final class TopicAudit {
             return fileCheck.check(path, listed);
         } catch (NoSuchFileException gone) {
             if (!isRetiredMeanwhile(path)) {
+                damaged.add(path);
                 faults.accept(
                         new Fault(path, "is missing; commit " + listed.commit() + " added it, and none retires it"));
             }
         } catch (CorruptLakeException | EOFException e) {
+            damaged.add(path);
             faults.accept(Fault.of(path, e));
         }
         return 0;
@@ -141,6 +173,7 @@ public final class TopicAudit {
         for (String path : found) {
             boolean explained = checker.files().containsKey(path) || inMotion.contains(path) || commitOf(path) > 0;
             if (!explained && !isHarmless(path) && store.exists(path)) {
+                strays.add(path);
                 faults.accept(new Fault(path, "is a stray file: no manifest lists it as kept"));
             }
         }
@@ -154,7 +187,11 @@ public final class TopicAudit {
 
     private boolean isRetiredMeanwhile(String path) throws IOException {
         while (manifests.has(seenCommit + 1)) {
-            retiredMeanwhile.addAll(manifests.read(++seenCommit).removedPaths());
+            try {
+                retiredMeanwhile.addAll(manifests.read(++seenCommit).removedPaths());
+            } catch (CorruptLakeException e) {
+                unsound(e.fault());
+            }
         }
         return retiredMeanwhile.contains(path);
     }
@@ -171,4 +208,19 @@ public final class TopicAudit {
      * @param unfinished whether one more commit is decided and has no manifest yet
      */
     public record Summary(long commits, long messages, long files, long bytes, boolean unfinished) {}
+
+    /**
+     * What a repair needs to know. Paths are from the lake's root.
+     *
+     * @param commit the last that was read
+     * @param manifestsAreSound if not, a file that looks stray may be a committed one
+     * @param files those that are kept
+     * @param damaged those of them that are missing, or not as they were committed
+     */
+    public record Findings(
+            long commit,
+            boolean manifestsAreSound,
+            Map<String, ListedFile> files,
+            SortedSet<String> damaged,
+            List<String> strays) {}
 }

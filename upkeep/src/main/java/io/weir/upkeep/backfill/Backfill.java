@@ -15,27 +15,26 @@ import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Coverage;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.manifest.OffsetSet;
+import io.weir.lake.manifest.Rewrites;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.manifest.ViewCounts;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchReader;
 import io.weir.lake.segment.DerivedFiles;
+import io.weir.lake.segment.RawMessages;
 import io.weir.lake.segment.RequiredViewException;
 import io.weir.lake.segment.SegmentReader;
 import io.weir.lake.segment.StagedFile;
 import io.weir.lake.segment.Staging;
-import io.weir.lake.store.Sha256;
 import io.weir.lake.store.Store;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,6 +57,7 @@ public final class Backfill {
     private final Staging staging;
     private final Coverage coverage;
     private final List<Built> pending = new ArrayList<>();
+    private Rewrites rewrites = new Rewrites();
     private long total;
     private long read;
     private long committed;
@@ -77,7 +77,9 @@ public final class Backfill {
 
     /** Returns when all that could be built is committed. A segment that the view fails on stays a gap. */
     public Result run() throws IOException {
-        long last = amendments.last().commit();
+        Decision start = amendments.last();
+        rewrites = Rewrites.read(manifests, start.rewrites());
+        long last = start.commit();
         OffsetSet wanted = coverage.advanceTo(last).fillableGaps(job.view(), job.version());
         total = wanted.size();
         report();
@@ -108,7 +110,7 @@ public final class Backfill {
             }
             try {
                 read = before;
-                problem = build(range, source == Source.SEGMENT ? fromSegment(segment) : fromRaw(segment));
+                problem = build(range, open(source, segment));
                 break;
             } catch (NoSuchFileException | EOFException | CorruptLakeException unreadable) {
                 // It is no fault if retention has taken the file meanwhile.
@@ -129,18 +131,17 @@ public final class Backfill {
     }
 
     /** Returns why the view failed, if it did. */
-    private @Nullable String build(SegmentRange range, List<Part> parts) throws IOException {
+    private @Nullable String build(SegmentRange range, BatchReader batches) throws IOException {
         try (DerivedFiles files = job.writers().start(job.definition(), range.partition(), staging)) {
             long next = range.firstOffset();
-            for (Part part : parts) {
-                BatchReader batches = part.open();
-                for (Batch batch = batches.next(); batch != null; batch = batches.next()) {
-                    checkOffset(range, batch.firstOffset(), next);
-                    files.write(batch);
-                    next = batch.nextOffset();
-                    read += batch.count();
-                    report();
-                }
+            long blanks = 0;
+            for (Batch batch = batches.next(); batch != null; batch = batches.next()) {
+                checkOffset(range, batch.firstOffset(), next);
+                files.write(batch);
+                next = batch.nextOffset();
+                blanks += batch.blanks();
+                read += batch.count();
+                report();
             }
             checkOffset(range, next, range.lastOffset() + 1);
             DerivedFiles.Result result = files.finish(range);
@@ -149,7 +150,7 @@ public final class Backfill {
             if (failure != null) {
                 return describe(range, failure.offset(), failure.cause());
             }
-            pending.add(new Built(range, result));
+            pending.add(new Built(range, result, blanks));
             return null;
         } catch (RequiredViewException failure) {
             return describe(range, failure.offset(), FailureText.of(failure));
@@ -167,29 +168,17 @@ public final class Backfill {
         return "partition " + range.partition() + ", offset " + offset + ": " + cause;
     }
 
-    private List<Part> fromSegment(Manifest.Segment segment) {
-        return List.of(() -> {
-            SegmentReader reader = new SegmentReader(store, segment.path(topic));
-            Iterator<Integer> blocks = IntStream.range(0, reader.blockCount()).iterator();
-            return () -> blocks.hasNext() ? reader.read(blocks.next()) : null;
-        });
-    }
-
-    /** A segment has a raw file for each day of ingest, and the manifest lists them in order. */
-    private List<Part> fromRaw(Manifest.Segment segment) {
-        return segment.artifacts().stream()
-                .filter(artifact -> artifact.kind() == Artifact.Kind.RAW)
-                .<Part>map(artifact -> () -> openRaw(artifact, segment.partition()))
-                .toList();
-    }
-
-    private BatchReader openRaw(Artifact artifact, int partition) throws IOException {
-        String path = Layout.topic(topic) + "/" + artifact.path();
-        // Unlike a segment's messages, these have no checksums of their own.
-        if (!Sha256.of(store, path, artifact.bytes()).equals(artifact.sha256())) {
-            throw new CorruptLakeException(path, "does not have the SHA-256 that its manifest gives");
+    private BatchReader open(Source source, Manifest.Segment segment) throws IOException {
+        if (source == Source.SEGMENT) {
+            return new SegmentReader(store, rewrites.segmentPath(topic, segment)).messages();
         }
-        return job.raw().open(store, path, artifact.bytes(), partition);
+        List<Artifact> files = rewrites.rawFiles(segment);
+        if (files.isEmpty()) {
+            throw new CorruptLakeException(
+                    Layout.topic(topic),
+                    "has lost raw Parquet of " + segment.range().describe());
+        }
+        return RawMessages.open(store, topic, segment.range(), files, job.raw());
     }
 
     private boolean isCommitDue() {
@@ -235,7 +224,9 @@ public final class Backfill {
                         Layout.topic(topic) + "/" + file.artifact().path());
             }
         }
-        return segments.isEmpty() ? Optional.empty() : Optional.of(new Amendment(segments, moves, List.of(), Map.of()));
+        return segments.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new Amendment(segments, moves, List.of(), next -> {}));
     }
 
     private void discard(List<Built> unwanted) throws IOException {
@@ -280,19 +271,10 @@ public final class Backfill {
         }
     }
 
-    private interface Part {
-        BatchReader open() throws IOException;
-    }
-
-    private record Built(SegmentRange range, DerivedFiles.Result result) {
+    private record Built(SegmentRange range, DerivedFiles.Result result, long blanks) {
         Manifest.Segment segment() {
             return new Manifest.Segment(
-                    range.partition(),
-                    range.firstOffset(),
-                    range.lastOffset(),
-                    range.messages(),
-                    result.files().stream().map(StagedFile::artifact).toList(),
-                    result.views());
+                    range, result.files().stream().map(StagedFile::artifact).toList(), result.views(), blanks);
         }
     }
 }

@@ -91,7 +91,7 @@ final class ExpiryPlanner {
                     && range.firstOffset() < after.get(range.partition());
             if (backfill.getValue().stream().anyMatch(due)) {
                 manifests.read(backfill.getKey()).backfilled().stream()
-                        .filter(segment -> due.test(segment.range()))
+                        .filter(segment -> !segment.rewrites() && due.test(segment.range()))
                         .forEach(segment -> collect(segment, paths));
             }
         }

@@ -4,11 +4,13 @@ import io.weir.lake.Lake;
 import io.weir.lake.chain.Chain;
 import io.weir.lake.commit.Amendment;
 import io.weir.lake.commit.AmendmentCommitter;
+import io.weir.lake.decision.Decision;
 import io.weir.lake.group.GroupState;
 import io.weir.lake.group.GroupStore;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
+import io.weir.lake.manifest.Rewrites;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.Retention;
 import java.io.IOException;
@@ -100,18 +102,27 @@ public final class FileRemover {
             if (step == null) {
                 return files;
             }
-            List<String> paths = withoutDropped(step.paths(), dropped);
-            // An earlier attempt whose write timed out may land at any time.
-            amendments.commit(last -> last.retired(kind).equals(step.from())
-                    ? Optional.of(Amendment.removing(paths, Map.of(kind.label(), step.to())))
-                    : Optional.empty());
+            List<String> paths = new ArrayList<>();
+            amendments.commit(last -> {
+                // An earlier attempt whose write timed out may land at any time.
+                if (!last.retired(kind).equals(step.from())) {
+                    return Optional.empty();
+                }
+                paths.clear();
+                paths.addAll(stillThere(step.paths(), last, dropped));
+                return Optional.of(Amendment.removing(List.copyOf(paths), Map.of(kind.label(), step.to())));
+            });
             files += paths.size();
         }
     }
 
-    private List<String> withoutDropped(List<String> paths, Set<String> dropped) throws IOException {
+    /** The files as rewrites and drops have left them. */
+    private List<String> stillThere(List<String> paths, Decision last, Set<String> dropped) throws IOException {
+        Rewrites rewrites = Rewrites.read(manifests, last.rewrites());
         List<String> left = new ArrayList<>();
-        for (String path : paths) {
+        for (String path : paths.stream()
+                .flatMap(first -> rewrites.current(first).stream())
+                .toList()) {
             if (dropped.stream().noneMatch(folder -> path.startsWith(folder + "/"))
                     || store.exists(Layout.topic(topic) + "/" + path)) {
                 left.add(path);

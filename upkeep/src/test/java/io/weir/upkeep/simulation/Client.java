@@ -6,7 +6,9 @@ import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.message.MessageSlices;
 import io.weir.lake.owner.AppendResult;
 import io.weir.lake.owner.RefusedException;
+import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.resend.Receipt;
+import java.util.AbstractList;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -14,17 +16,21 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** A publisher that pipelines its batches, and after any doubt resends those that have no ack. */
+/** A publisher that pipelines its batches, and after any doubt resends those that have no ack. It numbers them, or gives each a key. */
 final class Client {
     private static final int WINDOW = 4;
 
     private final Simulation world;
-    private final String id;
+    private final boolean usesKeys;
+    private String id;
     private final Deque<Sent> unacknowledged = new ArrayDeque<>();
     private long nextSequence;
     private Job server;
+    private TopicOwner owner;
+    private boolean busy;
 
-    Client(Simulation world, String id) {
+    Client(Simulation world, String id, boolean usesKeys) {
+        this.usesKeys = usesKeys;
         this.world = world;
         this.id = id;
     }
@@ -34,15 +40,25 @@ final class Client {
     }
 
     void step(boolean mayPublish) {
+        // Looking up a key reads the store, where the others run.
+        if (!busy) {
+            busy = true;
+            publish(mayPublish);
+            busy = false;
+        }
+    }
+
+    private void publish(boolean mayPublish) {
         readAcks();
-        if (server == null || server.dead || world.fault(150)) {
+        if (server == null || server.dead || !server.owner.equals(owner) || world.fault(150)) {
             server = world.anyOwner();
+            owner = server == null ? null : server.owner;
             unacknowledged.forEach(sent -> sent.answer = null);
         }
         if (mayPublish && unacknowledged.size() < WINDOW) {
             unacknowledged.add(newBatch());
         }
-        for (Sent sent : unacknowledged) {
+        for (Sent sent : List.copyOf(unacknowledged)) {
             if (sent.answer == null && server != null && !server.paused) {
                 send(sent);
             }
@@ -52,7 +68,8 @@ final class Client {
     private Sent newBatch() {
         Sent sent = new Sent(nextSequence);
         for (int count = 1 + world.random.nextInt(4); count > 0; count--) {
-            String message = "k" + world.random.nextInt(5) + " " + id + " " + nextSequence++;
+            String message = "k" + world.random.nextInt(5) + " " + id + (usesKeys ? sent.firstSequence : "") + " "
+                    + nextSequence++;
             sent.messages.add(message);
             world.promises.sent(message);
         }
@@ -67,18 +84,46 @@ final class Client {
             batches.add(new BatchBuilder(slices.partitionOfKey(world.definition.partitions()), 0).add(slices));
         }
         try {
-            sent.answer = server.owner.append(
-                    batches,
-                    new Receipt(id, sent.firstSequence, batches.size(), sent.messages.hashCode(), new BitSet(), 0));
+            String producer = usesKeys ? Receipt.REQUEST + id + sent.firstSequence : id;
+            sent.answer = owner.append(
+                    world.fault(500) ? failingHalfway(batches) : batches,
+                    new Receipt(
+                            producer,
+                            usesKeys ? 0 : sent.firstSequence,
+                            batches.size(),
+                            sent.messages.hashCode(),
+                            new BitSet(),
+                            0));
         } catch (RefusedException e) {
-            // An old owner has not seen what was stored since, and so finds a gap. The current one never may.
-            Promises.check(
-                    2,
-                    e.reason() != RefusedException.Reason.CONFLICT
-                            || server.owner.epoch() != world.lastDecision().epoch(),
-                    e::getMessage);
+            // An old owner has not seen what was stored since, and so finds a gap. The current one never may, unless
+            // receipts are lost.
+            if (e.reason() == RefusedException.Reason.CONFLICT && world.isCurrent(owner)) {
+                world.promises.mayHaveLostReceipts(e.getMessage());
+                unacknowledged.clear();
+                id += "'";
+            }
+            server = null;
+        } catch (FaultyStore.Crash | OutOfMemoryError e) {
             server = null;
         }
+    }
+
+    private List<BatchBuilder> failingHalfway(List<BatchBuilder> batches) {
+        return new AbstractList<>() {
+            @Override
+            public BatchBuilder get(int index) {
+                if (index == batches.size() / 2) {
+                    world.count("out of memory in an append");
+                    throw new OutOfMemoryError("Java heap space");
+                }
+                return batches.get(index);
+            }
+
+            @Override
+            public int size() {
+                return batches.size();
+            }
+        };
     }
 
     private void readAcks() {
@@ -95,7 +140,7 @@ final class Client {
                 world.count("resend answered as duplicate");
             }
             for (int index = 0; index < sent.messages.size(); index++) {
-                world.promises.acknowledged(sent.messages.get(index), offsets == null ? null : offsets[index]);
+                world.acknowledged(sent.messages.get(index), offsets == null ? null : offsets[index]);
             }
         }
     }

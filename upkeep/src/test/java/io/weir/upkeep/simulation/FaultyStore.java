@@ -45,6 +45,7 @@ final class FaultyStore implements Store {
     }
 
     private <T> T writing(Call<T> call) throws IOException {
+        world.writeBegins();
         enter();
         crashSometimes("crash before a write");
         if (world.fault(100)) {
@@ -61,6 +62,7 @@ final class FaultyStore implements Store {
         }
         T result = call.make();
         crashSometimes("crash after a write");
+        runOutOfMemorySometimes();
         if (world.fault(100)) {
             world.count("write timed out and landed");
             throw new IOException("a write timed out");
@@ -81,6 +83,14 @@ final class FaultyStore implements Store {
         }
         if (job.dead) {
             throw new Crash();
+        }
+        runOutOfMemorySometimes();
+    }
+
+    private void runOutOfMemorySometimes() {
+        if (world.fault(1000)) {
+            world.count("out of memory");
+            throw new OutOfMemoryError("Java heap space");
         }
     }
 

@@ -6,13 +6,17 @@ import io.weir.lake.commit.Committer;
 import io.weir.lake.commit.Proposal;
 import io.weir.lake.commit.Stager;
 import io.weir.lake.commit.TopicBatch;
-import io.weir.lake.decision.Decision;
+import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.error.LakeGoneException;
 import io.weir.lake.error.SupersededException;
 import io.weir.lake.log.FencedException;
+import io.weir.lake.memory.MemoryBudget;
 import io.weir.lake.owner.OwnerContext;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.run.NodeAddress;
 import io.weir.lake.run.Runs;
+import io.weir.lake.store.GuardedStore;
+import io.weir.lake.store.Store;
 import io.weir.lake.task.Scheduler;
 import java.io.IOException;
 import java.time.Duration;
@@ -20,7 +24,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.Semaphore;
 
 /** One attempt of the job, with the real owner, writers and committer, and queues where Flink would be. */
 final class Job implements Scheduler {
@@ -40,14 +43,21 @@ final class Job implements Scheduler {
     private final List<Writer> writers = new ArrayList<>();
     private final List<Proposal> awaitingNotice = new ArrayList<>();
     private final Committer committer;
+    private final NodeAddress door;
+    private long nanos;
 
     Job(Simulation world, Runs.Run run) {
         this.world = world;
         this.run = run;
-        this.lake = new Lake(new FaultyStore(world, this));
+        this.door = new NodeAddress(Long.toString(world.random.nextLong()), "", 0);
+        // Its answer never holds for longer than a call. The heap is sometimes too small for one entry in the tail.
+        Store guarded = new GuardedStore(new FaultyStore(world, this), Runnable::run, () -> nanos += 1L << 40);
+        this.lake = new Lake(
+                world.mayBeEmptied ? guarded : new FaultyStore(world, this),
+                new MemoryBudget(64 + world.random.nextInt(32_000)));
         this.committer = new Committer(lake, this, world.clock, RESEND_WINDOW, topic -> {});
         for (int count = 1 + world.random.nextInt(3); count > 0; count--) {
-            writers.add(new Writer(new Stager(lake, RowFiles::new, 200 + world.random.nextInt(2000))));
+            writers.add(new Writer(new Stager(lake, rowBytes -> RowFiles::new, 200 + world.random.nextInt(2000))));
         }
     }
 
@@ -63,7 +73,7 @@ final class Job implements Scheduler {
 
     void step() {
         try {
-            if (owner == null) {
+            if (owner == null || (owner.ended().isDone() && world.random.nextInt(4) == 0)) {
                 claim();
                 return;
             }
@@ -76,6 +86,12 @@ final class Job implements Scheduler {
             }
         } catch (FaultyStore.Crash crash) {
             dead = true;
+        } catch (OutOfMemoryError e) {
+            fail();
+        } catch (CorruptLakeException e) {
+            world.closed(e);
+        } catch (LakeGoneException e) {
+            world.count("the lake was missed");
         } catch (IOException e) {
             if (e instanceof FencedException) {
                 world.count("owner fenced");
@@ -88,21 +104,16 @@ final class Job implements Scheduler {
     }
 
     private void claim() throws IOException {
+        if (owner != null) {
+            owner.close();
+            owner = owner.successor();
+            world.count("topic restarted alone");
+            return;
+        }
         long number = lake.runs().join(run);
-        // Sometimes too little for one entry, so that the feed must read the log back.
-        Semaphore tailBytes = new Semaphore(world.random.nextInt(2000));
-        OwnerContext ownerContext = new OwnerContext(
-                lake,
-                number,
-                new NodeAddress("", "", 0),
-                Limits.DEFAULTS,
-                RESEND_WINDOW,
-                world.clock,
-                this,
-                tailBytes,
-                topic -> {},
-                new Semaphore(16));
-        owner = TopicOwner.claim(ownerContext, world.definition);
+        owner = TopicOwner.claim(
+                new OwnerContext(lake, number, door, Limits.DEFAULTS, RESEND_WINDOW, world.clock, this, topic -> {}),
+                world.definition);
     }
 
     private void fail() {
@@ -114,8 +125,7 @@ final class Job implements Scheduler {
                 dead = false;
                 try {
                     task.run();
-                } catch (FaultyStore.Crash crash) {
-                    // Its process has ended too.
+                } catch (FaultyStore.Crash | OutOfMemoryError crash) { // Its process has ended too.
                 } finally {
                     dead = true;
                 }
@@ -130,7 +140,7 @@ final class Job implements Scheduler {
         }
     }
 
-    private void emit() throws IOException {
+    private void emit() {
         for (TopicBatch batch : owner.poll()) {
             world.promises.delivered(batch.batch());
             writers.get(batch.batch().partition() % writers.size()).inbox.add(batch);
@@ -161,19 +171,17 @@ final class Job implements Scheduler {
         if (world.fault(4)) {
             world.count("checkpoint notice lost");
         } else {
-            try {
-                awaitingNotice.forEach(committer::submit);
-            } catch (IllegalStateException discontinuity) {
-                Promises.check(5, false, discontinuity::getMessage);
-            }
+            awaitingNotice.forEach(committer::submit);
+            owner.checkpointed();
             awaitingNotice.clear();
         }
     }
 
     /** Notes the case that fences are kept for. */
     void writesLog() {
-        Decision last = world.lastDecision();
-        if (last.logs().get(0).epoch() > owner.epoch()) {
+        if (owner != null
+                && !world.isHarmed()
+                && world.lastDecision().logs().get(0).epoch() > owner.epoch()) {
             world.count("old owner woke after its log was trimmed");
         }
     }
@@ -182,7 +190,7 @@ final class Job implements Scheduler {
         for (Writer writer : writers) {
             try {
                 writer.stager.close();
-            } catch (IOException | FaultyStore.Crash e) {
+            } catch (FaultyStore.Crash | OutOfMemoryError e) {
                 // Only the compressor's native memory matters here.
             }
         }

@@ -4,11 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weir.lake.chain.Chain;
 import io.weir.lake.chain.JsonRecords;
+import io.weir.lake.decision.Decision;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
+import io.weir.lake.manifest.Rewrites;
+import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.Frames;
+import io.weir.lake.message.MessageSlices;
 import io.weir.lake.segment.SegmentReader;
 import io.weir.lake.store.MemoryStore;
 import io.weir.lake.store.Sha256;
@@ -35,13 +39,22 @@ final class Promises {
     private final Map<String, Long> sentAt = new HashMap<>();
     private final Map<String, Long> acknowledgedAt = new HashMap<>();
     private final Map<String, Long> toldOffsets = new HashMap<>();
-    private final Set<String> globbedRows = new HashSet<>();
-    private final Set<String> globbedViewRows = new HashSet<>();
+    private final Map<String, String> messageAt = new HashMap<>();
+    private final Map<String, String> fileOfRow = new HashMap<>();
+
+    /** What only a warning that receipts were lost can excuse. */
+    private final List<String> resendFaults = new ArrayList<>();
+
+    private final Simulation world;
 
     /** Every segment that there ever was, since retention takes them from the lake. */
     private final MemoryStore archive = new MemoryStore(false);
 
     private long time;
+
+    Promises(Simulation world) {
+        this.world = world;
+    }
 
     static void check(int promise, boolean holds, Supplier<String> otherwise) {
         if (!holds) {
@@ -53,6 +66,25 @@ final class Promises {
         sentAt.put(message, time++);
     }
 
+    boolean wasSentAfter(String message, long moment) {
+        return sentAt.get(message) >= moment;
+    }
+
+    long now() {
+        return time;
+    }
+
+    void mayHaveLostReceipts(String fault) {
+        check(2, world.isHarmed(), () -> fault);
+        resendFaults.add(fault);
+    }
+
+    private static int partitionOf(String message) {
+        return new MessageSlices()
+                .set(message.substring(0, 2).getBytes(UTF_8), new byte[0], new byte[0])
+                .partitionOfKey(Simulation.PARTITIONS);
+    }
+
     void acknowledged(String message, Long offset) {
         acknowledgedAt.put(message, time++);
         if (offset != null) {
@@ -61,32 +93,50 @@ final class Promises {
     }
 
     void delivered(Batch batch) {
-        for (Frames frames = batch.frames(); frames.next(); ) {
+        for (Frames frames = batch.frames(); frames.nextKept(); ) {
             told(new String(frames.copyPayload(), UTF_8), frames.offset());
         }
     }
 
     private void told(String message, long offset) {
         Long before = toldOffsets.put(message, offset);
-        check(1, before == null || before == offset, () -> message + " was given offsets " + before + " and " + offset);
+        if (before != null && before != offset) {
+            mayHaveLostReceipts(message + " was given offsets " + before + " and " + offset);
+        }
+        String other = messageAt.put(partitionOf(message) + "@" + offset, message);
+        check(
+                3,
+                other == null || other.equals(message),
+                () -> message + " and " + other + " were both given offset " + offset);
     }
 
     /** Sees each write as it lands, as a reader of the lake might. */
     void written(MemoryStore store, String path, byte[] before) throws IOException {
         byte[] bytes = store.read(path).orElseThrow();
+        if (path.contains("/decisions/") && bytes.length > 0) {
+            String decision = new String(bytes, UTF_8);
+            check(5, world.isHarmed() || !decision.contains("do not lead from"), () -> decision);
+        }
+        if (path.contains("/aside/") || (world.isHarmed() && world.operator.isFlipped(bytes))) {
+            return;
+        }
         if (path.startsWith(FOLDER)) {
-            check(5, before == null, () -> path + " was replaced");
+            check(5, before == null || world.isHarmed(), () -> path + " was replaced");
         }
         if (path.endsWith(".wal.zst")) {
             archive.put(path, bytes);
         }
         if (path.endsWith(".parquet")) {
-            Set<String> table = path.contains("/views/") ? globbedViewRows : globbedRows;
             for (String row : new String(bytes, UTF_8).split("\n")) {
-                check(6, table.add(row), () -> "a glob finds " + row + " twice");
+                String earlier = fileOfRow.put((path.contains("/views/") ? "view " : "raw ") + row, path);
+                boolean rewritten = earlier != null
+                        && world.operator != null
+                        && world.operator.hasHarmed
+                        && (earlier.equals(path) || !store.exists(earlier));
+                check(6, earlier == null || rewritten, () -> "a glob finds " + row + " twice");
             }
         }
-        if (path.startsWith(FOLDER + "commits/")) {
+        if (path.startsWith(FOLDER + "commits/") && !world.isHarmed()) {
             Manifest manifest = JsonRecords.decode(path, bytes, Manifest.class);
             for (String retired : manifest.removed()) {
                 check(5, store.exists(FOLDER + retired), () -> retired + " was gone before " + path);
@@ -106,6 +156,52 @@ final class Promises {
         }
     }
 
+    /** Once all is committed and repaired, and before any segment has been retired. */
+    void checkHarmedLake(MemoryStore store, Decision last) throws IOException {
+        Chain<Manifest> manifests = Manifest.chain(store, Simulation.TOPIC);
+        Rewrites rewrites = Rewrites.read(manifests, last.rewrites());
+        Map<Integer, List<String>> partitions = new TreeMap<>();
+        for (long commit = 1; commit <= last.commit(); commit++) {
+            for (Manifest.Segment segment : manifests.read(commit).segments()) {
+                read(
+                        store,
+                        rewrites.segmentPath(Simulation.TOPIC, segment),
+                        partitions.computeIfAbsent(segment.partition(), partition -> new ArrayList<>()));
+            }
+        }
+        Set<String> stored = new HashSet<>();
+        partitions.forEach((partition, messages) -> {
+            for (int offset = 0; offset < messages.size(); offset++) {
+                SegmentRange place = new SegmentRange(partition, offset, offset);
+                String message = messages.get(offset);
+                check(
+                        1,
+                        message != null || world.operator.reported.contains(place),
+                        () -> place + " is a blank, and no repair has said so");
+                if (message != null && !stored.add(message)) {
+                    resendFaults.add(message + " is stored twice");
+                }
+            }
+        });
+        for (String message : acknowledgedAt.keySet()) {
+            Long offset = toldOffsets.get(message);
+            SegmentRange place = new SegmentRange(
+                    partitionOf(message), offset == null ? 0 : offset, offset == null ? Long.MAX_VALUE : offset);
+            check(
+                    1,
+                    stored.contains(message) || world.operator.reported.overlaps(place),
+                    () -> message + " was acknowledged and lost in silence");
+        }
+        check(2, resendFaults.isEmpty() || world.operator.warnedOfResends, () -> resendFaults.get(0));
+        if (resendFaults.isEmpty()) {
+            partitions
+                    .values()
+                    .forEach(messages -> checkOrder(messages.stream()
+                            .filter(acknowledgedAt::containsKey)
+                            .toList()));
+        }
+    }
+
     /** Once all is committed. */
     void checkLake(MemoryStore store) throws IOException {
         Map<Integer, List<String>> partitions = new TreeMap<>();
@@ -115,7 +211,10 @@ final class Promises {
             listed.add(manifests.path(commit));
             for (Manifest.Segment segment : manifests.read(commit).segments()) {
                 segment.artifacts().forEach(artifact -> listed.add(FOLDER + artifact.path()));
-                read(archive, segment, partitions.computeIfAbsent(segment.partition(), partition -> new ArrayList<>()));
+                read(
+                        archive,
+                        segment.path(Simulation.TOPIC),
+                        partitions.computeIfAbsent(segment.partition(), partition -> new ArrayList<>()));
             }
             for (Manifest.Segment segment : manifests.read(commit).backfilled()) {
                 segment.artifacts().forEach(artifact -> listed.add(FOLDER + artifact.path()));
@@ -134,20 +233,25 @@ final class Promises {
         partitions.values().forEach(this::checkOrder);
         check(
                 8,
-                stored.equals(sentAt.keySet()) && stored.equals(globbedRows),
+                stored.equals(sentAt.keySet())
+                        && stored.equals(fileOfRow.keySet().stream()
+                                .filter(row -> row.startsWith("raw "))
+                                .map(row -> row.split("\t")[1])
+                                .collect(Collectors.toSet())),
                 () -> "the rows are not the messages that were sent");
         Set<String> files = store.list("topics").stream().map(Store.Entry::path).collect(Collectors.toSet());
         check(5, files.equals(listed), () -> "the files are not those of the manifests");
     }
 
-    private void read(Store store, Manifest.Segment segment, List<String> messages) throws IOException {
-        SegmentReader reader = new SegmentReader(store, segment.path(Simulation.TOPIC));
+    /** A blank is null. */
+    private void read(Store store, String path, List<String> messages) throws IOException {
+        SegmentReader reader = new SegmentReader(store, path);
         for (int block = 0; block < reader.blockCount(); block++) {
             Batch batch = reader.read(block);
-            check(3, batch.firstOffset() == messages.size(), () -> segment.range() + " leaves a gap or overlaps");
+            check(3, batch.firstOffset() == messages.size(), () -> path + " leaves a gap or overlaps");
             delivered(batch);
             for (Frames frames = batch.frames(); frames.next(); ) {
-                messages.add(new String(frames.copyPayload(), UTF_8));
+                messages.add(frames.isBlank() ? null : new String(frames.copyPayload(), UTF_8));
             }
         }
     }

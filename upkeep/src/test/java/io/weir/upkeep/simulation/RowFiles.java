@@ -1,38 +1,92 @@
 package io.weir.upkeep.simulation;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.SegmentRange;
+import io.weir.lake.manifest.ViewCounts;
 import io.weir.lake.message.Batch;
+import io.weir.lake.message.BatchBuilder;
+import io.weir.lake.message.BatchReader;
 import io.weir.lake.message.Frames;
 import io.weir.lake.segment.DerivedFiles;
 import io.weir.lake.segment.StagedFile;
 import io.weir.lake.segment.StagedOutput;
 import io.weir.lake.segment.Staging;
+import io.weir.lake.store.Store;
 import io.weir.lake.topic.TopicDefinition;
+import io.weir.upkeep.repair.TableFormat;
+import io.weir.views.Tables;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
-/** Stands in for Parquet, which this module cannot write: a file for each segment, with a payload on each line. */
+/** Stands in for Parquet: a file for each segment, with a message's offset and payload on each line. */
 final class RowFiles implements DerivedFiles {
+    static final String VIEW = "v";
+
+    /** For a repair. A definition with no raw Parquet stands for the view. */
+    static final TableFormat FORMAT = new TableFormat() {
+        @Override
+        public List<TopicDefinition> definitionsOf(Artifact file, List<TopicDefinition> latestFirst) {
+            return List.of(Tables.withOnly(latestFirst.get(0), file.view()));
+        }
+
+        @Override
+        public long rows(Store store, String path, long bytes) throws IOException {
+            return lines(store, path, bytes).count();
+        }
+
+        @Override
+        public BatchReader open(Store store, String path, long bytes, int partition) throws IOException {
+            return new ArrayDeque<>(lines(store, path, bytes)
+                    .map(line -> line.split("\t"))
+                    .map(row -> new BatchBuilder(partition, 0)
+                            .add(null, Map.of(), row[1].getBytes(UTF_8))
+                            .build(Long.parseLong(row[0]), 0))
+                    .toList())::poll;
+        }
+
+        @Override
+        public DerivedFiles start(TopicDefinition definition, int partition, Staging staging) throws IOException {
+            return new RowFiles(definition, partition, staging);
+        }
+    };
+
     private final StagedOutput out;
+    private final boolean raw;
+    private long rows;
 
     RowFiles(TopicDefinition definition, int partition, Staging staging) throws IOException {
         out = staging.create();
+        raw = definition.raw();
+    }
+
+    private static Stream<String> lines(Store store, String path, long bytes) throws IOException {
+        return new String(store.read(path, 0, (int) bytes), UTF_8).lines();
     }
 
     @Override
     public void write(Batch batch) throws IOException {
-        for (Frames frames = batch.frames(); frames.next(); ) {
-            out.write(frames.copyPayload());
-            out.write('\n');
+        for (Frames frames = batch.frames(); frames.nextKept(); rows++) {
+            out.write((frames.offset() + "\t" + new String(frames.copyPayload(), UTF_8) + "\n").getBytes(UTF_8));
         }
     }
 
     @Override
     public Result finish(SegmentRange range) throws IOException {
-        StagedFile file = out.finish(Artifact.Kind.RAW, null, null, "raw/" + range.parquetName(), range.messages());
-        return new Result(List.of(file), Map.of());
+        Map<String, ViewCounts> counts =
+                raw ? Map.of() : Map.of(VIEW, new ViewCounts(1, rows, range.messages() - rows, 0, 0, null, null));
+        if (rows == 0) {
+            return new Result(List.of(), counts);
+        }
+        StagedFile file = raw
+                ? out.finish(Artifact.Kind.RAW, null, null, "raw/" + range.parquetName(), rows)
+                : out.finish(Artifact.Kind.VIEW, VIEW, 1, Layout.viewFolder(VIEW, 1) + "/" + range.parquetName(), rows);
+        return new Result(List.of(file), counts);
     }
 
     @Override

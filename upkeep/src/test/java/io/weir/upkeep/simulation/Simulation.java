@@ -2,6 +2,8 @@ package io.weir.upkeep.simulation;
 
 import io.weir.lake.Lake;
 import io.weir.lake.decision.Decision;
+import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.run.Runs;
 import io.weir.lake.store.MemoryStore;
 import io.weir.lake.topic.TopicDefinition;
@@ -10,9 +12,13 @@ import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NoSuchElementException;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
@@ -24,18 +30,25 @@ import java.util.TreeMap;
 final class Simulation {
     static final String TOPIC = "t";
 
-    private static final int STORMY_STEPS = 3000;
-    private static final int MAX_CALM_STEPS = 20_000;
+    static final int PARTITIONS = 3;
+    private static final boolean TRACE = Boolean.getBoolean("weir.trace");
+    private static final int MAX_CALM_STEPS = 6000;
 
     final Random random;
     final Sabotage sabotage;
     final MemoryStore store;
     final TopicDefinition definition;
-    final Promises promises = new Promises();
+    final Promises promises = new Promises(this);
     final Map<String, Integer> events = new TreeMap<>();
     final InstantSource clock = () -> Instant.EPOCH.plusMillis(this.step * 5L);
 
-    private final Lake lake;
+    Operator operator;
+    boolean mayBeEmptied;
+
+    private final Map<String, Integer> orderOfWriting = new HashMap<>();
+    private Lake lake;
+    private int stormySteps = 3000;
+    private long emptiedAt = -1;
     private final List<Job> jobs = new ArrayList<>();
     private final List<Client> clients = new ArrayList<>();
     private final List<Delayed> delayed = new ArrayList<>();
@@ -44,6 +57,9 @@ final class Simulation {
     private int step;
     private int pauseDepth;
     private boolean calm;
+    private boolean isSound;
+    private boolean damageMet;
+    private boolean isUnrepaired;
 
     Simulation(long seed, boolean canAppend, Sabotage sabotage) throws IOException {
         this.random = new Random(seed);
@@ -52,6 +68,8 @@ final class Simulation {
             @Override
             protected void written(String path, byte[] before) {
                 try {
+                    orderOfWriting.putIfAbsent(path, orderOfWriting.size());
+                    trace(List.of("write " + path));
                     promises.written(this, path, before);
                 } catch (IOException e) {
                     throw new AssertionError(e);
@@ -60,8 +78,8 @@ final class Simulation {
         };
         this.lake = new Lake(store);
         this.definition = lake.topics()
-                .define(TOPIC, stored -> TopicDefinition.defaults(TOPIC).withPartitions(3));
-        List.of("a", "b", "c").forEach(id -> clients.add(new Client(this, id)));
+                .define(TOPIC, stored -> TopicDefinition.defaults(TOPIC).withPartitions(PARTITIONS));
+        List.of("a", "b", "c").forEach(id -> clients.add(new Client(this, id, id.equals("c"))));
     }
 
     interface Delayed {
@@ -74,9 +92,52 @@ final class Simulation {
         return this;
     }
 
+    /** Adds an operator, who harms one file at a time and repairs now and then. The storm is short, so that many seeds fit. */
+    Simulation withDamage() {
+        operator = new Operator(this);
+        if (random.nextInt(5) == 0) {
+            upkeepers.add(new Upkeeper(this));
+        }
+        stormySteps = 200 + random.nextInt(200);
+        return this;
+    }
+
+    /** Ends by emptying the store under the jobs, which must then acknowledge nothing new, and begin no write. */
+    void runUntilEmptied() {
+        mayBeEmptied = true;
+        try {
+            while (step < 300 || anyOwner() == null) {
+                step();
+            }
+            store.empty();
+            emptiedAt = promises.now();
+            for (int end = step + 300; step < end; step++) {
+                pick(clients).step(true);
+                Job job = anyOwner();
+                if (job != null) {
+                    job.step();
+                }
+            }
+        } finally {
+            jobs.forEach(Job::close);
+        }
+    }
+
+    void acknowledged(String message, Long offset) {
+        Promises.check(
+                1,
+                emptiedAt < 0 || !promises.wasSentAfter(message, emptiedAt),
+                () -> message + " was acknowledged with no lake");
+        promises.acknowledged(message, offset);
+    }
+
+    void writeBegins() {
+        Promises.check(8, emptiedAt < 0, () -> "a job writes where its lake was");
+    }
+
     void run() throws IOException {
         try {
-            while (step < STORMY_STEPS) {
+            while (step < stormySteps) {
                 step();
             }
             calm = true;
@@ -85,25 +146,98 @@ final class Simulation {
                 happen();
             }
             Job last = start(true);
-            for (int end = step + MAX_CALM_STEPS; !isSettled(last); step++) {
-                Promises.check(8, step < end && !last.dead, () -> "a new job with no state cannot commit the log");
+            for (int end = step + MAX_CALM_STEPS; step % 10 > 0 || !isSettled(last); step++) {
+                Promises.check(
+                        8,
+                        step < end && (isHarmed() || !last.dead),
+                        () -> "a new job with no state cannot commit the log");
+                last = last.dead ? start(false) : last;
                 last.step();
                 clients.get(random.nextInt(clients.size())).step(false);
+                if (isHarmed() && (damageMet || step % 200 == 0)) {
+                    damageMet = false;
+                    operator.repair();
+                }
+            }
+            if (isHarmed()) {
+                promises.checkHarmedLake(store, lastDecision());
             }
             if (!upkeepers.isEmpty()) {
+                isSound = true;
                 upkeepers.get(0).finish(last);
             }
-            promises.checkLake(store);
+            if (operator == null || !operator.hasHarmed) {
+                promises.checkLake(store);
+            }
         } finally {
             jobs.forEach(Job::close);
             upkeepers.forEach(Upkeeper::close);
+            Optional.ofNullable(operator).ifPresent(Operator::close);
         }
     }
 
     private boolean isSettled(Job job) throws IOException {
-        return job.owner != null
-                && clients.stream().allMatch(Client::isDone)
-                && lake.decisions(TOPIC).covers(lastDecision(), job.owner.head().mark());
+        if (job.owner == null
+                || job.owner.ended().isDone()
+                || !clients.stream().allMatch(Client::isDone)
+                || !isCurrent(job.owner)) {
+            return false;
+        }
+        try {
+            return lake.decisions(TOPIC).covers(lastDecision(), job.owner.head().mark())
+                    && (!isHarmed() || (operator.repair() && isCurrent(job.owner)));
+        } catch (CorruptLakeException e) {
+            closed(e);
+            return false;
+        }
+    }
+
+    /** Call after a change behind the lake's back, since it remembers what it has read. */
+    void forget() {
+        lake = new Lake(store);
+    }
+
+    boolean isHarmed() {
+        return operator != null && operator.hasHarmed && !isSound;
+    }
+
+    void closed(CorruptLakeException cause) {
+        Promises.check(5, isHarmed(), cause::getMessage);
+        count("damage met");
+        damageMet = true;
+        trace(List.of(cause.getMessage()));
+    }
+
+    boolean isCurrent(TopicOwner owner) {
+        try {
+            return lastDecision().epoch() == owner.epoch();
+        } catch (UncheckedIOException | NoSuchElementException harmed) {
+            return false;
+        }
+    }
+
+    List<String> inOrderOfWriting(List<String> paths) {
+        return paths.stream().sorted(Comparator.comparing(orderOfWriting::get)).toList();
+    }
+
+    /** {@code -Dweir.trace=true} prints what happens in a seed. */
+    void trace(List<String> lines) {
+        if (TRACE) {
+            lines.forEach(line -> System.out.println(step + " " + line));
+        }
+    }
+
+    private void operate() {
+        try {
+            if (!isUnrepaired && pauseDepth == 0) {
+                isUnrepaired = true;
+                operator.harm();
+            } else if (operator.repair() && pauseDepth == 0) {
+                isUnrepaired = false;
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     private void step() {
@@ -120,10 +254,13 @@ final class Simulation {
             jobs.forEach(job -> job.dead = true);
             delayed.clear();
             upkeepers.forEach(Upkeeper::kill);
+            Optional.ofNullable(operator).ifPresent(Operator::kill);
             store.cutPower();
         } else if (random.nextInt(30) == 0 && !delayed.isEmpty() && pauseDepth == 0) {
             happen();
-        } else if (!upkeepers.isEmpty() && random.nextInt(40) == 0) {
+        } else if (operator != null && step > 80 && random.nextInt(70) == 0) {
+            operate();
+        } else if (!upkeepers.isEmpty() && random.nextInt(operator == null ? 40 : 100) == 0) {
             pick(upkeepers).step();
         } else if (random.nextInt(6) == 0) {
             pick(clients).step(true);
@@ -155,7 +292,7 @@ final class Simulation {
     }
 
     void pause(Job job) {
-        if (pauseDepth < 2) {
+        if (pauseDepth < 2 && emptiedAt < 0) {
             pauseDepth++;
             job.paused = true;
             for (int steps = random.nextInt(10) == 0 ? random.nextInt(400) : 0; steps > 0; steps--) {
@@ -199,9 +336,10 @@ final class Simulation {
 
     void count(String event) {
         events.merge(event, 1, Integer::sum);
+        trace(List.of(event));
     }
 
-    private <T> T pick(List<T> choices) {
+    <T> T pick(List<T> choices) {
         return choices.get(random.nextInt(choices.size()));
     }
 }

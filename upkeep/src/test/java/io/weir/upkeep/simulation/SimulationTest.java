@@ -5,32 +5,45 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
-/** Runs the real log and commit rules through seeded faults. {@code -Dweir.seeds=N} tries more of them. */
+/**
+ * Runs the real log, commit and repair rules through seeded faults. {@code -Dweir.seeds=N} tries more of them, and
+ * {@code -Dweir.seeds.from=N} others.
+ */
 class SimulationTest {
-    private static final int SEEDS = Integer.getInteger("weir.seeds", 80);
+    private static final int SEEDS = Integer.getInteger("weir.seeds", 160);
+    private static final int FIRST_SEED = Integer.getInteger("weir.seeds.from", 0);
 
-    @ParameterizedTest(name = "store can append: {0}")
-    @ValueSource(booleans = {true, false})
-    void thePromisesHoldThroughEveryFault(boolean canAppend) throws IOException {
-        Map<String, Integer> events = new TreeMap<>();
-        for (int seed = 0; seed < SEEDS; seed++) {
-            Simulation simulation = new Simulation(seed, canAppend, Sabotage.NONE);
+    private interface Scenario {
+        void run(Simulation simulation) throws IOException;
+    }
+
+    /** Even seeds have a folder, and odd ones a bucket. A simulation that never reaches a fault proves nothing about it. */
+    private static Set<String> events(int seeds, Scenario scenario) {
+        Map<String, Integer> events = new ConcurrentSkipListMap<>();
+        IntStream.range(FIRST_SEED, FIRST_SEED + seeds).parallel().forEach(seed -> {
             try {
-                simulation.run();
-            } catch (AssertionError | RuntimeException e) {
+                Simulation simulation = new Simulation(seed, seed % 2 == 0, Sabotage.NONE);
+                scenario.run(simulation);
+                simulation.events.forEach((event, count) -> events.merge(event, count, Integer::sum));
+            } catch (AssertionError | RuntimeException | IOException e) {
                 throw new AssertionError("seed " + seed + ": " + e.getMessage(), e);
             }
-            simulation.events.forEach((event, count) -> events.merge(event, count, Integer::sum));
-        }
-        System.out.println(SEEDS + " seeds, can append " + canAppend + ": " + events);
-        // A simulation that never reaches a fault proves nothing about it.
-        assertThat(events)
-                .containsKeys(
+        });
+        System.out.println(seeds + " seeds: " + events);
+        return events.keySet();
+    }
+
+    @Test
+    void thePromisesHoldThroughEveryFault() {
+        assertThat(events(SEEDS / 2, Simulation::run))
+                .contains(
                         "crash before a write",
                         "crash after a write",
                         "write timed out and landed",
@@ -40,25 +53,16 @@ class SimulationTest {
                         "old owner woke after its log was trimmed",
                         "owner fenced",
                         "run superseded",
-                        "resend answered as duplicate");
+                        "resend answered as duplicate",
+                        "out of memory",
+                        "out of memory in an append",
+                        "topic restarted alone");
     }
 
-    @ParameterizedTest(name = "store can append: {0}")
-    @ValueSource(booleans = {true, false})
-    void theyHoldBesideBackfillsRetentionAndAudits(boolean canAppend) throws IOException {
-        Map<String, Integer> events = new TreeMap<>();
-        for (int seed = 0; seed < SEEDS / 4; seed++) {
-            Simulation simulation = new Simulation(seed, canAppend, Sabotage.NONE).withUpkeep();
-            try {
-                simulation.run();
-            } catch (AssertionError | RuntimeException e) {
-                throw new AssertionError("seed " + seed + ": " + e.getMessage(), e);
-            }
-            simulation.events.forEach((event, count) -> events.merge(event, count, Integer::sum));
-        }
-        System.out.println(SEEDS / 4 + " seeds with upkeep, can append " + canAppend + ": " + events);
-        assertThat(events)
-                .containsKeys(
+    @Test
+    void theyHoldBesideBackfillsRetentionAndAudits() {
+        assertThat(events(SEEDS / 8, simulation -> simulation.withUpkeep().run()))
+                .contains(
                         "backfill committed",
                         "backfill was overtaken",
                         "files retired",
@@ -68,11 +72,29 @@ class SimulationTest {
                         "audit met an unfinished commit");
     }
 
+    @Test
+    void whatIsLostToDamageIsReportedAndARepairLeavesTheLakeSound() {
+        assertThat(events(SEEDS, simulation -> simulation.withDamage().run()))
+                .contains(
+                        "bit flipped in /log/",
+                        "file lost from /log/",
+                        "file lost from /decisions/",
+                        "file lost from /segments/",
+                        "loss reported",
+                        "damage met",
+                        "repair was cut short");
+    }
+
+    @Test
+    void jobsWhoseLakeIsEmptiedTakeNothingMore() {
+        assertThat(events(SEEDS / 4, Simulation::runUntilEmptied)).isNotEmpty();
+    }
+
     @ParameterizedTest
     @EnumSource(names = "NONE", mode = EnumSource.Mode.EXCLUDE)
     void aPromiseBreaksWithoutEachFence(Sabotage sabotage) {
         assertThatThrownBy(() -> {
-                    for (int seed = 0; seed < SEEDS; seed++) {
+                    for (int seed = 0; seed < 200; seed++) {
                         new Simulation(seed, sabotage == Sabotage.NO_CLOSING_MARKER, sabotage).run();
                     }
                 })

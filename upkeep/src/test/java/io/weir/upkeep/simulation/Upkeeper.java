@@ -1,42 +1,31 @@
 package io.weir.upkeep.simulation;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.weir.lake.Lake;
 import io.weir.lake.chain.Chain;
 import io.weir.lake.commit.AmendmentCommitter;
 import io.weir.lake.commit.ReplacedException;
 import io.weir.lake.error.CorruptLakeException;
-import io.weir.lake.layout.Layout;
-import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Coverage;
 import io.weir.lake.manifest.Manifest;
-import io.weir.lake.manifest.SegmentRange;
-import io.weir.lake.manifest.ViewCounts;
-import io.weir.lake.message.Batch;
-import io.weir.lake.message.BatchBuilder;
-import io.weir.lake.message.BatchReader;
-import io.weir.lake.message.Frames;
-import io.weir.lake.segment.DerivedFiles;
-import io.weir.lake.segment.StagedOutput;
-import io.weir.lake.store.Store;
 import io.weir.lake.topic.Retention;
 import io.weir.upkeep.audit.TopicAudit;
 import io.weir.upkeep.backfill.Backfill;
 import io.weir.upkeep.backfill.BackfillJob;
 import io.weir.upkeep.retention.FileRemover;
+import io.weir.views.Tables;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.List;
-import java.util.Map;
 import java.util.Set;
 
 /** The upkeep of some owner, old or current. It is a process of its own, so that commits fall between its calls. */
 final class Upkeeper {
-    private static final String VIEW = "v";
+    private static final String VIEW = RowFiles.VIEW;
     private static final Retention RETENTION =
             new Retention(Duration.ofSeconds(6), Duration.ofSeconds(2), Duration.ofSeconds(4), null);
+
+    /** Where files are harmed, the final check reads the segments themselves. */
+    private static final Retention KEEPING_SEGMENTS =
+            new Retention(null, Duration.ofSeconds(2), Duration.ofSeconds(1), null);
 
     private final Simulation world;
     private final Job process;
@@ -52,7 +41,7 @@ final class Upkeeper {
 
     void step() {
         Job owner = world.anyOwner();
-        if (owner == null || process.paused) {
+        if (owner == null || process.paused || world.mayBeEmptied) {
             return;
         }
         if (process.dead || lake == null || owner.owner.epoch() != epoch) {
@@ -62,15 +51,15 @@ final class Upkeeper {
             switch (world.random.nextInt(5)) {
                 case 0, 1 -> backfill();
                 case 2 -> expire();
-                case 3 -> lake.decisions(Simulation.TOPIC).emptyAllBut(2);
+                case 3 -> lake.decisions(Simulation.TOPIC).emptyAllBut(world.operator == null ? 2 : 100);
                 default -> audit();
             }
-        } catch (FaultyStore.Crash crash) {
+        } catch (FaultyStore.Crash | OutOfMemoryError crash) {
             world.count("upkeep crashed");
         } catch (ReplacedException e) {
             world.count("upkeep was replaced");
         } catch (CorruptLakeException e) {
-            throw new AssertionError(e);
+            world.closed(e);
         } catch (IOException e) {
             // Its caller tries again.
         }
@@ -103,11 +92,11 @@ final class Upkeeper {
 
     private void backfill() throws IOException {
         BackfillJob job = new BackfillJob(
-                world.definition,
+                Tables.withOnly(world.definition, VIEW),
                 VIEW,
                 1,
-                (definition, partition, staging) -> new ViewFile(staging.create()),
-                Upkeeper::readRaw,
+                RowFiles.FORMAT,
+                RowFiles.FORMAT,
                 1 + world.random.nextInt(30));
         Backfill.Result result = new Backfill(lake, amendments, job, progress -> letOthersIn()).run();
         if (result.progress().committed() > 0) {
@@ -126,17 +115,9 @@ final class Upkeeper {
         }
     }
 
-    private static BatchReader readRaw(Store store, String path, long bytes, int partition) throws IOException {
-        BatchBuilder batch = new BatchBuilder(partition, 0);
-        new String(store.read(path, 0, (int) bytes), UTF_8)
-                .lines()
-                .forEach(line -> batch.add(null, Map.of(), line.getBytes(UTF_8)));
-        return new ArrayDeque<>(
-                List.of(batch.build(SegmentRange.ofPath(path).orElseThrow().firstOffset(), 0)))::poll;
-    }
-
     private void expire() throws IOException {
-        if (remover.expire(RETENTION, world.clock.instant(), Set.of()) > 0) {
+        if (remover.expire(world.operator == null ? RETENTION : KEEPING_SEGMENTS, world.clock.instant(), Set.of())
+                > 0) {
             world.count("files retired");
         }
     }
@@ -145,12 +126,8 @@ final class Upkeeper {
         TopicAudit.Summary summary = TopicAudit.run(
                 lake.store(),
                 Simulation.TOPIC,
-                (store, path, bytes) -> new String(store.read(path, 0, (int) bytes), UTF_8)
-                        .lines()
-                        .count(),
-                fault -> {
-                    throw new AssertionError("the audit finds: " + fault);
-                });
+                RowFiles.FORMAT,
+                fault -> Promises.check(5, world.isHarmed(), () -> "the audit finds: " + fault));
         world.count(summary.unfinished() ? "audit met an unfinished commit" : "audit ended");
     }
 
@@ -160,29 +137,5 @@ final class Upkeeper {
 
     void close() {
         process.close();
-    }
-
-    /** A view that keeps every message, as a line. */
-    private record ViewFile(StagedOutput out) implements DerivedFiles {
-        @Override
-        public void write(Batch batch) throws IOException {
-            for (Frames frames = batch.frames(); frames.next(); ) {
-                out.write(frames.copyPayload());
-                out.write('\n');
-            }
-        }
-
-        @Override
-        public Result finish(SegmentRange range) throws IOException {
-            String path = Layout.viewFolder(VIEW, 1) + "/" + range.parquetName();
-            return new Result(
-                    List.of(out.finish(Artifact.Kind.VIEW, VIEW, 1, path, range.messages())),
-                    Map.of(VIEW, new ViewCounts(1, range.messages(), 0, 0, 0, null, null)));
-        }
-
-        @Override
-        public void close() throws IOException {
-            out.close();
-        }
     }
 }

@@ -98,7 +98,7 @@ final class ColumnChunk {
 
     private void add(GrowableBuffer page, PageHeader header) throws IOException {
         int size = compression.compress(page.bytes(), 0, page.size());
-        byte[] compressed = Arrays.copyOf(compression.output(), size);
+        byte[] compressed = Arrays.copyOf(compression.takeOutput(), size);
         CRC32 crc = new CRC32();
         crc.update(compressed);
         header.setUncompressed_page_size(page.size())

@@ -59,6 +59,7 @@ final class ColumnEncoder {
             written = end;
             from = to;
         }
+        page.clear();
         chunk.statistics().setNull_count(nulls);
         return chunk;
     }

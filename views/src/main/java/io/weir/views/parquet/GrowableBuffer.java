@@ -6,6 +6,8 @@ import java.util.Arrays;
 
 /** Bytes that grow at the end. Numbers are little-endian, as Parquet has them. */
 final class GrowableBuffer extends OutputStream {
+    private static final int KEPT_BYTES = 3 << 20;
+
     private byte[] bytes = new byte[0];
     private int size;
 
@@ -17,8 +19,12 @@ final class GrowableBuffer extends OutputStream {
         return size;
     }
 
+    /** An array that a large value needed is not kept. */
     void clear() {
         size = 0;
+        if (bytes.length > KEPT_BYTES) {
+            bytes = new byte[0];
+        }
     }
 
     /** Makes room for so many more bytes. */

@@ -16,6 +16,11 @@ final class OpenFile<R extends PendingRows> implements Closeable {
     private static final int GROUP_ROWS = 120_000;
     private static final long GROUP_HEAP_BYTES = 64L << 20;
 
+    /** So few rows that take so much gain nothing by waiting, and each growth of their vector would copy them all. */
+    private static final int WIDE_ROWS = 4;
+
+    private static final long WIDE_ROWS_BYTES = 4 << 20;
+
     private final ParquetSchema schema;
     private final Supplier<R> emptyRows;
     private final Staging staging;
@@ -46,7 +51,7 @@ final class OpenFile<R extends PendingRows> implements Closeable {
     void added() throws IOException {
         R pending = rows();
         account(pending.heapBytes());
-        if (heapBytes >= GROUP_HEAP_BYTES) {
+        if (heapBytes >= GROUP_HEAP_BYTES || (heapBytes >= WIDE_ROWS_BYTES && pending.count() <= WIDE_ROWS)) {
             flush();
         } else if (pending.count() >= GROUP_ROWS) {
             flushForReuse();

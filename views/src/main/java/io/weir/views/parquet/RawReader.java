@@ -30,6 +30,8 @@ public final class RawReader implements BatchReader {
 
     private final ParquetReader file;
     private final int partition;
+    private @Nullable RowVector rows;
+    private int row;
 
     public RawReader(Store store, String path, long bytes, int partition) throws IOException {
         this.file = new ParquetReader(store, path, bytes, COLUMNS);
@@ -38,7 +40,10 @@ public final class RawReader implements BatchReader {
 
     @Override
     public @Nullable Batch next() throws IOException {
-        RowVector rows = file.next();
+        if (rows == null || row == rows.size()) {
+            rows = file.next();
+            row = 0;
+        }
         if (rows.size() == 0) {
             return null;
         }
@@ -50,11 +55,16 @@ public final class RawReader implements BatchReader {
 
         ByteArrayOutputStream frames = new ByteArrayOutputStream();
         MessageSlices message = new MessageSlices();
-        for (int row = 0; row < rows.size(); ) {
+        int start = row;
+        int end = start + 1;
+        while (end < rows.size() && offsets.get(end) == offsets.get(end - 1) + 1) {
+            end++;
+        }
+        while (row < end) {
             // A builder gives all its messages one time.
             int first = row;
             BatchBuilder builder = new BatchBuilder(partition, 0);
-            for (; row < rows.size() && times.get(row) == times.get(first); row++) {
+            for (; row < end && times.get(row) == times.get(first); row++) {
                 message.setKey(keys.bytes(), keys.start(row), keys.isNull(row) ? -1 : keys.length(row));
                 message.setHeaders(encode(headers, row));
                 message.setPayload(payloads.bytes(), payloads.start(row), payloads.length(row));
@@ -63,7 +73,7 @@ public final class RawReader implements BatchReader {
             Batch run = builder.build(offsets.get(first), times.get(first));
             frames.write(run.bytes(), run.start(), run.length());
         }
-        return new Batch(partition, offsets.get(0), rows.size(), frames.toByteArray(), 0, frames.size());
+        return new Batch(partition, offsets.get(start), end - start, frames.toByteArray(), 0, frames.size());
     }
 
     private static byte[] encode(ListVector headers, int row) {

@@ -69,7 +69,7 @@ final class RawRows implements PendingRows {
         boolean more;
         do {
             add(batch.partition(), message);
-            more = message.next();
+            more = message.nextKept();
         } while (more && RawWriter.dayOf(message) == day);
         if (whole) {
             endPage();

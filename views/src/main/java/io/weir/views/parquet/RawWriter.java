@@ -54,7 +54,7 @@ public final class RawWriter implements Closeable {
 
     public void write(Batch batch) throws IOException {
         Frames frames = batch.frames();
-        boolean more = frames.next();
+        boolean more = frames.nextKept();
         while (more) {
             long day = dayOf(frames);
             OpenFile<RawRows> file = files.in(DAY + "=" + LocalDate.ofEpochDay(day));

@@ -11,6 +11,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.LongSupplier;
 
 /**
  * The heap that all the Parquet writers of one thread may hold in rows. Past it, the largest buffers are written out
@@ -19,7 +20,7 @@ import java.util.Set;
 public final class WriteMemory {
     private static final long WORTH_KEEPING_BYTES = 32 << 10;
 
-    private final long limitBytes;
+    private final LongSupplier limit;
     private final Set<OpenFile<?>> files = new LinkedHashSet<>();
     private final ColumnEncoder encoder = new ColumnEncoder();
     private final GrowableBuffer page = new GrowableBuffer();
@@ -28,11 +29,8 @@ public final class WriteMemory {
 
     private long usedBytes;
 
-    public WriteMemory(long bytes) {
-        if (bytes <= 0) {
-            throw new IllegalArgumentException("write memory must be positive, and is " + bytes);
-        }
-        this.limitBytes = bytes;
+    public WriteMemory(LongSupplier bytes) {
+        this.limit = bytes;
     }
 
     ColumnEncoder encoder() {
@@ -82,6 +80,7 @@ public final class WriteMemory {
 
     /** Frees an eighth more than it must, so that one sort serves for many rows. */
     void enforce() {
+        long limitBytes = limit.getAsLong();
         while (usedBytes > limitBytes && !spares.isEmpty()) {
             take(spares.values().iterator().next());
         }

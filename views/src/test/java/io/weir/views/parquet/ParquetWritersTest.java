@@ -74,7 +74,7 @@ class ParquetWritersTest {
         RandomRows random = new RandomRows(count, variety);
         List<String> expected = new ArrayList<>();
         String file;
-        try (TableWriter writer = writer(columns, new WriteMemory(memory))) {
+        try (TableWriter writer = writer(columns, new WriteMemory(() -> memory))) {
             for (int row = 0; row < count; row++) {
                 expected.add(random.add(table, rows).toString());
             }
@@ -107,7 +107,7 @@ class ParquetWritersTest {
         List<Field> columns =
                 List.of(field("texts", new Type.ListOf(field("element", Type.Scalar.STRING, false)), false));
         Field table = field("t", new Type.Row(columns), true);
-        WriteMemory memory = new WriteMemory(1 << 26);
+        WriteMemory memory = new WriteMemory(() -> 1 << 26);
         for (int count : new int[] {20_000, 100, 25_000}) {
             RowVector rows = new RowVector(columns);
             RandomRows random = new RandomRows(count, 1000);
@@ -138,7 +138,7 @@ class ParquetWritersTest {
             ((BytesVector) rows.field(0)).add(text, 0, text.length);
             rows.endRow();
         }
-        try (TableWriter writer = writer(columns, new WriteMemory(1 << 26))) {
+        try (TableWriter writer = writer(columns, new WriteMemory(() -> 1 << 26))) {
             writer.add("", rows, 0, 40);
             String file = staged(writer.finish(RANGE).get(0));
 
@@ -152,7 +152,7 @@ class ParquetWritersTest {
     @Test
     void writersWithManyFoldersStayWithinOneBudget() throws Exception {
         List<Field> columns = List.of(field("n", Type.Scalar.LONG, true));
-        WriteMemory memory = new WriteMemory(1 << 17);
+        WriteMemory memory = new WriteMemory(() -> 1 << 17);
         RowVector rows = new RowVector(columns);
         try (TableWriter first = writer(columns, memory);
                 TableWriter second = writer(columns, memory)) {
@@ -176,7 +176,7 @@ class ParquetWritersTest {
 
     @Test
     void noRowsMakeNoFile() throws Exception {
-        try (TableWriter writer = writer(Table.REJECTS, new WriteMemory(1))) {
+        try (TableWriter writer = writer(Table.REJECTS, new WriteMemory(() -> 1))) {
             writer.add("", new RowVector(Table.REJECTS), 0, 0);
             assertThat(writer.finish(RANGE)).isEmpty();
         }
@@ -187,7 +187,7 @@ class ParquetWritersTest {
         RowVector rows = new RowVector(List.of(Table.OFFSET));
         rows.field(0).addNull();
         rows.endRow();
-        try (TableWriter writer = writer(List.of(Table.OFFSET), new WriteMemory(1 << 20))) {
+        try (TableWriter writer = writer(List.of(Table.OFFSET), new WriteMemory(() -> 1 << 20))) {
             writer.add("", rows, 0, 1);
             assertThatThrownBy(() -> writer.finish(RANGE)).hasMessage("_offset is required and holds a NULL");
         }
@@ -199,7 +199,7 @@ class ParquetWritersTest {
         byte[] large = new byte[3 << 20];
         new Random(1).nextBytes(large);
         List<StagedFile> files;
-        try (RawWriter writer = new RawWriter(TopicDefinition.defaults("t"), staging, new WriteMemory(1 << 26))) {
+        try (RawWriter writer = new RawWriter(TopicDefinition.defaults("t"), staging, new WriteMemory(() -> 1 << 26))) {
             writer.write(new BatchBuilder(2, 0)
                     .add(null, Map.of(), new byte[0])
                     .add(new byte[0], Map.of("a", "é", "b", ""), large)

@@ -1,0 +1,154 @@
+package io.weir.lake.decision;
+
+import io.weir.lake.log.EpochLog;
+import io.weir.lake.log.LogMark;
+import io.weir.lake.manifest.Manifest;
+import io.weir.lake.resend.KeyRun;
+import io.weir.lake.run.NodeAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** A decision that differs from the one before in what is set here. */
+public final class DecisionBuilder {
+    /** Of damage that lost nothing. {@code weir verify} finds the rest. */
+    private static final int MAX_DAMAGED_FILES = 100;
+
+    private final List<Long> rewrites;
+    private final List<Damage> damage;
+    private final Map<String, RetentionProgress> retired;
+    private long number;
+    private long run;
+    private long epoch;
+    private String owner;
+    private NodeAddress door;
+    private long commit;
+    private List<Long> nextOffsets;
+    private LogMark mark;
+    private List<EpochLog> logs;
+    private List<String> receipts;
+    private List<KeyRun> keys;
+    private Map<String, String> moves = Map.of();
+    private @Nullable Manifest manifest;
+    private @Nullable String failure;
+
+    DecisionBuilder(Decision last) {
+        number = last.number() + 1;
+        run = last.run();
+        epoch = last.epoch();
+        owner = last.owner();
+        door = last.door();
+        commit = last.commit();
+        nextOffsets = last.nextOffsets();
+        mark = last.mark();
+        logs = last.logs();
+        receipts = last.receipts();
+        keys = last.keys();
+        retired = new TreeMap<>(Objects.requireNonNullElse(last.retired(), Map.of()));
+        rewrites = new ArrayList<>(last.rewrites());
+        damage = new ArrayList<>(last.damage());
+        failure = last.failure();
+    }
+
+    /** For a repair, which may pass over decisions that are lost. */
+    public DecisionBuilder number(long later) {
+        number = later;
+        return this;
+    }
+
+    /** Starts an epoch, for an owner that has closed the log at {@code head}. */
+    public DecisionBuilder claim(long newRun, NodeAddress newDoor, LogMark head) {
+        run = newRun;
+        epoch = number;
+        owner = UUID.randomUUID().toString();
+        door = newDoor;
+        failure = null;
+        List<EpochLog> all = new ArrayList<>(logs);
+        all.add(new EpochLog(epoch, head.entries(), head.messages(), null));
+        logs = EpochLog.from(all, mark.entries());
+        return this;
+    }
+
+    /** The log is committed up to here. */
+    public DecisionBuilder mark(LogMark reached) {
+        mark = reached;
+        logs = EpochLog.from(logs, reached.entries());
+        return this;
+    }
+
+    /** In the place of all logs so far. */
+    public DecisionBuilder salvaged(EpochLog log) {
+        logs = List.of(log);
+        return this;
+    }
+
+    /** A manifest that is to be written, once the files are moved. */
+    public DecisionBuilder commit(Manifest next, Map<String, String> stagedToFinal) {
+        manifest = next;
+        moves = stagedToFinal;
+        return follow(next);
+    }
+
+    /** Takes in the next manifest, without undertaking to write it. */
+    public DecisionBuilder follow(Manifest next) {
+        commit = next.commit();
+        nextOffsets = next.nextOffsets();
+        if (next.rewritesFiles()) {
+            rewrites.add(commit);
+        }
+        return this;
+    }
+
+    public DecisionBuilder receipts(List<String> files, List<KeyRun> runs) {
+        receipts = files;
+        keys = runs;
+        return this;
+    }
+
+    public DecisionBuilder retired(Map<String, RetentionProgress> further) {
+        retired.putAll(further);
+        return this;
+    }
+
+    public DecisionBuilder damaged(Damage met) {
+        if (!met.lost().isEmpty() || damage.size() < MAX_DAMAGED_FILES) {
+            damage.add(met);
+        }
+        return this;
+    }
+
+    public DecisionBuilder repaired(List<Damage> settled) {
+        damage.removeAll(settled);
+        return this;
+    }
+
+    public DecisionBuilder failed(String cause) {
+        failure = cause;
+        return this;
+    }
+
+    public Decision build() {
+        return new Decision(
+                number,
+                run,
+                epoch,
+                owner,
+                door,
+                commit,
+                nextOffsets,
+                mark,
+                logs,
+                receipts,
+                keys,
+                moves,
+                manifest,
+                retired.isEmpty() ? null : Map.copyOf(retired),
+                List.copyOf(rewrites),
+                List.copyOf(damage),
+                failure);
+    }
+}
