@@ -1,5 +1,5 @@
-# Weir on a Flink cluster, with MinIO as the lake and Trino for SQL. For trying it out: there are no tokens, and the
-# ports are open to this machine only.
+# Weir on a Flink cluster, with SeaweedFS as the lake and Trino for SQL. For trying it out: there are no tokens, and
+# the ports are open to this machine only.
 #   docker compose -f deploy/compose/compose.yaml up --build
 name: weir
 
@@ -9,7 +9,7 @@ x-weir: &weir
   restart: unless-stopped
   volumes: ["./weir.yaml:/etc/weir/weir.yaml:ro"]
   depends_on:
-    minio: {condition: service_healthy}
+    s3: {condition: service_healthy}
   environment:
     S3_KEY: &key example-access-key
     S3_SECRET: &secret example-secret-key
@@ -23,21 +23,36 @@ x-weir: &weir
       taskmanager.numberOfTaskSlots: 2
       taskmanager.load-balance.mode: SLOTS
       taskmanager.memory.process.size: 2g
-      taskmanager.memory.managed.size: 0m
+      taskmanager.memory.managed.size: 256m
       taskmanager.memory.task.off-heap.size: 256m
       execution.checkpointing.savepoint-dir: s3://lake/savepoints
-      s3.endpoint: http://minio:9000
+      s3.endpoint: http://s3:8333
       s3.endpoint.region: us-east-1
       s3.path.style.access: true
       fs.s3a.aws.credentials.provider: com.amazonaws.auth.EnvironmentVariableCredentialsProvider
 
 services:
-  minio:
-    image: minio/minio:RELEASE.2025-01-20T14-49-07Z
-    entrypoint: [sh, -c, mkdir -p /data/lake && exec minio server /data]
-    environment: {MINIO_ROOT_USER: *key, MINIO_ROOT_PASSWORD: *secret, MINIO_UPDATE: "off", MINIO_BROWSER: "off"}
+  s3:
+    image: chrislusf/seaweedfs:4.18
+    command:
+      - server
+      - -s3
+      - -ip=127.0.0.1 # Only its S3 port asks for the keys, so only that is open to the other containers.
+      - -s3.ip.bind=0.0.0.0
+      - -s3.port.iceberg=0
+      - -master.volumePreallocate=false # The image would take gigabytes of disk at the first write.
+      - -master.volumeSizeLimitMB=128
+    environment: {AWS_ACCESS_KEY_ID: *key, AWS_SECRET_ACCESS_KEY: *secret}
     volumes: ["lake:/data"]
-    healthcheck: {test: [CMD, mc, ready, local], interval: 2s, retries: 30}
+    # It also makes the bucket, for which the server has no option.
+    healthcheck:
+      test:
+        - CMD-SHELL
+        - >-
+          wget -q -O /dev/null http://127.0.0.1:8333/healthz &&
+          printf 's3.bucket.create -name lake\ns3.bucket.list\n' | weed shell -master=127.0.0.1:9333 | grep -q 'lake.*size'
+      interval: 5s
+      retries: 30
 
   jobmanager:
     <<: *weir

@@ -1,5 +1,5 @@
 lake: s3://lake/weir
-s3: {endpoint: "http://minio:9000", region: us-east-1, access_key: "${S3_KEY}", secret_key: "${S3_SECRET}"}
+s3: {endpoint: "http://s3:8333", region: us-east-1, access_key: "${S3_KEY}", secret_key: "${S3_SECRET}"}
 listen: {grpc: "0.0.0.0:16777", http: "0.0.0.0:16778"}
 auth: none
 commit_interval: 10s

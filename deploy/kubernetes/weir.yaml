@@ -23,14 +23,16 @@ metadata:
   name: weir-job
 spec:
   image: weir:0.1.0
-  flinkVersion: v2_2
+  flinkVersion: v2_2 # It needs operator 1.13 or later.
   serviceAccount: flink
   flinkConfiguration:
+    # No restart strategy covers a failure before the job is submitted, as when S3 cannot be reached.
+    kubernetes.operator.job.restart.failed: "true"
     heartbeat.interval: 2s
     heartbeat.timeout: 20s
     taskmanager.numberOfTaskSlots: "2"
     taskmanager.load-balance.mode: SLOTS
-    taskmanager.memory.managed.size: 0m
+    taskmanager.memory.managed.size: 256m
     taskmanager.memory.task.off-heap.size: 256m
     execution.checkpointing.savepoint-dir: s3://my-bucket/savepoints
     # The S3 plugin's own default does not look for the service account's role.
@@ -69,6 +71,8 @@ spec:
       labels: {app: weir-agent}
     spec:
       serviceAccountName: flink
+      # Room for the preStop sleep, and then for the 10 s in which the door answers the requests under way.
+      terminationGracePeriodSeconds: 45
       securityContext: {runAsUser: 9999, runAsNonRoot: true}
       containers:
         - name: agent
@@ -79,6 +83,9 @@ spec:
           ports:
             - {name: grpc, containerPort: 16777}
             - {name: https, containerPort: 16778}
+          # Requests still arrive until every proxy has heard that the pod is going.
+          lifecycle:
+            preStop: {exec: {command: [sleep, "10"]}}
           readinessProbe:
             httpGet: {path: /healthz, port: https, scheme: HTTPS}
           resources:

@@ -24,6 +24,12 @@ groups:
         annotations:
           summary: "Topic {{ $labels.topic }} has no owner, or its log is full or cannot be written."
 
+      - alert: WeirTopicDamaged
+        expr: max by (job, topic) (weir_topic_problem{kind="damage"}) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "Files of topic {{ $labels.topic }} are damaged or missing. Run weir repair."
+
       - alert: WeirTopicHeld
         expr: max by (job, topic) (weir_topic_problem{kind="hold"}) == 1
         labels: {severity: critical}

@@ -9,6 +9,8 @@ tests:
       - {series: 'weir_topic_problem{job="weir", topic="healthy", kind="hold"}', values: 0x40}
       - {series: 'weir_topic_problem{job="weir", topic="held", kind="hold", instance="a"}', values: 1x40}
       - {series: 'weir_topic_problem{job="weir", topic="held", kind="hold", instance="b"}', values: 1x40}
+      - {series: 'weir_topic_problem{job="weir", topic="healthy", kind="damage"}', values: 0x40}
+      - {series: 'weir_topic_problem{job="weir", topic="broken", kind="damage"}', values: 1x40}
       - {series: 'weir_topic_problem{job="weir", topic="full", kind="log"}', values: 1x40}
       - {series: 'weir_topic_problem{job="weir", topic="late", kind="commit"}', values: 1x40}
       - {series: 'weir_view_failed_messages{job="weir", topic="healthy", view="v"}', values: 0x40}
@@ -29,6 +31,7 @@ tests:
         eval_time: 40m
         exp_samples:
           - {labels: '{alertname="WeirLakeUnreachable", instance="b"}', value: 1}
+          - {labels: '{alertname="WeirTopicDamaged", topic="broken"}', value: 1}
           - {labels: '{alertname="WeirTopicHeld", topic="held"}', value: 1}
           - {labels: '{alertname="WeirTopicRefusesMessages", topic="full"}', value: 1}
           - {labels: '{alertname="WeirCommitsBehind", topic="late"}', value: 1}
