@@ -14,9 +14,10 @@ import io.weir.api.WeirException;
 import io.weir.lake.Lake;
 import io.weir.lake.run.NodeAddress;
 import io.weir.lake.store.Minio;
+import io.weir.lake.store.S3Proxy;
+import io.weir.lake.store.S3Proxy.Action;
+import io.weir.lake.store.S3Proxy.Fate;
 import io.weir.lake.store.Store;
-import io.weir.tests.cluster.S3Proxy.Action;
-import io.weir.tests.cluster.S3Proxy.Fate;
 import io.weir.tests.support.Certificate;
 import io.weir.tests.support.Cli;
 import io.weir.tests.support.LiveHeap;
@@ -382,6 +383,13 @@ class ClusterIT {
                         .asInt())
                 .isPositive();
         assertThat(cluster.hostsOfReaders(job)).hasSize(1);
+    }
+
+    @Test
+    void theShippedSettingsLeaveMemoryForABatchQuery() throws Exception {
+        restoreUsualJob();
+        assertThat(cluster.batchQuery("SELECT k, sum(n) FROM (VALUES ('a', 20), ('b', 1), ('a', 22)) t(k, n) GROUP BY k"))
+                .containsPattern("a \\| +42 \\|");
     }
 
     @Test

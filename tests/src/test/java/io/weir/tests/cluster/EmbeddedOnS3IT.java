@@ -6,9 +6,10 @@ import io.weir.api.WeirClient;
 import io.weir.lake.chain.Chain;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Minio;
+import io.weir.lake.store.S3Proxy;
+import io.weir.lake.store.S3Proxy.Action;
+import io.weir.lake.store.S3Proxy.Fate;
 import io.weir.lake.store.Store;
-import io.weir.tests.cluster.S3Proxy.Action;
-import io.weir.tests.cluster.S3Proxy.Fate;
 import io.weir.tests.support.Cli;
 import io.weir.tests.support.Committed;
 import io.weir.tests.support.Load;
@@ -16,6 +17,7 @@ import io.weir.tests.support.Wait;
 import io.weir.tests.support.WeirProcess;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -69,12 +71,18 @@ class EmbeddedOnS3IT {
             String everyPartition = IntStream.range(0, KEYS)
                     .mapToObj(n -> "{\"key\":" + n + ",\"n\":" + n + "}\n")
                     .collect(Collectors.joining());
+            List<S3Proxy.Request> ofTheCommit = s3.watch();
             assertThat(weir.post("load", everyPartition).statusCode()).isEqualTo(200);
             LocalCluster.poll("it is committed", () -> manifests.has(next));
             System.out.printf("one commit of 12 files: %s%n", countUntilQuiet(s3));
             assertThat(manifests.read(next).segments())
                     .flatMap(Manifest.Segment::artifacts)
                     .hasSize(12);
+            // A versioned bucket keeps a marker for each deleted entry, and a listing would crawl over them all.
+            assertThat(ofTheCommit)
+                    .anyMatch(S3Proxy.Request::writesLog)
+                    .noneMatch(request -> request.method().equals("LIST") && request.target().contains("%2Flog%2F"));
+            assertThat(store.list("topics/load/log")).as("the trimmed log").hasSizeLessThanOrEqualTo(2);
 
             assertThat(weir.terminate()).isZero();
             new Committed(store, "load").assertFilesAreExactlyThoseListed();

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.weir.lake.store.Minio;
 import io.weir.tests.support.Cli;
 import io.weir.tests.support.LiveHeap;
 import io.weir.tests.support.Ports;
@@ -86,6 +87,28 @@ final class LocalCluster implements AutoCloseable {
         Matcher id = SUBMITTED.matcher(out);
         assertThat(id.find()).as(out).isTrue();
         return id.group(1);
+    }
+
+    /** Returns what Flink's SQL client prints. */
+    String batchQuery(String query) throws IOException, InterruptedException {
+        Path script = Files.writeString(folder.resolve("query.sql"), """
+                SET 'execution.runtime-mode' = 'batch';
+                SET 'sql-client.execution.result-mode' = 'tableau';
+                """ + query + ";\n");
+        Path flink = Minio.engine("flink");
+        ProcessBuilder client = new ProcessBuilder(
+                flink.resolve("bin/sql-client.sh").toString(),
+                "-Dsql-gateway.endpoint.rest.address=127.0.0.1",
+                "-Dsql-gateway.endpoint.rest.bind-address=127.0.0.1",
+                "--history",
+                folder.resolve("history").toString(),
+                "--file",
+                script.toString());
+        client.environment().put("FLINK_HOME", flink.toString());
+        client.environment().put("FLINK_CONF_DIR", folder.resolve("conf").toString());
+        client.environment().put("FLINK_LOG_DIR", logs().toString());
+        client.environment().put("JDK_JAVA_OPTIONS", Cli.QUICK_START);
+        return Cli.run(client).success();
     }
 
     String state(String job) throws IOException, InterruptedException {

@@ -141,6 +141,10 @@ public final class WeirProcess implements AutoCloseable {
         return send(request(path, headers));
     }
 
+    public HttpResponse<String> options(String path, String... headers) throws IOException, InterruptedException {
+        return send(request(path, headers).method("OPTIONS", HttpRequest.BodyPublishers.noBody()));
+    }
+
     private HttpRequest.Builder request(String path, String... headers) {
         HttpRequest.Builder request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + httpPort + path));
         return headers.length == 0 ? request : request.headers(headers);

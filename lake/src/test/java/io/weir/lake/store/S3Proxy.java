@@ -1,4 +1,4 @@
-package io.weir.tests.cluster;
+package io.weir.lake.store;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -10,11 +10,14 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -23,10 +26,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Stands before an S3 server on 127.0.0.1, counts the requests, and gives each the fate that a test chooses. */
-final class S3Proxy implements AutoCloseable {
+public final class S3Proxy implements AutoCloseable {
     private static final Pattern LENGTH = Pattern.compile("(?im)^content-length: *(\\d+)");
     private static final int END_OF_HEAD = 0x0d0a0d0a;
-    private static final String SLOW_DOWN = "<Error><Code>SlowDown</Code></Error>";
 
     private final int serverPort;
     private final ServerSocket listener = new ServerSocket(0, 512, InetAddress.getLoopbackAddress());
@@ -35,7 +37,7 @@ final class S3Proxy implements AutoCloseable {
     private final Map<String, Integer> counts = new TreeMap<>();
     private volatile Function<Request, Fate> fates = request -> Fate.PASS;
 
-    S3Proxy(int serverPort) throws IOException {
+    public S3Proxy(int serverPort) throws IOException {
         this.serverPort = serverPort;
         threads.submit(() -> {
             while (true) {
@@ -46,20 +48,48 @@ final class S3Proxy implements AutoCloseable {
     }
 
     /** @param method as S3 bills it, so also {@code LIST} and {@code COPY} */
-    record Request(String method, String target) {
-        boolean writesLog() {
+    public record Request(String method, String target, String head) {
+        public Optional<String> header(String name) {
+            return head.lines()
+                    .filter(line -> line.toLowerCase(Locale.ROOT).startsWith(name.toLowerCase(Locale.ROOT) + ":"))
+                    .map(line -> line.substring(name.length() + 1).strip())
+                    .findFirst();
+        }
+
+        public boolean writesLog() {
             return method.equals("PUT") && target.contains("/log/");
         }
     }
 
-    /** What happens to a request, after a delay. */
-    record Fate(Duration delay, Action action) {
-        static final Fate PASS = new Fate(Duration.ZERO, Action.PASS);
+    /** An error as S3 words it. Each header is a whole line. */
+    public record Refusal(int status, String code, List<String> headers) {
+        private static final Refusal SLOW_DOWN = new Refusal(503, "SlowDown", List.of());
+
+        private byte[] replyTo(Request request) {
+            String body = "<Error><Code>" + code + "</Code></Error>";
+            StringBuilder reply = new StringBuilder("HTTP/1.1 " + status + " " + code + "\r\n");
+            headers.forEach(header -> reply.append(header).append("\r\n"));
+            reply.append("Content-Length: ").append(body.length()).append("\r\n\r\n");
+            return (reply + (request.method().equals("HEAD") ? "" : body)).getBytes(ISO_8859_1);
+        }
     }
 
-    enum Action {
+    /** What happens to a request, after a delay. */
+    public record Fate(Duration delay, Action action, Refusal refusal) {
+        public static final Fate PASS = new Fate(Duration.ZERO, Action.PASS);
+
+        public Fate(Duration delay, Action action) {
+            this(delay, action, Refusal.SLOW_DOWN);
+        }
+
+        public static Fate refuse(int status, String code, String... headers) {
+            return new Fate(Duration.ZERO, Action.REFUSE, new Refusal(status, code, List.of(headers)));
+        }
+    }
+
+    public enum Action {
         PASS,
-        /** Answers 503, and the server never hears of it. */
+        /** Answers with an error, by default 503, and the server never hears of it. */
         REFUSE,
         /** Closes the connection, and the server never hears of it. */
         DROP,
@@ -67,23 +97,33 @@ final class S3Proxy implements AutoCloseable {
         LOSE_REPLY
     }
 
-    String endpoint() {
+    public String endpoint() {
         return "http://127.0.0.1:" + listener.getLocalPort();
     }
 
-    void behave(Function<Request, Fate> newFates) {
+    public void behave(Function<Request, Fate> newFates) {
         fates = newFates;
     }
 
-    void heal() {
+    public void heal() {
         behave(request -> Fate.PASS);
     }
 
     /** The requests since the last call, by method. Writes of the log are apart, as {@code PUT log}. */
-    synchronized Map<String, Integer> takeCounts() {
+    public synchronized Map<String, Integer> takeCounts() {
         Map<String, Integer> taken = new TreeMap<>(counts);
         counts.clear();
         return taken;
+    }
+
+    /** Lets all pass, and returns a list that grows by each request from now on. */
+    public List<Request> watch() {
+        List<Request> seen = new CopyOnWriteArrayList<>();
+        behave(request -> {
+            seen.add(request);
+            return Fate.PASS;
+        });
+        return seen;
     }
 
     private synchronized void count(Request request) {
@@ -113,7 +153,7 @@ final class S3Proxy implements AutoCloseable {
                     case DROP -> {
                         return null;
                     }
-                    case REFUSE -> client.getOutputStream().write(refusal(request));
+                    case REFUSE -> client.getOutputStream().write(fate.refusal().replyTo(request));
                     case PASS, LOSE_REPLY -> {
                         loseReply.set(fate.action() == Action.LOSE_REPLY);
                         server.getOutputStream().write(head.getBytes(ISO_8859_1));
@@ -141,13 +181,7 @@ final class S3Proxy implements AutoCloseable {
         boolean copy = head.toLowerCase(Locale.ROOT).contains("\nx-amz-copy-source:");
         boolean list = words[1].contains("list-type=");
         boolean delete = words[1].endsWith("?delete");
-        return new Request(copy ? "COPY" : list ? "LIST" : delete ? "DELETE" : words[0], words[1]);
-    }
-
-    private static byte[] refusal(Request request) {
-        return ("HTTP/1.1 503 Slow Down\r\nContent-Length: " + SLOW_DOWN.length() + "\r\n\r\n"
-                        + (request.method().equals("HEAD") ? "" : SLOW_DOWN))
-                .getBytes(ISO_8859_1);
+        return new Request(copy ? "COPY" : list ? "LIST" : delete ? "DELETE" : words[0], words[1], head);
     }
 
     private static Void copyReplies(Socket server, Socket client, AtomicBoolean loseReply) throws IOException {
