@@ -33,7 +33,9 @@ class ShippedSettingsTest {
         Configuration settings = new Configuration();
         MEMORY.matcher(read(file)).results().forEach(line -> settings.setString(line.group(1), line.group(2)));
         if (file.equals(KUBERNETES)) {
-            String pod = kubernetes("FlinkDeployment").requiredAt("/taskManager/resource/memory").asText();
+            String pod = kubernetes("FlinkDeployment")
+                    .requiredAt("/taskManager/resource/memory")
+                    .asText();
             settings.setString("taskmanager.memory.process.size", pod);
         }
 
@@ -47,7 +49,8 @@ class ShippedSettingsTest {
     void theOperatorRestartsAFailedJob() throws IOException {
         JsonNode settings = kubernetes("FlinkDeployment").required("flinkConfiguration");
 
-        assertThat(settings.path("kubernetes.operator.job.restart.failed").textValue()).isEqualTo("true");
+        assertThat(settings.path("kubernetes.operator.job.restart.failed").textValue())
+                .isEqualTo("true");
     }
 
     @Test
@@ -56,7 +59,8 @@ class ShippedSettingsTest {
         JsonNode preStop = pod.requiredAt("/containers/0/lifecycle/preStop/exec/command");
 
         assertThat(preStop.get(0).asText()).isEqualTo("sleep");
-        assertThat(pod.path("terminationGracePeriodSeconds").asInt()).isGreaterThan(preStop.get(1).asInt() + DRAIN_SECONDS);
+        assertThat(pod.path("terminationGracePeriodSeconds").asInt())
+                .isGreaterThan(preStop.get(1).asInt() + DRAIN_SECONDS);
     }
 
     @Test
@@ -66,8 +70,10 @@ class ShippedSettingsTest {
 
         assertThat(store.path("image").asText()).startsWith("chrislusf/seaweedfs:");
         assertThat(store.required("healthcheck").toString()).contains("s3.bucket.create -name lake");
-        assertThat(store.requiredAt("/environment/AWS_ACCESS_KEY_ID")).isEqualTo(compose.at("/x-weir/environment/S3_KEY"));
-        assertThat(store.requiredAt("/environment/AWS_SECRET_ACCESS_KEY")).isEqualTo(compose.at("/x-weir/environment/S3_SECRET"));
+        assertThat(store.requiredAt("/environment/AWS_ACCESS_KEY_ID"))
+                .isEqualTo(compose.at("/x-weir/environment/S3_KEY"));
+        assertThat(store.requiredAt("/environment/AWS_SECRET_ACCESS_KEY"))
+                .isEqualTo(compose.at("/x-weir/environment/S3_SECRET"));
         for (String file : List.of(COMPOSE, "compose/weir.yaml", "compose/trino.properties")) {
             assertThat(read(file)).as(file).contains("http://s3:8333");
         }

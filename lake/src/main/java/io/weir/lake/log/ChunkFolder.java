@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 
 /**
  * The folder of one epoch's log. A chunk is named by its first entry, and holds entries up to the next chunk's first.
- * An empty chunk is a stopper. Stoppers and the {@code closing} marker fence, so they are never deleted.
+ * An empty chunk is a stopper. Stoppers and markers fence, so they are never deleted.
  */
 record ChunkFolder(Store store, String folder) {
     private static final int HEADERS_WINDOW_BYTES = 64 << 10;
@@ -20,6 +20,10 @@ record ChunkFolder(Store store, String folder) {
 
     String path(long firstEntry) {
         return folder + "/" + Layout.padded(firstEntry) + SUFFIX;
+    }
+
+    String ownerMarker() {
+        return folder + "/owner";
     }
 
     String closingMarker() {

@@ -1,5 +1,7 @@
 package io.weir.lake.log;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.weir.lake.layout.Layout;
 import io.weir.lake.memory.MemoryPool;
 import io.weir.lake.store.Store;
@@ -27,6 +29,19 @@ public final class Log {
         this.store = store;
         this.folder = Layout.privateTopic(topic) + "/log";
         this.largeEntries = largeEntries;
+    }
+
+    /**
+     * Leaves a trace of a claim before its owner writes. Should the claim's file be lost, its number could be claimed again,
+     * and two owners would share a log.
+     *
+     * @throws FencedException if the epoch has another owner
+     */
+    public void open(long epoch, String owner) throws IOException {
+        ChunkFolder chunks = chunks(new EpochLog(epoch, 0));
+        if (!store.create(chunks.ownerMarker(), owner.getBytes(UTF_8))) {
+            throw new FencedException(chunks.folder());
+        }
     }
 
     public LogAppender appender(EpochLog log) {

@@ -91,6 +91,7 @@ final class Recovery {
                         : e;
             }
             if (decisions.decide(recovery.claim)) {
+                lake.log(topic).open(recovery.claim.epoch(), recovery.claim.owner());
                 recovery.claim
                         .damage()
                         .forEach(damage -> OperatorLog.warn(
@@ -113,8 +114,7 @@ final class Recovery {
         } catch (DamagedLogException e) {
             whole = false;
         }
-        // A log whose last file is gone looks whole, except to those who saw more of it. They are asked once it is
-        // closed.
+        // A log whose last file is gone looks whole, except to those who saw more of it. They are asked after closing.
         long[] seen = LogSalvage.seenByGroups(lake, topic, nextOffsets.length);
         for (int partition = 0; partition < seen.length; partition++) {
             seen[partition] = Math.max(seen[partition], before == null ? 0 : before.nextOffsets()[partition]);

@@ -92,10 +92,10 @@ public final class LogSalvage implements Log.Visitor, FrameScanner.Findings {
     }
 
     /** Salvages and closes every log there may be, for a topic whose decisions after {@code lastKnown} are lost. */
-    public Result ofAllLogs(long lastKnown, long[] seen) throws IOException {
+    public Result ofAllLogs(Decision lastKnown, long[] seen) throws IOException {
         try (out) {
             List<EpochLog> found = lake.log(topic).found();
-            for (EpochLog log : possibleLogs(lastKnown, found)) {
+            for (EpochLog log : possibleLogs(lastTrusted(lastKnown, found), found)) {
                 List<EpochLog> later = found.stream()
                         .filter(other -> other.folderName().compareTo(log.folderName()) > 0)
                         .toList();
@@ -105,6 +105,14 @@ public final class LogSalvage implements Log.Visitor, FrameScanner.Findings {
             }
             return finish(seen);
         }
+    }
+
+    /** A committer of the epoch before may have taken the number of a claim that was lost. */
+    private static long lastTrusted(Decision lastKnown, List<EpochLog> found) {
+        return found.stream()
+                .filter(log -> log.salvage() == null && log.epoch() > lastKnown.epoch())
+                .mapToLong(log -> log.epoch() - 1)
+                .reduce(lastKnown.number(), Math::min);
     }
 
     private Collection<EpochLog> possibleLogs(long lastKnown, List<EpochLog> found) {

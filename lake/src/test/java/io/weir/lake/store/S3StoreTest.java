@@ -141,9 +141,10 @@ class S3StoreTest extends StoreContract {
         upload(store, "from/large", bytes);
         try (S3Proxy proxy = proxy();
                 Store limited = openThrough(proxy)) {
-            proxy.behave(request -> request.method().equals("COPY") && !request.target().contains("partNumber=")
-                    ? Fate.refuse(400, "InvalidRequest")
-                    : Fate.PASS);
+            proxy.behave(request ->
+                    request.method().equals("COPY") && !request.target().contains("partNumber=")
+                            ? Fate.refuse(400, "InvalidRequest")
+                            : Fate.PASS);
             limited.move("from/large", "to/large");
 
             assertThat(proxy.takeCounts()).containsEntry("COPY", 3).doesNotContainKey("PUT");
@@ -187,9 +188,12 @@ class S3StoreTest extends StoreContract {
 
     /** The SDK looks for them by these names, and only when a profile signs in by SSO. */
     @ParameterizedTest
-    @ValueSource(strings = {"sso.auth.SsoProfileCredentialsProviderFactory", "ssooidc.SsoOidcProfileTokenProviderFactory"})
+    @ValueSource(
+            strings = {"sso.auth.SsoProfileCredentialsProviderFactory", "ssooidc.SsoOidcProfileTokenProviderFactory"})
     void anSsoProfileFindsItsModules(String factory) {
-        assertThatCode(() -> Class.forName("software.amazon.awssdk.services." + factory).getConstructor().newInstance())
+        assertThatCode(() -> Class.forName("software.amazon.awssdk.services." + factory)
+                        .getConstructor()
+                        .newInstance())
                 .doesNotThrowAnyException();
     }
 

@@ -210,7 +210,7 @@ final class BodyPublisher extends RelayServiceGrpc.RelayServiceImplBase {
                         return publish(request, body, charge, bytes);
                     })
                     .whenComplete((answer, failure) -> body.close())
-                    .thenCompose(answer -> answer)
+                    .thenCompose(RequestRunner.Taken::answer)
                     .whenComplete((answer, failure) -> {
                         if (failure == null) {
                             response.onNext(answer);

@@ -11,6 +11,7 @@ import io.weir.lake.owner.RefusedException;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.resend.ProducerReceipts;
 import io.weir.lake.topic.TopicDefinition;
+import io.weir.sources.publish.RequestRunner.Taken;
 import io.weir.views.PublishValidator;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -48,15 +49,15 @@ final class PublishStream extends ServerCall.Listener<RawPublishRequest> {
             return;
         }
         Opened stream = opened;
-        CompletableFuture<CompletableFuture<PublishResponse>> taken =
+        CompletableFuture<Taken<PublishResponse>> taken =
                 stream == null ? openLater(request) : publish(request, stream);
-        CompletableFuture<PublishResponse> response = taken.thenCompose(answer -> answer);
+        CompletableFuture<PublishResponse> response = taken.thenCompose(Taken::answer);
         synchronized (this) {
             unanswered.add(response);
         }
         // A refusal waits its turn behind the acks that are due, and nothing more is asked for.
         var unused = taken.thenRun(this::takeNext);
-        var alsoUnused = response.whenComplete((answer, failure) -> advance());
+        var unusedToo = response.whenComplete((answer, failure) -> advance());
     }
 
     private synchronized void takeNext() {
@@ -64,11 +65,11 @@ final class PublishStream extends ServerCall.Listener<RawPublishRequest> {
         advance();
     }
 
-    private CompletableFuture<CompletableFuture<PublishResponse>> openLater(RawPublishRequest request) {
+    private CompletableFuture<Taken<PublishResponse>> openLater(RawPublishRequest request) {
         return CompletableFuture.supplyAsync(
                 () -> {
                     try {
-                        return open(request.open());
+                        return new Taken<>(open(request.open()));
                     } catch (RefusedException e) {
                         throw new CompletionException(e);
                     }
@@ -99,7 +100,7 @@ final class PublishStream extends ServerCall.Listener<RawPublishRequest> {
                         .build());
     }
 
-    private CompletableFuture<CompletableFuture<PublishResponse>> publish(RawPublishRequest request, Opened stream) {
+    private CompletableFuture<Taken<PublishResponse>> publish(RawPublishRequest request, Opened stream) {
         int size = request.size();
         if (size > publishing.limits().requestBytes()) {
             return CompletableFuture.failedFuture(publishing.requestTooLarge());

@@ -26,11 +26,11 @@ final class RequestRunner {
     }
 
     /**
-     * Completes, with the future of the answer, when the messages have their offsets. The charge lasts until that answer.
+     * Completes when the messages have their offsets. The charge lasts until the answer.
      *
      * @param bytes what the request is expected to take
      */
-    <T> CompletableFuture<CompletableFuture<T>> run(long bytes, Duration patience, Attempt<T> attempt) {
+    <T> CompletableFuture<Taken<T>> run(long bytes, Duration patience, Attempt<T> attempt) {
         MemoryPool.Charge charge = budget.requests(bytes).charge();
         CompletableFuture<?> granted = charge.reserve(bytes);
         if (granted.isDone()) {
@@ -43,11 +43,11 @@ final class RequestRunner {
                         : CompletableFuture.failedFuture(PublishContext.overloaded()));
     }
 
-    private <T> CompletableFuture<CompletableFuture<T>> start(
+    private <T> CompletableFuture<Taken<T>> start(
             MemoryPool.Charge charge, long bytes, Duration patience, Attempt<T> attempt) {
         try {
             return CompletableFuture.completedFuture(
-                    attempt.run(charge, bytes).whenComplete((answer, failure) -> charge.close()));
+                    new Taken<>(attempt.run(charge, bytes).whenComplete((answer, failure) -> charge.close())));
         } catch (OutgrownException e) {
             // It holds nothing while it waits for more, or two requests could wait for each other.
             charge.close();
@@ -61,6 +61,9 @@ final class RequestRunner {
             return CompletableFuture.failedFuture(e);
         }
     }
+
+    /** A request that has its place in the log, and is answered once that is durable. */
+    record Taken<T>(CompletableFuture<T> answer) {}
 
     /** Must be safe to repeat after an {@link OutgrownException}. */
     interface Attempt<T> {

@@ -388,7 +388,8 @@ class ClusterIT {
     @Test
     void theShippedSettingsLeaveMemoryForABatchQuery() throws Exception {
         restoreUsualJob();
-        assertThat(cluster.batchQuery("SELECT k, sum(n) FROM (VALUES ('a', 20), ('b', 1), ('a', 22)) t(k, n) GROUP BY k"))
+        assertThat(cluster.batchQuery(
+                        "SELECT k, sum(n) FROM (VALUES ('a', 20), ('b', 1), ('a', 22)) t(k, n) GROUP BY k"))
                 .containsPattern("a \\| +42 \\|");
     }
 

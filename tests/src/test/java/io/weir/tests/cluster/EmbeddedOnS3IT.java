@@ -81,7 +81,8 @@ class EmbeddedOnS3IT {
             // A versioned bucket keeps a marker for each deleted entry, and a listing would crawl over them all.
             assertThat(ofTheCommit)
                     .anyMatch(S3Proxy.Request::writesLog)
-                    .noneMatch(request -> request.method().equals("LIST") && request.target().contains("%2Flog%2F"));
+                    .noneMatch(request ->
+                            request.method().equals("LIST") && request.target().contains("%2Flog%2F"));
             assertThat(store.list("topics/load/log")).as("the trimmed log").hasSizeLessThanOrEqualTo(2);
 
             assertThat(weir.terminate()).isZero();

@@ -87,34 +87,44 @@ class HttpPublishIT {
 
     @Test
     void onlyThePagesOfAnAllowedOriginMayPublish() throws Exception {
-        assertThat(preflight(weir, SHOP).headers().firstValue(ALLOW_ORIGIN)).as("by default").isEmpty();
+        assertThat(preflight(weir, SHOP).headers().firstValue(ALLOW_ORIGIN))
+                .as("by default")
+                .isEmpty();
 
         String yaml = "lake: " + weir.lake() + "\nhttp: {allowed_origins: [\"" + SHOP + "\"]}\n";
         try (WeirProcess door = new WeirProcess(folder.resolve("agent"), "agent", yaml).start()) {
             HttpResponse<String> allowed = preflight(door, SHOP);
             assertThat(allowed.statusCode()).isEqualTo(200);
             assertThat(allowed.headers().firstValue(ALLOW_ORIGIN)).hasValue(SHOP);
-            assertThat(allowed.headers().firstValue("Access-Control-Allow-Methods")).hasValue("POST");
+            assertThat(allowed.headers().firstValue("Access-Control-Allow-Methods"))
+                    .hasValue("POST");
             // To a browser, a * here does not cover Authorization.
-            assertThat(allowed.headers().firstValue("Access-Control-Allow-Headers")).hasValue("authorization,weir-key");
+            assertThat(allowed.headers().firstValue("Access-Control-Allow-Headers"))
+                    .hasValue("authorization,weir-key");
 
             HttpResponse<String> posted = door.post("clicks", "{}", "Origin", SHOP);
             assertAnswer(posted, 200, "\"accepted\":1");
             assertThat(posted.headers().firstValue(ALLOW_ORIGIN)).hasValue(SHOP);
 
             for (String other : List.of("https://other.example.com", "https://shop-example.com", SHOP + ".test")) {
-                assertThat(preflight(door, other).headers().firstValue(ALLOW_ORIGIN)).as(other).isEmpty();
+                assertThat(preflight(door, other).headers().firstValue(ALLOW_ORIGIN))
+                        .as(other)
+                        .isEmpty();
             }
-            assertThat(door.get("/metrics", "Origin", SHOP).headers().firstValue(ALLOW_ORIGIN)).isEmpty();
+            assertThat(door.get("/metrics", "Origin", SHOP).headers().firstValue(ALLOW_ORIGIN))
+                    .isEmpty();
         }
     }
 
     private static HttpResponse<String> preflight(WeirProcess door, String origin) throws Exception {
         return door.options(
                 "/v1/topics/clicks/messages",
-                "Origin", origin,
-                "Access-Control-Request-Method", "POST",
-                "Access-Control-Request-Headers", "authorization,weir-key");
+                "Origin",
+                origin,
+                "Access-Control-Request-Method",
+                "POST",
+                "Access-Control-Request-Headers",
+                "authorization,weir-key");
     }
 
     @Test

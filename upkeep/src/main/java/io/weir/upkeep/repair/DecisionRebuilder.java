@@ -97,7 +97,7 @@ final class DecisionRebuilder {
         Decision state = withLaterReceipts(caughtUp.next().number(passed)).build();
         long[] seen = LogSalvage.seenByGroups(lake, topic, state.nextOffsets().size());
         setAsideUncommitted(state, seen);
-        LogSalvage.Result saved = new LogSalvage(lake, topic, state, run.applies).ofAllLogs(base.number(), seen);
+        LogSalvage.Result saved = new LogSalvage(lake, topic, state, run.applies).ofAllLogs(base, seen);
         DecisionBuilder claim = saved.after(state).claim(lake.runs().last(), base.door(), saved.head());
         if (run.applies) {
             dropReceipts(claim, state, StateAudit.ofReceipts(lake, topic, state).keySet(), saved.head());

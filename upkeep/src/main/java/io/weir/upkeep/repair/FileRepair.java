@@ -30,9 +30,9 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedMap;
 import java.util.TreeMap;
 
 /** Rewrites a topic's damaged files, each from what is sound of the same offsets, under a new name. */
@@ -65,14 +65,14 @@ final class FileRepair {
     }
 
     void run() throws IOException {
-        Map<SegmentRange, SortedMap<String, ListedFile>> byRange = new LinkedHashMap<>();
+        Map<SegmentRange, NavigableMap<String, ListedFile>> byRange = new LinkedHashMap<>();
         found.damaged()
                 .forEach(path ->
                         byRange.put(requireNonNull(found.files().get(path)).range(), new TreeMap<>()));
         found.files()
                 .forEach((path, file) ->
                         byRange.getOrDefault(file.range(), new TreeMap<>()).put(path, file));
-        for (Map.Entry<SegmentRange, SortedMap<String, ListedFile>> range : byRange.entrySet()) {
+        for (Map.Entry<SegmentRange, NavigableMap<String, ListedFile>> range : byRange.entrySet()) {
             repair(new MessageSource(run, format, range.getKey(), range.getValue(), found.damaged()), range.getValue());
             if (pending.size() >= SEGMENTS_PER_COMMIT) {
                 commit();
@@ -81,7 +81,7 @@ final class FileRepair {
         commit();
     }
 
-    private void repair(MessageSource source, SortedMap<String, ListedFile> files) throws IOException {
+    private void repair(MessageSource source, NavigableMap<String, ListedFile> files) throws IOException {
         Rewrite rewrite = new Rewrite(source.range(), source.blanks(), new TreeMap<>());
         Map<String, Map<String, StagedFile>> builtByTable = new HashMap<>();
         for (String path :

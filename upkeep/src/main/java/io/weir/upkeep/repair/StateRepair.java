@@ -71,8 +71,9 @@ final class StateRepair {
                     "restore it from a copy of the lake");
             return Optional.empty();
         }
-        boolean sound = restoreManifests(last) & fillHoles(last.number());
-        if (!sound && !run.applies) {
+        boolean manifestsWereSound = restoreManifests(last);
+        boolean hadNoHoles = fillHoles(last.number());
+        if (!(manifestsWereSound && hadNoHoles) && !run.applies) {
             return Optional.empty();
         }
         Optional<Fault> unfinishable = findMissingFile(last);

@@ -62,10 +62,9 @@ final class Operator {
                 "/raw/",
                 "/views/",
                 "/definitions/"));
-        // Empty files are fences, and nothing stops a paused writer whose fence is gone.
         List<String> files = Stream.concat(
                         world.store.list(Layout.PRIVATE).stream(), world.store.list(Layout.TOPICS).stream())
-                .filter(file -> file.bytes() > 0
+                .filter(file -> !isFence(file)
                         && file.path().contains(kind)
                         && !file.path().contains("/aside/"))
                 .map(Store.Entry::path)
@@ -97,10 +96,15 @@ final class Operator {
         world.forget();
     }
 
+    /** Nothing stops a paused writer whose fence is gone. */
+    private static boolean isFence(Store.Entry file) {
+        return file.bytes() == 0 || file.name().equals("owner");
+    }
+
     /** Nothing in a lake tells of the log's very last writes but their own files, so their loss cannot be known. */
     private boolean leavesATrace(String chunk) {
         List<Store.Entry> later = world.store.list(chunk.substring(0, chunk.lastIndexOf('/'))).stream()
-                .filter(file -> file.bytes() > 0 && file.path().compareTo(chunk) > 0)
+                .filter(file -> !isFence(file) && file.path().compareTo(chunk) > 0)
                 .toList();
         long number = number(chunk);
         return later.stream().anyMatch(file -> {

@@ -157,6 +157,10 @@ final class Simulation {
                 if (isHarmed() && (damageMet || step % 200 == 0)) {
                     damageMet = false;
                     operator.repair();
+                    // Its upkeep tells an idle owner of a repair's claim.
+                    Optional.ofNullable(last.owner)
+                            .filter(owner -> !isCurrent(owner))
+                            .ifPresent(TopicOwner::replaced);
                 }
             }
             if (isHarmed()) {
