@@ -64,7 +64,8 @@ public class HotLoops {
 
     @Benchmark
     public void segment() throws IOException {
-        try (SegmentWriter writer = new SegmentWriter(topic.staging.create(), new BlockCompressor(() -> 32 << 20), 0, 0)) {
+        try (SegmentWriter writer =
+                new SegmentWriter(topic.staging.create(), new BlockCompressor(() -> 32 << 20), 0, 0)) {
             for (Batch batch : topic.batches) {
                 writer.write(batch);
             }

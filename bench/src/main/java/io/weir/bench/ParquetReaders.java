@@ -134,7 +134,8 @@ public final class ParquetReaders {
 
     private static StagedFile write(Store store, TopicDefinition topic) throws IOException, RequiredViewException {
         Random random = new Random(1);
-        try (DerivedFiles files = new TableFiles(() -> 256 << 20).start(topic, 0, new Staging(store, topic.name(), 1))) {
+        try (DerivedFiles files =
+                new TableFiles(() -> 256 << 20).start(topic, 0, new Staging(store, topic.name(), 1))) {
             for (int first = 0; first < ROWS; first += BATCH_ROWS) {
                 BatchBuilder batch = new BatchBuilder(0, 0);
                 for (int row = 0; row < BATCH_ROWS; row++) {
