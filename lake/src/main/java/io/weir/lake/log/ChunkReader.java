@@ -193,7 +193,7 @@ final class ChunkReader {
         }
         position += length;
         if (numberHere > next) {
-            visitor.gap(new LogGap(chunks.path(chunk), first, Arrays.copyOf(rest, length)));
+            visitor.gap(new LogGap(chunks.path(chunk), first, Arrays.copyOf(rest, length)).before(following));
             next = Math.min(numberHere, following);
         }
     }

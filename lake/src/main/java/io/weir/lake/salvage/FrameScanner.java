@@ -81,7 +81,7 @@ final class FrameScanner {
         long first = header.getLong();
         int count = header.getInt();
         int length = header.getInt();
-        if (first < 0 || count <= 0 || length / Frames.OVERHEAD < count) {
+        if (count <= 0 || length / Frames.OVERHEAD < count || !isCredible(at, partition, first)) {
             return 0;
         }
         // A file that was cut may end inside a batch. Chance makes such a header far more often than a sound frame.
@@ -104,6 +104,18 @@ final class FrameScanner {
         }
         findings.given(partition, first + count);
         return end - at;
+    }
+
+    /** No checksum of its own covers a header's partition, and a run of zeros that reaches it looks like partition 0. */
+    private boolean isCredible(int header, int partition, long first) {
+        Frames frame = frameAt(header + EntryFormat.BATCH_HEADER_BYTES, first, first + 1);
+        if (frame != null && frame.keyLength() >= 0) {
+            return partitionOf(frame) == partition;
+        }
+        boolean endsZeros = partition == 0
+                && header >= Long.BYTES
+                && LittleEndian.wrap(bytes).getLong(header - Long.BYTES) == 0;
+        return first >= findings.passed(partition) && !endsZeros;
     }
 
     private int frameWithoutBatch(int at) throws IOException {
@@ -149,6 +161,9 @@ final class FrameScanner {
     /** Hears what the bytes held, in order. */
     interface Findings {
         long nextOffset(int partition);
+
+        /** The offset after those that the log has shown so far. */
+        long passed(int partition);
 
         /** How many messages may have been given offsets that are not accounted for. */
         long unplaced();

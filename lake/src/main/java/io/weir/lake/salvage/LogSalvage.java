@@ -46,6 +46,7 @@ public final class LogSalvage implements Log.Visitor, FrameScanner.Findings {
     private final EpochLog target;
     private final SalvagedLog out;
     private final long[] given;
+    private final long[] passed;
 
     /** The partitions that have had no message since some were lost unseen. */
     private final BitSet doubtful = new BitSet();
@@ -76,6 +77,7 @@ public final class LogSalvage implements Log.Visitor, FrameScanner.Findings {
         this.out =
                 new SalvagedLog(writes ? lake.log(topic).appender(target) : null, mark, committed.nextOffsetsArray());
         this.given = committed.nextOffsetsArray();
+        this.passed = new long[given.length];
         this.messagesAtMost = mark.messages();
     }
 
@@ -86,6 +88,7 @@ public final class LogSalvage implements Log.Visitor, FrameScanner.Findings {
      */
     public Result ofDecidedLogs(long[] seen) throws IOException {
         try (out) {
+            System.arraycopy(given, 0, passed, 0, given.length);
             walk(committed.logs(), committed.mark().entries());
             return finish(seen);
         }
@@ -171,6 +174,7 @@ public final class LogSalvage implements Log.Visitor, FrameScanner.Findings {
         if (batch.partition() >= given.length) {
             throw new CorruptLakeException(Layout.privateTopic(topic), "has a log with more partitions than the topic");
         }
+        passed[batch.partition()] = batch.nextOffset();
         if (batch.nextOffset() > out.nextOffset(batch.partition())) {
             messagesAtMost += batch.count();
             doubtful.clear(batch.partition());
@@ -211,13 +215,18 @@ public final class LogSalvage implements Log.Visitor, FrameScanner.Findings {
         if (mended.isPresent()) {
             visit(mended.get());
         }
-        new FrameScanner(gap, given.length, this)
+        new FrameScanner(gap.before(end), given.length, this)
                 .scan(mended.map(LogEntry::size).orElse(0));
     }
 
     @Override
     public long nextOffset(int partition) {
         return out.nextOffset(partition);
+    }
+
+    @Override
+    public long passed(int partition) {
+        return passed[partition];
     }
 
     @Override
@@ -251,6 +260,7 @@ public final class LogSalvage implements Log.Visitor, FrameScanner.Findings {
         // Blanks wait for the partition's next message, which is better evidence than an unchecked header.
         messagesAtMost += Math.max(0, nextOffset - Math.max(given[partition], out.nextOffset(partition)));
         given[partition] = nextOffset;
+        passed[partition] = nextOffset;
     }
 
     @Override

@@ -40,8 +40,8 @@ class DecisionsTest {
         Decisions decisions = new Lake(store).decisions("t");
         decisions.manifests().create(1, manifest(4));
         Decision decision = deciding(manifest(10));
-        decisions.decide(decision);
 
+        assertThatThrownBy(() -> decisions.decide(decision)).hasMessageEndingWith("manifest 1 comes after it");
         assertThatThrownBy(() -> decisions.finish(decision))
                 .hasMessageEndingWith("00001.json: is not the manifest that was decided");
         assertThatThrownBy(() -> decisions.covers(decision, LogMark.START)).isInstanceOf(CorruptLakeException.class);

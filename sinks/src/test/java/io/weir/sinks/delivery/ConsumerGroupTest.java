@@ -67,7 +67,8 @@ class ConsumerGroupTest {
                 .matches(".*/groups/[0-9a-f]{64}/\\d{20}-\\d{20}\\.json");
         assertThat(folder.resolve(files.get(0).path())).content(UTF_8).isEqualTo("""
                 {"format":1,"name":"../g \\u0000é","policy":{"ack_timeout_millis":0,"max_deliveries":0},"partitions":[\
-                {"position":1,"acknowledged":[[2,3],[5,5]],"failures":{"4":1}},{"position":0,"acknowledged":[],"failures":{}}]}
+                {"position":1,"acknowledged":[[2,3],[5,5]],"failures":{"4":1}},{"position":0,"acknowledged":[],"failures":{}}],\
+                "crc32c":"1b1510c4"}
                 """);
 
         weir.start("t", 2).publish("g:6");

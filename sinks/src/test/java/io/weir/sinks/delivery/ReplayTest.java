@@ -197,7 +197,9 @@ class ReplayTest {
                                 .setOffsets(PartitionOffsets.newBuilder().putOffsets(0, 0)))
                         .end())
                 .returns(Status.Code.DATA_LOSS, Status::getCode)
-                .returns(path + ": is missing, and no manifest retires it", Status::getDescription);
+                .returns(
+                        path + ": is missing, and no raw Parquet has its messages; run weir repair",
+                        Status::getDescription);
     }
 
     @Test

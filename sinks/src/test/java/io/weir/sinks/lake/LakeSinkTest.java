@@ -177,7 +177,7 @@ class LakeSinkTest {
         }
         assertThat(job.owner.failure().orElseThrow()).hasMessage("No space left on device");
         assertThat(lake.lake().manifests("t").lastNumber()).isZero();
-        assertThat(lake.lake().meters().of("t").commitFailure()).contains("No space left on device");
+        assertThat(lake.lake().decisions("t").last().orElseThrow().failure()).contains("No space left on device");
     }
 
     @Test

@@ -24,6 +24,7 @@ public final class WeirProcess implements AutoCloseable {
     private final String command;
     private final int grpcPort = Ports.free();
     private final int httpPort = Ports.free();
+    private String heap = "1g";
     private Process process;
 
     /** Writes {@code weir.yaml}, and starts nothing. */
@@ -46,6 +47,11 @@ public final class WeirProcess implements AutoCloseable {
                 yaml + "\n" + lake + "listen: {grpc: \"" + server() + "\", http: \"127.0.0.1:" + httpPort + "\"}\n");
     }
 
+    public WeirProcess withHeap(String size) {
+        heap = size;
+        return this;
+    }
+
     public WeirProcess start() throws Exception {
         launch();
         Wait.until("Weir is ready", () -> {
@@ -59,7 +65,7 @@ public final class WeirProcess implements AutoCloseable {
 
     /** Starts it without waiting. */
     public void launch() throws IOException {
-        process = Cli.launcher(folder, command)
+        process = Cli.launcher(folder, ClassArchive.options() + " -Xmx" + heap, List.of(command))
                 .redirectOutput(folder.resolve("out").toFile())
                 .redirectError(folder.resolve("err").toFile())
                 .start();
@@ -74,6 +80,11 @@ public final class WeirProcess implements AutoCloseable {
     public int terminate() throws Exception {
         process.destroy();
         return awaitExit();
+    }
+
+    /** Sends SIGTERM. */
+    public void signalStop() {
+        process.destroy();
     }
 
     public int awaitExit() throws Exception {
@@ -100,6 +111,18 @@ public final class WeirProcess implements AutoCloseable {
     /** What it has written to standard error since its last start. */
     public String err() throws IOException {
         return Files.readString(folder.resolve("err"));
+    }
+
+    /** Its log file, through all its starts. */
+    public String log() throws IOException {
+        StringBuilder text = new StringBuilder();
+        try (Stream<Path> files = Files.list(folder.resolve("logs"))) {
+            for (Path file :
+                    files.filter(file -> file.toString().endsWith(".log")).toList()) {
+                text.append(Files.readString(file));
+            }
+        }
+        return text.toString();
     }
 
     /** For {@code --server}. */

@@ -30,7 +30,6 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -65,14 +64,14 @@ final class FileRepair {
     }
 
     void run() throws IOException {
-        Map<SegmentRange, NavigableMap<String, ListedFile>> byRange = new LinkedHashMap<>();
+        Map<SegmentRange, Map<String, ListedFile>> byRange = new LinkedHashMap<>();
         found.damaged()
                 .forEach(path ->
                         byRange.put(requireNonNull(found.files().get(path)).range(), new TreeMap<>()));
         found.files()
                 .forEach((path, file) ->
                         byRange.getOrDefault(file.range(), new TreeMap<>()).put(path, file));
-        for (Map.Entry<SegmentRange, NavigableMap<String, ListedFile>> range : byRange.entrySet()) {
+        for (Map.Entry<SegmentRange, Map<String, ListedFile>> range : byRange.entrySet()) {
             repair(new MessageSource(run, format, range.getKey(), range.getValue(), found.damaged()), range.getValue());
             if (pending.size() >= SEGMENTS_PER_COMMIT) {
                 commit();
@@ -81,7 +80,7 @@ final class FileRepair {
         commit();
     }
 
-    private void repair(MessageSource source, NavigableMap<String, ListedFile> files) throws IOException {
+    private void repair(MessageSource source, Map<String, ListedFile> files) throws IOException {
         Rewrite rewrite = new Rewrite(source.range(), source.blanks(), new TreeMap<>());
         Map<String, Map<String, StagedFile>> builtByTable = new HashMap<>();
         for (String path :
