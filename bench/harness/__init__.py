@@ -1,1 +1,1 @@
-"""The parts of bench/run.py."""
+"""The parts of bench/run.py, and of the long campaigns beside it."""

@@ -46,7 +46,7 @@ class DamagedLogIT {
             assertThat(Committed.in(weir.lake(), "last").messages())
                     .hasSize(500)
                     .allSatisfy(message -> assertThat(message.payload()).isEqualTo("{\"n\":" + message.offset() + "}"));
-            weir.cli("", "drop", "topic", "middle", "--yes").success();
+            weir.cli("", "drop", "topic", "middle").success();
             assertThat(offline(weir, "verify").exitCode()).isEqualTo(1);
 
             assertThat(offline(weir, "repair", "--yes").success())

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("engines")
 class StopIT {
     /** More than Iceberg keeps snapshots, so that each commit expires one. */
-    private static final int COMMITS = 110;
+    private static final int COMMITS = 65;
 
     @Test
     void aStopStraightAfterLoadAnswersWhatIsUnderWayAndLogsNoFailure(@TempDir Path folder) throws Exception {

@@ -19,7 +19,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedMap;
 import java.util.stream.Stream;
 
 /** The best copy that is left of one segment's messages: the segment, else its raw Parquet, else what is sound of the segment. */
@@ -32,11 +31,7 @@ final class MessageSource {
 
     /** @param files the kept files of these offsets, by path, in which order raw files are by day */
     MessageSource(
-            RepairRun run,
-            TableFormat format,
-            SegmentRange range,
-            SortedMap<String, ListedFile> files,
-            Set<String> damaged)
+            RepairRun run, TableFormat format, SegmentRange range, Map<String, ListedFile> files, Set<String> damaged)
             throws IOException {
         this.range = range;
         Store store = run.lake.store();
