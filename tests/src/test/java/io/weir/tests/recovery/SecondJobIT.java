@@ -7,9 +7,11 @@ import io.weir.tests.support.Load;
 import io.weir.tests.support.WeirProcess;
 import java.nio.file.Path;
 import java.time.Duration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("engines")
 class SecondJobIT {
     @Test
     void theEarlierOfTwoJobsStopsForGoodAndNothingIsLost(@TempDir Path folder) throws Exception {

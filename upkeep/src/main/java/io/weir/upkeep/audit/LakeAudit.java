@@ -10,7 +10,7 @@ import io.weir.views.parquet.Footer;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.SortedSet;
+import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 
@@ -34,10 +34,10 @@ public final class LakeAudit {
     }
 
     /** The topics that have a definition or files. To have only files is a fault. */
-    public SortedSet<String> topics(Consumer<Fault> faults) throws IOException {
+    public NavigableSet<String> topics(Consumer<Fault> faults) throws IOException {
         // In this order, because a topic's definition comes before its files.
         List<String> folders = store.folders(Layout.TOPICS);
-        SortedSet<String> topics = new TreeSet<>(new Topics(store).names());
+        NavigableSet<String> topics = new TreeSet<>(new Topics(store).names());
         for (String folder : folders) {
             String path = Layout.TOPICS + "/" + folder;
             if (!topics.contains(folder) && !store.list(path).isEmpty()) {

@@ -16,8 +16,8 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
@@ -42,7 +42,7 @@ public final class TopicAudit {
     private final FileCheck fileCheck;
     private final ManifestChecker checker;
     private final Set<String> retiredMeanwhile = new HashSet<>();
-    private final SortedSet<String> damaged = new TreeSet<>();
+    private final NavigableSet<String> damaged = new TreeSet<>();
     private final List<String> strays = new ArrayList<>();
     private long seenCommit;
     private boolean manifestsAreSound = true;
@@ -221,6 +221,6 @@ public final class TopicAudit {
             long commit,
             boolean manifestsAreSound,
             Map<String, ListedFile> files,
-            SortedSet<String> damaged,
+            NavigableSet<String> damaged,
             List<String> strays) {}
 }
