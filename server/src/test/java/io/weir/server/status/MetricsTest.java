@@ -43,7 +43,7 @@ class MetricsTest {
 
     @Test
     void prometheusGetsTheSeriesAndValuesOfTheRelease() {
-        assertThat(parse(metrics.text()).stream().map(MetricsTest::withUnorderedLabels))
+        assertThat(parse(metrics.text()).stream().filter(MetricsTest::wasReleased).map(MetricsTest::withUnorderedLabels))
                 .containsExactlyInAnyOrderElementsOf(parse(released).stream()
                         .map(MetricsTest::withUnorderedLabels)
                         .toList());
@@ -56,7 +56,7 @@ class MetricsTest {
 
     @Test
     void flinkGetsTheSameSeriesWithTheirLabelsInTheOrderOfTheRelease() {
-        assertThat(metrics.samples()).containsExactlyElementsOf(parse(released));
+        assertThat(metrics.samples()).filteredOn(MetricsTest::wasReleased).containsExactlyElementsOf(parse(released));
         assertThat(meters.commitSamples())
                 .containsExactlyElementsOf(parse(released).stream()
                         .filter(sample -> sample.name().startsWith("commit_seconds"))
@@ -66,6 +66,10 @@ class MetricsTest {
     @Test
     void anOwnersStatusHasTheJsonOfTheRelease() throws IOException {
         assertThat(JsonRecords.encode(ownerStatus)).asString(UTF_8).isEqualTo(resource("owner-status.json"));
+    }
+
+    private static boolean wasReleased(MetricSample sample) {
+        return !sample.labels().contains("damage");
     }
 
     private static List<String> comments(String text) {

@@ -267,11 +267,11 @@ class RepairTest {
         lake.commit(4);
         lake.commit(6);
 
-        assertThatThrownBy(() -> lake.start(TOPIC)).hasMessageContaining("is not the manifest that was decided");
-        repair();
+        assertThatThrownBy(() -> lake.start(TOPIC)).hasMessageContaining("is missing, and manifest 2 comes after it");
+ repair();
 
-        lake.start(TOPIC);
-        lake.commit(2);
+ lake.start(TOPIC);
+ lake.commit(2);
         assertThat(new Committed(lake.store, "t").payloads()).hasSize(12).doesNotHaveDuplicates();
         assertThat(rows("raw")).hasSize(12);
     }
