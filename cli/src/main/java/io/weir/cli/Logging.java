@@ -135,6 +135,8 @@ public final class Logging {
                             .addAttribute("alwaysWriteExceptions", false)
                             .addAttribute("pattern", "weir: %replace{%m}{\\p{Cntrl}+}{ }%n")));
             config.add(config.newRootLogger(Level.INFO).add(config.newAppenderRef("file")));
+            // It logs a stack trace when a stop interrupts it. Its real failures are thrown.
+            config.add(config.newLogger("org.apache.iceberg.util.Tasks", Level.ERROR));
             config.add(config.newLogger(NOTICES, Level.INFO)
                     .addAttribute("additivity", true)
                     .add(config.newAppenderRef("terminal").addAttribute("level", Level.WARN)));

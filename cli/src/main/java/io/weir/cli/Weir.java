@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.weir.views.yaml.Spelling;
 import java.io.FileDescriptor;
-import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -73,7 +72,7 @@ public final class Weir {
         Logging.discard();
         Thread.setDefaultUncaughtExceptionHandler(
                 (thread, failure) -> Failures.report(failure, new PrintWriter(err, true, UTF_8), debugging()));
-        System.exit(run(new FileInputStream(FileDescriptor.in), out, err, arguments));
+        System.exit(run(System.in, out, err, arguments));
     }
 
     /** Runs a command in this process, and returns its exit code. */

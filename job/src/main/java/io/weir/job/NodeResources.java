@@ -5,12 +5,15 @@ import io.weir.job.config.Config;
 import io.weir.lake.Lake;
 import io.weir.lake.store.GuardedStore;
 import io.weir.lake.store.StoreLocation;
+import io.weir.lake.topic.TopicDefinition;
 import io.weir.server.Node;
 import io.weir.server.door.DoorSettings;
 import io.weir.server.routing.NodeRole;
 import io.weir.server.status.StatusSettings;
 import java.io.IOException;
+import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Collectors;
 
 /** Describes, from the configuration, what each JVM of a job opens once: the lake and the node. */
 public final class NodeResources {
@@ -30,6 +33,9 @@ public final class NodeResources {
                 config.tls(),
                 config.allowedOrigins(),
                 config.createTopics(),
+                role == NodeRole.AGENT
+                        ? Set.of()
+                        : config.topics().stream().map(TopicDefinition::name).collect(Collectors.toSet()),
                 config.limits(),
                 UUID.randomUUID().toString());
         StatusSettings status = config.status();

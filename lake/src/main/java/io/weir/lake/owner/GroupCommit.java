@@ -201,8 +201,7 @@ final class GroupCommit {
                 return;
             }
             if (refusal == null) {
-                OperatorLog.warn(
-                        told.getMessage() + "; publishers are told to retry, and nothing acknowledged is lost");
+                OperatorLog.warn(told.getMessage() + "; publishers are told to retry");
             }
             refusal = told;
             futures = takeFutures();

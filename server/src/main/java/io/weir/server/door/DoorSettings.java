@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * What a front door is given.
  *
  * @param allowedOrigins those of the web pages that may publish; {@code *} is any
+ * @param declaredTopics those that the door's job stores as it starts, and that no client may make first
  * @param jobSecret a token made at submission, with which the job's own tasks publish, as they do dead letters
  */
 public record DoorSettings(
@@ -25,6 +26,7 @@ public record DoorSettings(
         @Nullable TlsSettings tls,
         List<String> allowedOrigins,
         boolean createTopics,
+        Set<String> declaredTopics,
         Limits limits,
         String jobSecret)
         implements Serializable {

@@ -83,6 +83,7 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
                 lake,
                 settings.role(),
                 settings.createTopics(),
+                settings.declaredTopics(),
                 settings.limits().topics());
         this.directory = new TopicDirectory(lake, creator, id, settings.role());
         this.grpcEndpoint = new GrpcEndpoint(access);

@@ -140,7 +140,8 @@ public final class HttpEndpoint implements AutoCloseable {
                 .map(origin -> origin.equals("*") ? origin : Pattern.quote(origin))
                 .collect(Collectors.toSet()));
         cors.setAllowedMethods(Set.of("POST"));
-        cors.setAllowedHeaders(Set.of("*"));
+        // To a browser, * does not cover Authorization.
+        cors.setAllowedHeaders(Set.of("*", HttpHeader.AUTHORIZATION.asString()));
         cors.setExposedHeaders(Set.of(HttpHeader.RETRY_AFTER.asString()));
         cors.setAllowCredentials(false);
         cors.setPreflightMaxAge(Duration.ofHours(1));

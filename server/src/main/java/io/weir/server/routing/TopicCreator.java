@@ -15,10 +15,12 @@ public final class TopicCreator {
     private final NodeRole role;
     private final Topics topics;
     private final boolean createTopics;
+    private final Set<String> declared;
     private final int maxTopics;
     private final Set<String> known = ConcurrentHashMap.newKeySet();
 
-    public TopicCreator(Lake lake, NodeRole role, boolean createTopics, int maxTopics) {
+    public TopicCreator(Lake lake, NodeRole role, boolean createTopics, Set<String> declared, int maxTopics) {
+        this.declared = declared;
         this.lake = lake;
         this.role = role;
         this.topics = lake.topics();
@@ -68,6 +70,11 @@ public final class TopicCreator {
         try {
             if (!known.contains(topic) && topics.latest(topic).isPresent()) {
                 known.add(topic);
+            }
+            if (!known.contains(topic) && declared.contains(topic)) {
+                throw new RefusedException(
+                        RefusedException.Reason.UNAVAILABLE,
+                        "topic " + topic + " is not yet stored; the job is starting");
             }
             return known.contains(topic);
         } catch (IllegalArgumentException e) {

@@ -43,7 +43,9 @@ class MetricsTest {
 
     @Test
     void prometheusGetsTheSeriesAndValuesOfTheRelease() {
-        assertThat(parse(metrics.text()).stream().filter(MetricsTest::wasReleased).map(MetricsTest::withUnorderedLabels))
+        assertThat(parse(metrics.text()).stream()
+                        .filter(MetricsTest::wasReleased)
+                        .map(MetricsTest::withUnorderedLabels))
                 .containsExactlyInAnyOrderElementsOf(parse(released).stream()
                         .map(MetricsTest::withUnorderedLabels)
                         .toList());

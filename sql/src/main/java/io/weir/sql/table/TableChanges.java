@@ -4,7 +4,6 @@ import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.manifest.ViewCounts;
 import java.util.Collection;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -16,7 +15,8 @@ public final class TableChanges {
     private final LakeTable table;
     private final Map<String, TableFile> added = new LinkedHashMap<>();
     private final Set<String> removed = new LinkedHashSet<>();
-    private final Set<String> rewritesOfEarlier = new HashSet<>();
+
+    private final Map<String, TableFile> newRows = new LinkedHashMap<>();
     private long accountedMessages;
 
     public TableChanges(LakeTable table) {
@@ -50,11 +50,9 @@ public final class TableChanges {
         return removed;
     }
 
-    /** Those of {@link #added} whose rows no earlier commit had. A rewrite of an earlier file has none. */
+    /** The files whose rows no earlier commit had, retired ones too: a query must not pass over those in silence. */
     public List<TableFile> withNewRows() {
-        return added.values().stream()
-                .filter(file -> !rewritesOfEarlier.contains(file.path()))
-                .toList();
+        return List.copyOf(newRows.values());
     }
 
     public boolean touchFiles() {
@@ -69,13 +67,14 @@ public final class TableChanges {
     private void include(Manifest.Segment segment) {
         for (Artifact artifact : segment.artifacts()) {
             if (table.holds(artifact.path())) {
-                added.put(artifact.path(), new TableFile(artifact.path(), artifact.rows(), artifact.bytes()));
+                TableFile file = new TableFile(artifact.path(), artifact.rows(), artifact.bytes());
+                added.put(file.path(), file);
                 List<String> replaced = artifact.replaces();
                 if (replaced == null) {
                     accountedMessages += table.view() == null ? artifact.rows() : 0;
-                } else if (replaced.stream()
-                        .anyMatch(old -> !added.containsKey(old) || rewritesOfEarlier.contains(old))) {
-                    rewritesOfEarlier.add(artifact.path());
+                }
+                if (replaced == null || newRows.keySet().removeAll(replaced)) {
+                    newRows.put(file.path(), file);
                 }
             }
         }

@@ -87,6 +87,19 @@ class FileEnumeratorTest {
     }
 
     @Test
+    void aFileThatWasRetiredBeforeThePollIsStillGivenSoThatItsReaderFails() throws Throwable {
+        lake.retire(lake.commit("{\"n\":1}"));
+        try (FileEnumerator enumerator = start(following)) {
+            context.runPeriodicCallable(0);
+
+            assertThat(ids(enumerator.snapshotState(1).splits()))
+                    .singleElement()
+                    .asString()
+                    .contains("/n=1/");
+        }
+    }
+
+    @Test
     void leavesCommitsInTheLakeWhileTooManyFilesWait() throws Throwable {
         lake.commit("{\"n\":1}");
         try (FileEnumerator enumerator = start(

@@ -98,9 +98,11 @@ class HttpPublishIT {
             assertThat(allowed.headers().firstValue(ALLOW_ORIGIN)).hasValue(SHOP);
             assertThat(allowed.headers().firstValue("Access-Control-Allow-Methods"))
                     .hasValue("POST");
-            // To a browser, a * here does not cover Authorization.
-            assertThat(allowed.headers().firstValue("Access-Control-Allow-Headers"))
-                    .hasValue("authorization,weir-key");
+            assertThat(allowed.headers()
+                            .firstValue("Access-Control-Allow-Headers")
+                            .orElseThrow()
+                            .split(","))
+                    .containsExactlyInAnyOrder("*", "Authorization");
 
             HttpResponse<String> posted = door.post("clicks", "{}", "Origin", SHOP);
             assertAnswer(posted, 200, "\"accepted\":1");

@@ -8,6 +8,7 @@ import io.weir.tests.support.Cli;
 import io.weir.tests.support.Wait;
 import io.weir.tests.support.WeirProcess;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -41,12 +42,16 @@ class QueryIT {
                     new ObjectMapper().readTree(agent.get(table, reader).body());
             assertThat(metadata.findValuesAsText("total-records")).containsExactly("2");
         }
-        assertThat(Cli.process(
-                        folder,
-                        "sql",
-                        "SELECT sum(n) AS s FROM shop.numbers; SELECT m FROM shop.numbers",
-                        "--format",
-                        "json"))
+        ProcessBuilder piped = Cli.launcher(folder, "sql", "--format", "json");
+        piped.command()
+                .addAll(
+                        0,
+                        List.of(
+                                "bash",
+                                "-c",
+                                "echo \"$0\" | \"$@\"",
+                                "SELECT sum(n) AS s FROM shop.numbers; SELECT m FROM shop.numbers"));
+        assertThat(Cli.run(piped))
                 .isEqualTo(new Cli(2, "{\"s\":3}\n", "weir: line 1, column 8: Column 'm' not found in any table\n"));
         assertThat(Cli.inProcess(
                                 "",

@@ -194,7 +194,9 @@ class StatusIT {
         for (String topic : List.of("mute", "stuck")) {
             weir.cli("", "subscribe", topic, "--max", "0", "--token", ADMIN);
         }
-        Path log = Files.createFile(weir.lake().resolve("_weir/topics/mute/log"));
+        Path log = weir.lake().resolve("_weir/topics/mute/log");
+        Path logAway = Files.move(log, weir.folder().resolve("log away"));
+        Files.createFile(log);
         Path raw = Files.createFile(
                 Files.createDirectories(weir.lake().resolve("topics/stuck")).resolve("raw"));
         assertThat(weir.post("mute", "{}", "Authorization", "Bearer " + ADMIN).statusCode())
@@ -211,6 +213,7 @@ class StatusIT {
                 () -> Shop.problem(weir, "stuck", StatusReport.Kind.COMMIT).contains(raw.toString()));
 
         Files.delete(log);
+        Files.move(logAway, log);
         Files.delete(raw);
         Wait.until(
                 "both have committed",

@@ -1,8 +1,10 @@
 package io.weir.tests.upkeep;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.weir.lake.Lake;
 import io.weir.lake.decision.Damage;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.layout.Layout;
@@ -15,9 +17,12 @@ import io.weir.tests.support.Cli;
 import io.weir.tests.support.Committed;
 import io.weir.tests.support.DuckDb;
 import io.weir.tests.support.Wait;
+import io.weir.upkeep.repair.TableFormat;
+import io.weir.upkeep.repair.TopicRepair;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -268,10 +273,10 @@ class RepairTest {
         lake.commit(6);
 
         assertThatThrownBy(() -> lake.start(TOPIC)).hasMessageContaining("is missing, and manifest 2 comes after it");
- repair();
+        repair();
 
- lake.start(TOPIC);
- lake.commit(2);
+        lake.start(TOPIC);
+        lake.commit(2);
         assertThat(new Committed(lake.store, "t").payloads()).hasSize(12).doesNotHaveDuplicates();
         assertThat(rows("raw")).hasSize(12);
     }
@@ -291,5 +296,34 @@ class RepairTest {
         lake.commit(2);
         assertThat(new Committed(lake.store, "t").payloads()).hasSize(42).doesNotHaveDuplicates();
         lake.assertSound();
+    }
+
+    @Test
+    void aCommitBesideTheRebuildingOfALostDecisionIsKept() throws Exception {
+        lake.store.delete(lake.lake
+                .decisions("t")
+                .chain()
+                .path(lake.lake.decisions("t").last().orElseThrow().number()));
+        List<String> said = new ArrayList<>();
+
+        new TopicRepair(
+                        new Lake(lake.store),
+                        "t",
+                        TableFormat.parquet(() -> 1 << 20),
+                        new TopicRepair.Metadata((store, topic, faults) -> {}, topic -> {}),
+                        lake.clock,
+                        true,
+                        line -> {
+                            if (said.add(line) && said.size() == 1) {
+                                assertThatCode(() -> lake.commit(4)).doesNotThrowAnyException();
+                            }
+                        })
+                .run();
+
+        assertThat(said)
+                .anyMatch(line -> line.contains("rebuild the topic's state"))
+                .noneMatch(line -> line.contains("gone from"));
+        assertThat(new Committed(lake.store, "t").payloads()).hasSize(34).doesNotHaveDuplicates();
+        lake.verify().success();
     }
 }

@@ -36,6 +36,7 @@ import org.jspecify.annotations.Nullable;
 final class StateRepair {
     private static final Pattern DECISION = Pattern.compile("00(\\d{18})\\.json");
     private static final byte[] EMPTY = {};
+    private static final int NUMBERS_PASSED = 8;
 
     private final RepairRun run;
     private final Lake lake;
@@ -238,8 +239,10 @@ final class StateRepair {
         if (caughtUp.isEmpty()) {
             return Optional.empty();
         }
-        // The first free number may be that of a lost decision, which a running job remembers. So it is passed over.
-        long passed = Math.max(highest(), lake.log(topic).lastEpoch()) + 1;
+        // The first free numbers may be those of lost decisions, the last of which a running job remembers and goes on
+        // from.
+        // To take them and the next stops that job, or shows that it has come first.
+        long passed = Math.max(highest(), lake.log(topic).lastEpoch()) + NUMBERS_PASSED;
         if (run.applies) {
             if (base.manifest() != null && !manifests.has(base.commit())) {
                 finishWithWhatIsLeft(base);
