@@ -83,7 +83,9 @@ class EmbeddedOnS3IT {
                     .anyMatch(S3Proxy.Request::writesLog)
                     .noneMatch(request ->
                             request.method().equals("LIST") && request.target().contains("%2Flog%2F"));
-            assertThat(store.list("topics/load/log")).as("the trimmed log").hasSizeLessThanOrEqualTo(2);
+            assertThat(store.list("_weir/topics/load/log"))
+                    .as("the trimmed log")
+                    .hasSizeBetween(1, 3);
 
             assertThat(weir.terminate()).isZero();
             new Committed(store, "load").assertFilesAreExactlyThoseListed();
@@ -122,7 +124,8 @@ class EmbeddedOnS3IT {
             Thread.sleep(3000);
             Map<String, Integer> latest = s3.takeCounts();
             latest.forEach((method, count) -> all.merge(method, count, Integer::sum));
-            return Set.of("HEAD").containsAll(latest.keySet());
+            // The job keeps asking whether its lake is still there, and whether a later job has started.
+            return Set.of("HEAD", "GET").containsAll(latest.keySet());
         });
         return all;
     }

@@ -187,8 +187,11 @@ final class LocalCluster implements AutoCloseable {
             paths.addAll(List.of("/taskmanagers/" + taskManager, "/taskmanagers/" + taskManager + "/thread-dump"));
         }
         for (String job : get("/jobs").findValuesAsText("id")) {
-            Stream.of("", "/plan", "/config", "/accumulators", "/checkpoints", "/exceptions?maxExceptions=100")
+            Stream.of("", "/plan", "/config", "/accumulators", "/exceptions?maxExceptions=100")
                     .forEach(page -> paths.add("/jobs/" + job + page));
+            if (!get("/jobs/" + job).path("job-type").asText().equals("BATCH")) {
+                paths.add("/jobs/" + job + "/checkpoints");
+            }
         }
         Map<String, String> pages = new TreeMap<>();
         for (String path : paths) {

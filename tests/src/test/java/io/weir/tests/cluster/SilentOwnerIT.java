@@ -3,12 +3,14 @@ package io.weir.tests.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weir.lake.run.NodeAddress;
+import io.weir.lake.run.Runs;
 import io.weir.lake.store.FolderStore;
 import io.weir.tests.support.WeirProcess;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
+import java.time.Instant;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -20,6 +22,8 @@ class SilentOwnerIT {
     void anAgentGivesUpOnAnOwnerThatAcceptsConnectionsAndNeverSpeaks(@TempDir Path folder) throws Exception {
         try (ServerSocket frozen = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
                 WeirProcess agent = new WeirProcess(folder, "agent", "").start()) {
+            Runs runs = new Runs(new FolderStore(agent.lake()));
+            runs.join(runs.next("frozen", Instant.now()));
             new NodeAddress("frozen", "127.0.0.1", frozen.getLocalPort()).saveAsEntrance(new FolderStore(agent.lake()));
 
             HttpResponse<String> answer = agent.post("orders", "{}");
