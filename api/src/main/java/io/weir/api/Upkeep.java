@@ -4,6 +4,8 @@ import io.grpc.Metadata;
 import io.grpc.StatusRuntimeException;
 import io.weir.api.v1.BackfillRequest;
 import io.weir.api.v1.BackfillResponse;
+import io.weir.api.v1.CompactRequest;
+import io.weir.api.v1.CompactResponse;
 import io.weir.api.v1.DropRequest;
 import io.weir.api.v1.UpkeepServiceGrpc;
 import io.weir.api.v1.ViewVersion;
@@ -14,7 +16,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** Backfills and drops, which need the admin right. Each rides out a restart of up to five minutes. */
+/** Backfills, compactions and drops, which need the admin right. Each rides out a restart of up to five minutes. */
 public final class Upkeep {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
 
@@ -51,6 +53,12 @@ public final class Upkeep {
             }
             return latest;
         });
+    }
+
+    /** Merges all the small files that it can, and returns once that is committed. */
+    public CompactResponse compact(String topic) throws WeirException {
+        return retried(retries ->
+                stub().compact(CompactRequest.newBuilder().setTopic(topic).build()));
     }
 
     /** Retires all of a topic's files and drops its groups. Returns the number of files. */

@@ -48,6 +48,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             VerifyCommand.class,
             RepairCommand.class,
             BackfillCommand.class,
+            CompactCommand.class,
             DropCommand.class,
             CommandLine.HelpCommand.class,
         })

@@ -5,6 +5,7 @@ import io.weir.job.config.Config;
 import io.weir.lake.Lake;
 import io.weir.lake.store.GuardedStore;
 import io.weir.lake.store.StoreLocation;
+import io.weir.lake.topic.Compaction;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.server.Node;
 import io.weir.server.door.DoorSettings;
@@ -39,7 +40,8 @@ public final class NodeResources {
                 config.limits(),
                 UUID.randomUUID().toString());
         StatusSettings status = config.status();
-        return new PerJvmResource<>("node of " + job, () -> Node.open(lake, settings, status));
+        Compaction compaction = config.compaction();
+        return new PerJvmResource<>("node of " + job, () -> Node.open(lake, settings, status, compaction));
     }
 
     /** A front door outside the job. */

@@ -2,6 +2,7 @@ package io.weir.lake;
 
 import io.weir.lake.chain.Chain;
 import io.weir.lake.decision.Decisions;
+import io.weir.lake.inventory.InventoryTracker;
 import io.weir.lake.log.Log;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.memory.MemoryBudget;
@@ -22,6 +23,8 @@ public final class Lake implements Closeable {
     private final Runs runs;
     private final Meters meters = new Meters();
     private final Map<String, Decisions> decisions = new ConcurrentHashMap<>();
+
+    private final Map<String, InventoryTracker> inventories = new ConcurrentHashMap<>();
 
     public Lake(Store store) {
         this(store, new MemoryBudget(Runtime.getRuntime().maxMemory()));
@@ -60,6 +63,10 @@ public final class Lake implements Closeable {
 
     public Chain<Manifest> manifests(String topic) {
         return decisions(topic).manifests();
+    }
+
+    public InventoryTracker inventory(String topic) {
+        return inventories.computeIfAbsent(topic, name -> new InventoryTracker(store, name));
     }
 
     public Log log(String topic) {

@@ -2,6 +2,7 @@ package io.weir.server;
 
 import io.weir.connector.SharedResource;
 import io.weir.lake.Lake;
+import io.weir.lake.topic.Compaction;
 import io.weir.server.auth.Authenticator;
 import io.weir.server.auth.Right;
 import io.weir.server.door.DoorSettings;
@@ -29,22 +30,23 @@ public final class Node implements Closeable {
     private final StatusEndpoints monitor;
     private final UpkeepScheduler upkeepScheduler;
 
-    private Node(SharedResource.Lease<Lake> lake, FrontDoor door, StatusEndpoints monitor) {
+    private Node(SharedResource.Lease<Lake> lake, FrontDoor door, StatusEndpoints monitor, Compaction compaction) {
         this.lake = lake;
         this.door = door;
         this.monitor = monitor;
         this.deliveries = new DeliveryService(lake.value(), door.directory(), door.asJob());
-        this.upkeepScheduler =
-                new UpkeepScheduler(lake.value(), new IcebergTables(lake.value().store()), InstantSource.system());
+        this.upkeepScheduler = new UpkeepScheduler(
+                lake.value(), compaction, new IcebergTables(lake.value().store()), InstantSource.system());
     }
 
-    public static Node open(SharedResource<Lake> sharedLake, DoorSettings settings, StatusSettings status)
+    public static Node open(
+            SharedResource<Lake> sharedLake, DoorSettings settings, StatusSettings status, Compaction compaction)
             throws IOException {
         SharedResource.Lease<Lake> lake = sharedLake.acquire();
         Node node = null;
         try {
             FrontDoor door = new FrontDoor(lake.value(), settings);
-            node = new Node(lake, door, new StatusEndpoints(lake.value(), status, door, settings.role()));
+            node = new Node(lake, door, new StatusEndpoints(lake.value(), status, door, settings.role()), compaction);
             node.serve();
             return node;
         } catch (IOException | RuntimeException e) {

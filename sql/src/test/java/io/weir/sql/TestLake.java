@@ -5,12 +5,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.weir.lake.chain.Chain;
+import io.weir.lake.inventory.InventoryTracker;
+import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
+import io.weir.lake.manifest.MergedFile;
+import io.weir.lake.manifest.OffsetSet;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.segment.DerivedFiles;
+import io.weir.lake.segment.MergeWriter;
 import io.weir.lake.segment.RequiredViewException;
 import io.weir.lake.segment.StagedFile;
 import io.weir.lake.segment.Staging;
@@ -30,9 +35,11 @@ import java.io.IOException;
 import java.io.StringWriter;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** A lake with one topic, whose files come from the real writers. The test decides what each commit holds. */
 public final class TestLake {
@@ -97,6 +104,58 @@ public final class TestLake {
         for (int commit = 0; commit < commits; commit++) {
             write(List.of(), List.of(), List.of());
         }
+    }
+
+    /** Merges all the live files of each of a table's folders, and deletes them at once. */
+    public void merge(String name) throws IOException {
+        Map<String, List<KeptFile>> folders =
+                table(name).liveFiles(new InventoryTracker(store, TOPIC).latest()).stream()
+                        .collect(Collectors.groupingBy(KeptFile::folder));
+        List<MergedFile> merged = new ArrayList<>();
+        for (List<KeptFile> inputs : folders.values()) {
+            KeptFile like = inputs.get(0);
+            try (MergeWriter writer =
+                    new TableFiles(() -> 1 << 20).merge(definition, like, false, new Staging(store, TOPIC, 1))) {
+                for (KeptFile input : inputs) {
+                    writer.append(store, input.lakePath(TOPIC), input.bytes());
+                }
+                StagedFile staged = writer.finish();
+                Artifact file = staged.artifact();
+                store.move(staged.stagedPath(), Layout.topic(TOPIC) + "/" + file.path());
+                merged.add(new MergedFile(
+                        file.kind(),
+                        file.view(),
+                        file.version(),
+                        file.path(),
+                        file.rows(),
+                        file.bytes(),
+                        file.sha256(),
+                        inputs.stream().map(KeptFile::path).toList(),
+                        OffsetSet.hull(inputs.stream().flatMap(input -> input.offsets().stream())),
+                        like.ingestedFrom(),
+                        like.ingestedUntil(),
+                        1,
+                        writer.sortBy()));
+                store.deleteAll(
+                        inputs.stream().map(input -> input.lakePath(TOPIC)).toList());
+            }
+        }
+        long number = manifests.lastNumber() + 1;
+        manifests.create(
+                number,
+                new Manifest(
+                        TOPIC,
+                        number,
+                        INGESTED_AT,
+                        List.of(nextOffset),
+                        List.of(),
+                        List.of(),
+                        List.of(),
+                        null,
+                        merged,
+                        List.of(),
+                        null,
+                        null));
     }
 
     /** Retires and deletes all the files of a commit. */

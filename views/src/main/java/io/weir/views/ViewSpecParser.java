@@ -58,8 +58,8 @@ final class ViewSpecParser {
     }
 
     private ViewSpec readView(String name, YamlNode node) {
-        YamlMap view =
-                node.map("version", "required", "explode", "columns", "where", "partition_by", "on_error", "limits");
+        YamlMap view = node.map(
+                "version", "required", "explode", "columns", "where", "partition_by", "sort_by", "on_error", "limits");
         Optional<String> explode = view.find("explode").map(ViewSpecParser::path);
         List<ColumnSpec> columns = view.require("columns").list().stream()
                 .map(column -> readColumn(column, explode.isPresent()))
@@ -79,7 +79,11 @@ final class ViewSpecParser {
                 columns,
                 view.find("where").map(where -> where.text().strip()).orElse(null),
                 partitionBy,
-                List.of());
+                List.of(),
+                view.find("sort_by")
+                        .map(names -> names.list().stream().map(YamlNode::text).toList())
+                        .filter(names -> !names.isEmpty())
+                        .orElse(null));
         return compiled(spec.numbered(), view::error);
     }
 

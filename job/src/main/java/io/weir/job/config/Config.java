@@ -2,6 +2,7 @@ package io.weir.job.config;
 
 import io.weir.lake.Limits;
 import io.weir.lake.store.StoreLocation;
+import io.weir.lake.topic.Compaction;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.server.auth.AuthSettings;
 import io.weir.server.status.StatusSettings;
@@ -30,6 +31,7 @@ public record Config(
         int writeParallelism,
         boolean createTopics,
         Limits limits,
+        Compaction compaction,
         List<TopicDefinition> topics)
         implements Serializable {
 

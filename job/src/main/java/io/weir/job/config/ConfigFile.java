@@ -2,6 +2,7 @@ package io.weir.job.config;
 
 import io.weir.lake.Limits;
 import io.weir.lake.store.StoreLocation;
+import io.weir.lake.topic.Compaction;
 import io.weir.views.yaml.ConfigException;
 import io.weir.views.yaml.Quantities;
 import io.weir.views.yaml.YamlMap;
@@ -34,6 +35,7 @@ public final class ConfigFile {
                 "auth",
                 "tls",
                 "limits",
+                "compaction",
                 "topics");
         StoreLocation lake = LakeSection.read(keys, environment);
         DoorSections door = DoorSections.read(keys);
@@ -54,6 +56,7 @@ public final class ConfigFile {
                 tasks(parallelism, "write", 2),
                 keys.find("create_topics").map(YamlNode::bool).orElse(true),
                 limits,
+                keys.find("compaction").map(TopicsSection::compaction).orElse(Compaction.DEFAULT),
                 TopicsSection.read(topics, limits));
     }
 

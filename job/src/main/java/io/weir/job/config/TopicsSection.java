@@ -2,6 +2,7 @@ package io.weir.job.config;
 
 import io.weir.lake.Limits;
 import io.weir.lake.layout.TopicName;
+import io.weir.lake.topic.Compaction;
 import io.weir.lake.topic.Retention;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.TopicDefinition.PayloadFormat;
@@ -43,8 +44,16 @@ final class TopicsSection {
     }
 
     private static TopicDefinition topic(String name, YamlNode node) {
-        YamlMap topic =
-                node.map("partitions", "format", "key", "outputs", "retention", "schema", "schema_version", "views");
+        YamlMap topic = node.map(
+                "partitions",
+                "format",
+                "key",
+                "outputs",
+                "retention",
+                "compaction",
+                "schema",
+                "schema_version",
+                "views");
         TopicDefinition defaults = TopicDefinition.defaults(name);
         PayloadFormat format = topic.find("format")
                 .map(value -> value.choice(PayloadFormat.class))
@@ -79,12 +88,33 @@ final class TopicsSection {
                 topic.find("retention")
                         .map(TopicsSection::retention)
                         .filter(times -> !times.equals(Retention.FOR_EVER))
-                        .orElse(null));
+                        .orElse(null),
+                topic.find("compaction").map(TopicsSection::compaction).orElse(null));
+    }
+
+    /** Of a topic, or of the whole job. */
+    static Compaction compaction(YamlNode node) {
+        if (node.isScalar() && !node.isNull()) {
+            node.oneOf("off");
+            return Compaction.OFF;
+        }
+        YamlMap keys = node.in("compaction").map("target");
+        long target = keys.find("target").map(YamlNode::bytes).orElse(Compaction.DEFAULT.targetBytes());
+        if (target < 1 << 10 || target > 1L << 30) {
+            throw keys.error("target", "target: must be from 1KiB to 1GiB");
+        }
+        return new Compaction(true, target);
     }
 
     private static Retention retention(YamlNode node) {
-        YamlMap kinds = node.map("segments", "raw", "views", "rejects");
-        return new Retention(time(kinds, "segments"), time(kinds, "raw"), time(kinds, "views"), time(kinds, "rejects"));
+        YamlMap kinds = node.map("segments", "raw", "views", "rejects", "replaced", "history");
+        return new Retention(
+                time(kinds, "segments"),
+                time(kinds, "raw"),
+                time(kinds, "views"),
+                time(kinds, "rejects"),
+                time(kinds, "replaced"),
+                time(kinds, "history"));
     }
 
     private static @Nullable Duration time(YamlMap kinds, String kind) {

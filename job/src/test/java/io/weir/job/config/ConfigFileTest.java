@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.weir.lake.Limits;
 import io.weir.lake.store.S3Settings;
 import io.weir.lake.store.StoreLocation;
+import io.weir.lake.topic.Compaction;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.TopicDefinition.PayloadFormat;
 import io.weir.server.auth.AuthSettings;
@@ -52,6 +53,7 @@ class ConfigFileTest {
                         2,
                         true,
                         Limits.DEFAULTS,
+                        Compaction.DEFAULT,
                         List.of()));
     }
 
@@ -97,6 +99,7 @@ class ConfigFileTest {
                         4,
                         false,
                         new Limits(1, 2, 3, 4, 5, 6, 7, 8),
+                        Compaction.DEFAULT,
                         List.of(
                                 new TopicDefinition("orders", 0, 9, PayloadFormat.JSON, "$.id", false, true, none),
                                 new TopicDefinition("NO", 0, 4, PayloadFormat.BYTES, null, false, false, none),

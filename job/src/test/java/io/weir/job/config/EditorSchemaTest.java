@@ -43,6 +43,7 @@ class EditorSchemaTest {
             Map.entry("/properties/auth/anyOf/2", "auth: {zzzzzz: 1}"),
             Map.entry("/properties/tls", "tls: {zzzzzz: 1}"),
             Map.entry("/properties/limits", "limits: {zzzzzz: 1}"),
+            Map.entry("/definitions/compaction/anyOf/2", "compaction: {zzzzzz: 1}"),
             Map.entry("/definitions/token", "auth: {tokens: [{zzzzzz: 1}]}"),
             Map.entry("/definitions/topic", "topics: {t: {zzzzzz: 1}}"),
             Map.entry("/definitions/topic/properties/retention", "topics: {t: {retention: {zzzzzz: 1}}}"),

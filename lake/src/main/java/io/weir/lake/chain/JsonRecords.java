@@ -53,8 +53,9 @@ public final class JsonRecords {
         } catch (JsonProcessingException e) {
             throw new IllegalArgumentException(e);
         }
-        String open = "{\"format\":" + formatOf(record.getClass()) + (fields.length() > 2 ? "," : "")
-                + fields.substring(1, fields.length() - 1);
+        int format = record instanceof Versioned versioned ? versioned.formatNeeded() : formatOf(record.getClass());
+        String open =
+                "{\"format\":" + format + (fields.length() > 2 ? "," : "") + fields.substring(1, fields.length() - 1);
         if (record.getClass().isAnnotationPresent(Checksummed.class)) {
             byte[] checked = open.getBytes(UTF_8);
             open += ",\"crc32c\":\"" + checksum(checked, checked.length) + "\"";

@@ -1,8 +1,11 @@
 package io.weir.lake.commit;
 
+import io.weir.lake.decision.Decision;
 import io.weir.lake.decision.DecisionBuilder;
-import io.weir.lake.decision.RetentionProgress;
+import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Manifest;
+import io.weir.lake.manifest.MergedFile;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -11,20 +14,67 @@ import java.util.function.Consumer;
  * A change to a topic that adds no messages.
  *
  * @param moves from staged paths to final ones
+ * @param retired paths from the topic's folder, of first files and merged ones
+ * @param alreadyReplaced whether merged files have taken the place of those. If not, they must all be live
+ * @param summary the commit of the summary that the moves put in place, or 0
  * @param state changes what the decision carries on, beside its files
  */
 public record Amendment(
         List<Manifest.Segment> backfilled,
+        List<MergedFile> merged,
         Map<String, String> moves,
-        List<String> removed,
+        List<String> retired,
+        boolean alreadyReplaced,
+        long summary,
         Consumer<DecisionBuilder> state) {
     /** One that changes no files, and so has no manifest. */
     public static Amendment of(Consumer<DecisionBuilder> state) {
-        return new Amendment(List.of(), Map.of(), List.of(), state);
+        return new Amendment(List.of(), List.of(), Map.of(), List.of(), false, 0, state);
     }
 
-    /** @param retired by the label of a kind, for those that retention has come further with */
-    public static Amendment removing(List<String> paths, Map<String, RetentionProgress> retired) {
-        return new Amendment(List.of(), Map.of(), paths, next -> next.retired(retired));
+    public static Amendment adding(
+            List<Manifest.Segment> backfilled, List<MergedFile> merged, Map<String, String> moves) {
+        return new Amendment(backfilled, merged, moves, List.of(), false, 0, next -> {});
+    }
+
+    public static Amendment removing(List<String> paths, boolean alreadyReplaced) {
+        return adding(List.of(), List.of(), Map.of()).andRemoving(paths, alreadyReplaced);
+    }
+
+    public static Amendment summarising(long commit, Map<String, String> moves) {
+        return new Amendment(List.of(), List.of(), moves, List.of(), false, commit, next -> {});
+    }
+
+    public Amendment andRemoving(List<String> paths, boolean replaced) {
+        return new Amendment(backfilled, merged, moves, paths, replaced, summary, state);
+    }
+
+    /** The decision that follows the last one. */
+    Decision after(Decision last, String topic, Instant now) {
+        DecisionBuilder next = last.next();
+        state.accept(next);
+        if (!backfilled.isEmpty() || !moves.isEmpty() || !retired.isEmpty()) {
+            long latestSummary = Math.max(summary, last.summary());
+            next.commit(
+                    new Manifest(
+                            topic,
+                            last.commit() + 1,
+                            now,
+                            last.nextOffsets(),
+                            List.of(),
+                            backfilled,
+                            retired.stream()
+                                    .filter(path -> !path.startsWith(Layout.MERGED))
+                                    .toList(),
+                            null,
+                            merged,
+                            retired.stream()
+                                    .filter(path -> path.startsWith(Layout.MERGED))
+                                    .toList(),
+                            alreadyReplaced ? true : null,
+                            latestSummary == 0 ? null : latestSummary),
+                    moves);
+        }
+        return next.build();
     }
 }

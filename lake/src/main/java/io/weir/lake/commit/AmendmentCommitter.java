@@ -3,14 +3,12 @@ package io.weir.lake.commit;
 import io.weir.lake.Lake;
 import io.weir.lake.decision.Damage;
 import io.weir.lake.decision.Decision;
-import io.weir.lake.decision.DecisionBuilder;
 import io.weir.lake.decision.Decisions;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.error.Fault;
 import io.weir.lake.error.OperatorLog;
+import io.weir.lake.inventory.Inventory;
 import io.weir.lake.layout.Layout;
-import io.weir.lake.manifest.Manifest;
-import io.weir.lake.manifest.Rewrites;
 import io.weir.lake.segment.Staging;
 import java.io.IOException;
 import java.time.InstantSource;
@@ -18,7 +16,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Commits an owner's backfills and removals. They take numbers in the same chain as the committer's decisions, so the
+ * Commits an owner's backfills, merges, summaries and removals. They take numbers in the same chain as the committer's decisions, so the
  * two need no lock, and whoever comes next finishes one that was left halfway. Safe for many threads.
  */
 public final class AmendmentCommitter {
@@ -75,51 +73,41 @@ public final class AmendmentCommitter {
         return last;
     }
 
-    /** After any exception but {@link ReplacedException} the amendment may yet take effect. */
-    public void commit(Plan plan) throws IOException {
+    /** Returns false if the plan had nothing to change. After any exception but {@link ReplacedException} it may yet take effect. */
+    public boolean commit(Plan plan) throws IOException {
         while (true) {
             Decision last = last();
             Optional<Amendment> amendment = plan.after(last);
             if (amendment.isEmpty()) {
-                return;
+                return false;
             }
-            Decision next = decision(last, amendment.get());
+            Decision next = amendment.get().after(last, topic, clock.instant());
             if (decisions.decide(next)) {
                 decisions.finish(next);
                 onFinished.run();
-                return;
+                return true;
             }
         }
     }
 
-    private Decision decision(Decision last, Amendment amendment) {
-        DecisionBuilder next = last.next();
-        amendment.state().accept(next);
-        if (!amendment.backfilled().isEmpty() || !amendment.removed().isEmpty()) {
-            next.commit(
-                    new Manifest(
-                            topic,
-                            last.commit() + 1,
-                            clock.instant(),
-                            last.nextOffsets(),
-                            List.of(),
-                            amendment.backfilled(),
-                            amendment.removed()),
-                    amendment.moves());
-        }
-        return next.build();
+    /** The topic's files as of the last decision, or later. */
+    public Inventory inventory() throws IOException {
+        return inventory(last());
     }
 
-    /** Leaves word of a file that cannot be read, for status and for the next repair. Unless it has been replaced since. */
+    /** For a plan. If it is of a later commit, the plan's decision will be refused anyway. */
+    public Inventory inventory(Decision last) throws IOException {
+        return lake.inventory(topic).atLeast(last.commit());
+    }
+
+    /** Leaves word of a file that cannot be read, for status and for the next repair. Unless it has been retired since. */
     public void report(Fault fault) throws IOException {
         commit(last -> {
             String path = Layout.withinTopic(topic, fault.path());
             Decision next = last.next().damaged(Damage.of(fault)).build();
             boolean news = next.damage().size() > last.damage().size()
                     && last.damage().stream().noneMatch(known -> known.path().equals(fault.path()))
-                    && Rewrites.read(lake.manifests(topic), last.rewrites())
-                            .current(path)
-                            .equals(Optional.of(path));
+                    && !inventory(last).find(List.of(path)).isEmpty();
             if (news) {
                 OperatorLog.warn("topic " + topic + " is damaged: " + fault + "; run weir repair");
             }

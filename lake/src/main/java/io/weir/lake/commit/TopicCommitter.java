@@ -170,7 +170,11 @@ final class TopicCommitter {
                             proposal.segments(),
                             List.of(),
                             List.of(),
-                            ingestedUntil),
+                            ingestedUntil,
+                            List.of(),
+                            List.of(),
+                            null,
+                            last.summary() == 0 ? null : last.summary()),
                     proposal.moves());
         }
         return next.build();

@@ -5,7 +5,6 @@ import com.fasterxml.jackson.annotation.Nulls;
 import io.weir.lake.chain.Checksummed;
 import io.weir.lake.log.EpochLog;
 import io.weir.lake.log.LogMark;
-import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.resend.KeyRun;
 import io.weir.lake.run.NodeAddress;
@@ -30,8 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param keys the same for idempotency keys, oldest first
  * @param moves from staged paths to final ones, to be made before the manifest is written
  * @param manifest absent in a claim, and in a commit that changes no files
- * @param retired how far retention has come, by the label of each kind of file; absent until it has begun
- * @param rewrites the commits that have rewritten files
+ * @param summary the commit of the latest summary, or 0
  * @param damage what has been met since the last repair
  * @param failure why this epoch can commit nothing more. Its owner then claims the topic again
  */
@@ -50,8 +48,7 @@ public record Decision(
         @JsonSetter(nulls = Nulls.AS_EMPTY) List<KeyRun> keys,
         Map<String, String> moves,
         @Nullable Manifest manifest,
-        @Nullable Map<String, RetentionProgress> retired,
-        @JsonSetter(nulls = Nulls.AS_EMPTY) List<Long> rewrites,
+        long summary,
         @JsonSetter(nulls = Nulls.AS_EMPTY) List<Damage> damage,
         @Nullable String failure) {
 
@@ -71,8 +68,7 @@ public record Decision(
                 List.of(),
                 Map.of(),
                 null,
-                null,
-                List.of(),
+                0,
                 List.of(),
                 null);
     }
@@ -80,12 +76,6 @@ public record Decision(
     /** Starts the decision that follows this one, with the same state and nothing to do. */
     public DecisionBuilder next() {
         return new DecisionBuilder(this);
-    }
-
-    public RetentionProgress retired(Artifact.Kind kind) {
-        return retired == null
-                ? RetentionProgress.NOTHING
-                : retired.getOrDefault(kind.label(), RetentionProgress.NOTHING);
     }
 
     public long[] nextOffsetsArray() {

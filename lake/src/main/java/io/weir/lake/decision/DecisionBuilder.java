@@ -8,8 +8,6 @@ import io.weir.lake.run.NodeAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.TreeMap;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -18,15 +16,15 @@ public final class DecisionBuilder {
     /** Of damage that lost nothing. {@code weir verify} finds the rest. */
     private static final int MAX_DAMAGED_FILES = 100;
 
-    private final List<Long> rewrites;
     private final List<Damage> damage;
-    private final Map<String, RetentionProgress> retired;
+
     private long number;
     private long run;
     private long epoch;
     private String owner;
     private NodeAddress door;
     private long commit;
+    private long summary;
     private List<Long> nextOffsets;
     private LogMark mark;
     private List<EpochLog> logs;
@@ -48,8 +46,7 @@ public final class DecisionBuilder {
         logs = last.logs();
         receipts = last.receipts();
         keys = last.keys();
-        retired = new TreeMap<>(Objects.requireNonNullElse(last.retired(), Map.of()));
-        rewrites = new ArrayList<>(last.rewrites());
+        summary = last.summary();
         damage = new ArrayList<>(last.damage());
         failure = last.failure();
     }
@@ -97,20 +94,13 @@ public final class DecisionBuilder {
     public DecisionBuilder follow(Manifest next) {
         commit = next.commit();
         nextOffsets = next.nextOffsets();
-        if (next.rewritesFiles()) {
-            rewrites.add(commit);
-        }
+        summary = next.summaryCommit();
         return this;
     }
 
     public DecisionBuilder receipts(List<String> files, List<KeyRun> runs) {
         receipts = files;
         keys = runs;
-        return this;
-    }
-
-    public DecisionBuilder retired(Map<String, RetentionProgress> further) {
-        retired.putAll(further);
         return this;
     }
 
@@ -146,8 +136,7 @@ public final class DecisionBuilder {
                 keys,
                 moves,
                 manifest,
-                retired.isEmpty() ? null : Map.copyOf(retired),
-                List.copyOf(rewrites),
+                summary,
                 List.copyOf(damage),
                 failure);
     }

@@ -1,6 +1,7 @@
 package io.weir.lake.decision;
 
 import io.weir.lake.chain.Chain;
+import io.weir.lake.chain.Floors;
 import io.weir.lake.chain.JsonRecords;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.layout.Layout;
@@ -34,7 +35,12 @@ public final class Decisions {
         this.store = store;
         this.log = log;
         this.topic = topic;
-        this.chain = new Chain<>(store, Layout.privateTopic(topic) + "/decisions", Decision.class);
+        Floors floors = new Floors(store, topic);
+        this.chain = new Chain<>(
+                store,
+                Layout.privateTopic(topic) + "/decisions",
+                Decision.class,
+                () -> floors.highest().decisions());
         this.manifests = Manifest.chain(store, topic);
         this.holdPath = Layout.privateTopic(topic) + "/hold.json";
     }
@@ -59,15 +65,9 @@ public final class Decisions {
         if (last.isEmpty() || isFinished(last.get())) {
             return last;
         }
-        try {
-            return Optional.of(chain.read(last.get().number() - 1));
-        } catch (CorruptLakeException e) {
-            if (chain.has(last.get().number() + 1)) {
-                // It was emptied while this thread was paused.
-                return lastFinished();
-            }
-            throw e;
-        }
+        Optional<Decision> before =
+                chain.readUnlessOutdated(last.get().number() - 1, last.get().number() + 1);
+        return before.isPresent() ? before : lastFinished();
     }
 
     /** Returns false if another decision has taken the number. The one before must be finished. */
@@ -90,7 +90,7 @@ public final class Decisions {
         String path = manifests.path(decided.commit());
         byte[] stored = store.read(path).orElse(null);
         if (stored == null) {
-            return false;
+            return decided.commit() <= manifests.floor();
         }
         byte[] expected = JsonRecords.encode(decided);
         // Another release may have ordered its fields differently.
@@ -123,6 +123,8 @@ public final class Decisions {
             later = "the log of epoch " + log.lastEpoch();
         } else if (chain.has(last.number() + 2)) {
             later = "decision " + (last.number() + 2);
+        } else if (last.number() == 0 && !store.list(Layout.summaries(topic)).isEmpty()) {
+            later = "a summary";
         }
         if (later != null && !chain.has(last.number() + 1)) {
             throw new CorruptLakeException(
@@ -151,26 +153,26 @@ public final class Decisions {
                             chain.path(decision.number()), "commits a file that is missing: " + gone.getFile());
                 }
             }
-            if (!manifests.create(manifest.commit(), manifest)) {
+            if (!manifests.create(manifest.commit(), manifest) && manifest.commit() > manifests.floor()) {
                 throw notAsDecided(manifest);
             }
             finished = decision.number();
         }
         // Whoever wrote the manifest may have died before this. A late delete is safe, as no path is ever used again.
-        if (!manifest.removed().isEmpty() && deletedFor != decision.number()) {
+        if (!manifest.retired().isEmpty() && deletedFor != decision.number()) {
             store.deleteAll(manifest.removedPaths());
             deletedFor = decision.number();
         }
     }
 
     /**
-     * Empties all decisions but the latest few, at least two. Their files must stay: each keeps a paused writer from
-     * taking its number.
+     * Empties all decisions but the latest few, at least two. Their files must stay until a floor has passed
+     * them: each keeps a paused writer from taking its number.
      */
     public void emptyAllBut(int kept) throws IOException {
         long end = chain.lastNumber() - kept;
         // They are emptied in order, so a search finds where an earlier process stopped.
-        long low = emptiedThrough;
+        long low = Math.max(emptiedThrough, chain.floor());
         for (long high = end; low < high; ) {
             long middle = (low + high + 1) >>> 1;
             if (store.size(chain.path(middle)).equals(OptionalLong.of(0))) {

@@ -4,14 +4,17 @@ import io.weir.lake.Lake;
 import io.weir.lake.decision.Decision;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.error.Fault;
-import io.weir.lake.history.SegmentLocator.Segment;
+import io.weir.lake.inventory.Inventory;
+import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.layout.Layout;
+import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.memory.MemoryPool;
 import io.weir.lake.message.Batch;
-import io.weir.lake.message.BatchReader;
-import io.weir.lake.message.Frames;
 import io.weir.lake.owner.TopicOwner.Head;
+import io.weir.lake.segment.RawMessages;
 import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -28,7 +31,7 @@ public final class History {
     private final String topic;
     private final Supplier<Head> head;
     private final Fallback fallback;
-    private final SegmentLocator segments;
+
     private final LogOffsetIndex offsetIndex = new LogOffsetIndex();
     private volatile @Nullable Decision committed;
 
@@ -38,7 +41,6 @@ public final class History {
         this.lake = lake;
         this.topic = topic;
         this.head = head;
-        this.segments = new SegmentLocator(lake, topic);
     }
 
     /** The durable end. It is remembered, so calling this now and then shortens later searches of the log. */
@@ -52,10 +54,28 @@ public final class History {
         return new HistoryReader(this);
     }
 
-    /** The segment of a committed offset. The search starts at {@code fromCommit}, which must not be past it. */
-    SegmentCursor segmentOf(int partition, long offset, long fromCommit, Decision decision) throws IOException {
-        return new SegmentCursor(
-                lake.store(), topic, segments, segments.find(partition, offset, fromCommit, decision), fallback);
+    /** The segment of a committed offset. Nothing if retention has taken it. */
+    Optional<SegmentCursor> segmentOf(int partition, long offset, Decision decision) throws IOException {
+        Inventory inventory = lake.inventory(topic).atLeast(decision.commit());
+        SegmentRange place = new SegmentRange(partition, offset, offset);
+        List<KeptFile> found = inventory.list(group -> group.overlaps(place) && group.liveIn(Layout.SEGMENTS));
+        if (found.isEmpty() && offset >= earliest(inventory, partition)) {
+            throw new CorruptLakeException(
+                    Layout.topic(topic), "has no segment for offset " + offset + " of partition " + partition);
+        }
+        return found.stream().findAny().map(segment -> new SegmentCursor(lake, topic, segment, fallback));
+    }
+
+    long earliest(int partition, Decision decision) throws IOException {
+        return earliest(lake.inventory(topic).atLeast(decision.commit()), partition);
+    }
+
+    private static long earliest(Inventory inventory, int partition) {
+        return inventory.inSegments().stream()
+                .filter(range -> range.partition() == partition)
+                .mapToLong(SegmentRange::firstOffset)
+                .findAny()
+                .orElseGet(() -> inventory.totals().nextOffsets().get(partition));
     }
 
     MemoryPool.Charge largeEntries() {
@@ -65,14 +85,10 @@ public final class History {
     /** For each partition, the first offset that retention has left. */
     public long[] earliest() throws IOException {
         Decision decision = refresh();
-        long[] offsets = new long[decision.nextOffsets().size()];
-        for (int partition = 0; partition < offsets.length; partition++) {
-            if (decision.nextOffsets().get(partition) > 0) {
-                Segment first = segments.find(partition, 0, 1, decision);
-                offsets[partition] = lake.store().exists(first.path())
-                        ? 0
-                        : segments.firstKeptAfter(first).orElse(0);
-            }
+        long[] offsets = decision.nextOffsetsArray();
+        for (SegmentRange kept :
+                lake.inventory(topic).atLeast(decision.commit()).inSegments()) {
+            offsets[kept.partition()] = Math.min(offsets[kept.partition()], kept.firstOffset());
         }
         return offsets;
     }
@@ -104,7 +120,7 @@ public final class History {
         while (scan.isBefore(end) && scan.place().mark().timeMicros() < timeMicros) {
             try (MemoryPool.Charge large = largeEntries()) {
                 for (Batch batch : scan.read(end, large)) {
-                    long later = firstAt(batch, timeMicros);
+                    long later = batch.firstAt(timeMicros);
                     if (later > batch.firstOffset()) {
                         offsets[batch.partition()] = later;
                     }
@@ -117,34 +133,23 @@ public final class History {
     private long searchSegments(Decision decision, int partition, long timeMicros) throws IOException {
         long low = 0;
         long high = decision.nextOffsets().get(partition);
-        long fromCommit = 1;
         while (low < high) {
-            SegmentCursor cursor = segmentOf(partition, (low + high) >>> 1, fromCommit, decision);
-            Segment segment = cursor.segment();
-            try {
-                long found = cursor.firstAt(timeMicros, decision);
-                if (found == segment.range().firstOffset()) {
-                    high = found;
-                } else if (found <= segment.range().lastOffset()) {
-                    return found;
-                } else {
-                    low = found;
-                    fromCommit = segment.commit();
-                }
-            } catch (SegmentCursor.RetiredException gone) {
-                low = gone.firstKept;
+            SegmentCursor cursor =
+                    segmentOf(partition, (low + high) >>> 1, decision).orElse(null);
+            if (cursor == null) {
+                low = earliest(partition, decision);
+                continue;
+            }
+            long found = cursor.firstAt(timeMicros);
+            if (found == cursor.range().firstOffset()) {
+                high = found;
+            } else if (found <= cursor.range().lastOffset()) {
+                return found;
+            } else {
+                low = found;
             }
         }
         return low;
-    }
-
-    static long firstAt(Batch batch, long timeMicros) {
-        for (Frames frames = batch.frames(); frames.next(); ) {
-            if (frames.ingestedAtMicros() >= timeMicros) {
-                return frames.offset();
-            }
-        }
-        return batch.nextOffset();
     }
 
     Head indexedPlace(Decision decision, Predicate<Head> test) {
@@ -162,6 +167,8 @@ public final class History {
         for (boolean repeated = false; ; ) {
             try {
                 return step.take(decision);
+            } catch (SegmentCursor.OutdatedException e) {
+                decision = refresh();
             } catch (IOException e) {
                 Decision latest = refresh();
                 // A commit is known before it trims, so even under the same one a listing can have gone stale once.
@@ -188,7 +195,7 @@ public final class History {
      * @param raw reads the same messages from raw Parquet
      * @param onDamage must not block
      */
-    public record Fallback(BatchReader.FromRaw raw, Consumer<Fault> onDamage) {}
+    public record Fallback(RawMessages.FileFormat raw, Consumer<Fault> onDamage) {}
 
     interface Step<T> {
         T take(Decision committed) throws IOException;

@@ -54,23 +54,17 @@ public final class HistoryReader {
 
     private Read readSegment(Decision committed, int partition, long offset) throws IOException {
         SegmentCursor cursor = open.remove(partition);
-        if (cursor == null || !cursor.segment().holds(partition, offset)) {
-            boolean onward = cursor != null && offset > cursor.segment().range().lastOffset();
-            cursor = history.segmentOf(
-                    partition,
-                    offset,
-                    cursor != null && onward ? cursor.segment().commit() : 1,
-                    committed);
+        if (cursor == null || !cursor.range().overlaps(new SegmentRange(partition, offset, offset))) {
+            cursor = history.segmentOf(partition, offset, committed).orElse(null);
         }
-        try {
-            Batch block = cursor.read(offset, committed);
-            if (block.nextOffset() <= cursor.segment().range().lastOffset() || !cursor.readsRaw()) {
-                open.put(partition, cursor);
-            }
-            return new Read.Batches(List.of(block));
-        } catch (SegmentCursor.RetiredException gone) {
-            return new Read.Removed(new SegmentRange(partition, offset, gone.firstKept - 1));
+        if (cursor == null) {
+            return new Read.Removed(new SegmentRange(partition, offset, history.earliest(partition, committed) - 1));
         }
+        Batch block = cursor.read(offset);
+        if (block.nextOffset() <= cursor.range().lastOffset() || !cursor.readsRaw()) {
+            open.put(partition, cursor);
+        }
+        return new Read.Batches(List.of(block));
     }
 
     private Read readLog(Decision committed, long[] wanted) throws IOException {

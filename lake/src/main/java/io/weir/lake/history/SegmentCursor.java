@@ -2,59 +2,50 @@ package io.weir.lake.history;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weir.lake.decision.Decision;
+import io.weir.lake.Lake;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.error.Fault;
-import io.weir.lake.layout.Layout;
-import io.weir.lake.manifest.Artifact;
+import io.weir.lake.inventory.Inventory;
+import io.weir.lake.inventory.KeptFile;
+import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchReader;
 import io.weir.lake.segment.RawMessages;
 import io.weir.lake.segment.SegmentIndex;
 import io.weir.lake.segment.SegmentReader;
-import io.weir.lake.store.Store;
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
 import java.util.List;
-import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** Reads one committed segment, from its raw Parquet where the segment is damaged. One thread may use it at a time. */
+/** Reads one committed segment, from raw Parquet where the segment is damaged. One thread may use it at a time. */
 final class SegmentCursor {
-    private final Store store;
+    private final Lake lake;
     private final String topic;
-    private final SegmentLocator locator;
-    private final SegmentLocator.Segment segment;
+    private final KeptFile segment;
     private final History.Fallback fallback;
     private @Nullable SegmentReader reader;
     private @Nullable BatchReader raw;
     private @Nullable Batch lastOfRaw;
 
-    SegmentCursor(
-            Store store,
-            String topic,
-            SegmentLocator locator,
-            SegmentLocator.Segment segment,
-            History.Fallback fallback) {
-        this.store = store;
+    SegmentCursor(Lake lake, String topic, KeptFile segment, History.Fallback fallback) {
+        this.lake = lake;
         this.topic = topic;
-        this.locator = locator;
         this.segment = segment;
         this.fallback = fallback;
     }
 
-    SegmentLocator.Segment segment() {
-        return segment;
+    SegmentRange range() {
+        return segment.range();
     }
 
-    /** Some messages, among which is this offset. Throws {@link RetiredException} if retention has taken them. */
-    Batch read(long offset, Decision committed) throws IOException {
+    /** Some messages, among which is this offset. */
+    Batch read(long offset) throws IOException {
         if (raw == null || (lastOfRaw != null && offset < lastOfRaw.firstOffset())) {
             try {
                 SegmentReader open = open();
                 return open.read(open.blockOf(offset));
             } catch (IOException e) {
-                raw = openRaw(e, committed);
+                raw = openRaw(e, offset);
                 lastOfRaw = null;
             }
         }
@@ -65,18 +56,18 @@ final class SegmentCursor {
     }
 
     /** The first offset that was ingested at or after a time, or else the one after the segment. */
-    long firstAt(long timeMicros, Decision committed) throws IOException {
-        long offset = segment.range().firstOffset();
+    long firstAt(long timeMicros) throws IOException {
+        long offset = range().firstOffset();
         try {
             for (SegmentIndex.Block block : open().index().blocks()) {
                 offset = block.firstTimeMicros() < timeMicros ? block.firstOffset() : offset;
             }
         } catch (IOException e) {
-            raw = openRaw(e, committed);
+            raw = openRaw(e, offset);
         }
-        while (offset <= segment.range().lastOffset()) {
-            Batch batch = read(offset, committed);
-            offset = History.firstAt(batch, timeMicros);
+        while (offset <= range().lastOffset()) {
+            Batch batch = read(offset);
+            offset = batch.firstAt(timeMicros);
             if (offset < batch.nextOffset()) {
                 break;
             }
@@ -91,41 +82,35 @@ final class SegmentCursor {
 
     private SegmentReader open() throws IOException {
         if (reader == null) {
-            reader = new SegmentReader(store, segment.path());
+            reader = new SegmentReader(lake.store(), segment.lakePath(topic));
         }
         return reader;
     }
 
-    private BatchReader openRaw(IOException failure, Decision committed) throws IOException {
+    private BatchReader openRaw(IOException failure, long offset) throws IOException {
         if (!Fault.isDamage(failure)) {
             throw failure;
         }
-        OptionalLong kept =
-                failure instanceof NoSuchFileException ? locator.firstKeptAfter(segment) : OptionalLong.empty();
-        if (kept.isPresent()) {
-            throw new RetiredException(kept.getAsLong());
+        Inventory now = lake.inventory(topic).latest();
+        if (!now.stillHas(List.of(segment))) {
+            throw new OutdatedException();
         }
-        Fault fault = Fault.of(segment.path(), failure);
+        Fault fault = Fault.of(segment.lakePath(topic), failure);
         fallback.onDamage().accept(fault);
-        List<Artifact> files = locator.rawFiles(segment, committed);
-        for (Artifact file : files) {
-            files = store.exists(Layout.topic(topic) + "/" + file.path()) ? files : List.of();
+        SegmentRange rest = new SegmentRange(range().partition(), offset, range().lastOffset());
+        List<KeptFile> files = RawMessages.files(now, rest);
+        for (KeptFile file : files) {
+            files = lake.store().exists(file.lakePath(topic)) ? files : List.of();
         }
         if (files.isEmpty()) {
             throw new CorruptLakeException(
                     fault.path(), fault.problem() + ", and no raw Parquet has its messages; run weir repair");
         }
-        return RawMessages.open(store, topic, segment.range(), files, fallback.raw());
+        return RawMessages.open(lake.store(), topic, rest, files, fallback.raw());
     }
 
-    /** Retention has taken the segment. */
-    static final class RetiredException extends IOException {
+    /** A later commit has merged, rewritten or retired the segment, so it must be looked up again. */
+    static final class OutdatedException extends IOException {
         private static final long serialVersionUID = 1L;
-
-        final long firstKept;
-
-        RetiredException(long firstKept) {
-            this.firstKept = firstKept;
-        }
     }
 }

@@ -7,6 +7,11 @@ public final class Layout {
     public static final String TOPICS = "topics";
     public static final String PRIVATE = "_weir";
     public static final String PRIVATE_TOPICS = PRIVATE + "/topics";
+    /** From a topic's folder, whose tree it repeats. */
+    public static final String MERGED = "merged/";
+
+    public static final String SEGMENTS = "segments";
+    public static final String RAW = "raw";
 
     private Layout() {}
 
@@ -27,6 +32,39 @@ public final class Layout {
     /** Where what is damaged or out of place is kept for an operator. Weir never reads or deletes it. */
     public static String aside(String topic) {
         return privateTopic(topic) + "/aside";
+    }
+
+    /** Where a file would be if it were not a merged one. Both paths are from the topic's folder. */
+    public static String unmerged(String path) {
+        return path.startsWith(MERGED) ? path.substring(MERGED.length()) : path;
+    }
+
+    /** The folder of the table that a file belongs to, merged or not. All segments count as one table. */
+    public static String tableOf(String path) {
+        String plain = unmerged(path);
+        int end = plain.indexOf('/');
+        if (!plain.startsWith(SEGMENTS + "/") && !plain.startsWith(RAW + "/")) {
+            end = plain.indexOf('/', plain.indexOf('/', end + 1) + 1);
+        }
+        return end < 0 ? plain : plain.substring(0, end);
+    }
+
+    /** The partition folder that a file belongs to, merged or not. */
+    public static String folderOf(String path) {
+        String plain = unmerged(path);
+        return plain.substring(0, Math.max(0, plain.lastIndexOf('/')));
+    }
+
+    public static String summaries(String topic) {
+        return topic(topic) + "/summaries";
+    }
+
+    public static String summary(String topic, long commit) {
+        return summaries(topic) + "/" + padded(commit) + ".json";
+    }
+
+    public static String summaryPart(String topic, String name) {
+        return summaries(topic) + "/parts/" + name + ".json";
     }
 
     public static String viewFolder(String view, int version) {

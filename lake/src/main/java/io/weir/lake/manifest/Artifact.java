@@ -40,6 +40,10 @@ public record Artifact(
         this(kind, view, version, path, rows, bytes, sha256, null);
     }
 
+    public Artifact withPath(String other) {
+        return new Artifact(kind, view, version, other, rows, bytes, sha256, replaces);
+    }
+
     /** This file as the rewrite of another, under a name that no file has had. */
     public Artifact replacing(String old, long commit) {
         return new Artifact(

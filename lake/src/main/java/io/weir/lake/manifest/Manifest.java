@@ -2,6 +2,7 @@ package io.weir.lake.manifest;
 
 import com.fasterxml.jackson.annotation.JsonFormat;
 import io.weir.lake.chain.Chain;
+import io.weir.lake.chain.Floors;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.store.Store;
 import java.time.Instant;
@@ -17,8 +18,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param nextOffsets for each partition, the first offset after this commit
  * @param backfilled files added to segments of earlier commits: those of a view that came later, and rewrites
- * @param removed paths of the files that this commit retires
+ * @param removed paths of the files that this commit retires, other than merged ones
  * @param ingestedUntil no message of {@code segments} was ingested later; absent if there are none
+ * @param merged with {@code removedMerged}, absent in the manifests of releases that did not merge
+ * @param alreadyReplaced true if merged files had taken the place of all that it retires, so that no table changes
+ * @param summary the commit of the latest summary, if there is one
  */
 public record Manifest(
         String topic,
@@ -31,14 +35,18 @@ public record Manifest(
         List<Segment> segments,
         List<Segment> backfilled,
         List<String> removed,
-        @Nullable Instant ingestedUntil) {
+        @Nullable Instant ingestedUntil,
+        @Nullable List<MergedFile> merged,
+        @Nullable List<String> removedMerged,
+        @Nullable Boolean alreadyReplaced,
+        @Nullable Long summary) {
     /** So that a manifest which has lost a field is found damaged as it is read. */
     public Manifest {
         Stream.of(topic, committedAt, nextOffsets, segments, backfilled, removed)
                 .forEach(Objects::requireNonNull);
     }
 
-    /** A commit that tells no ingest time. */
+    /** A commit with none of the optional fields. */
     public Manifest(
             String topic,
             long commit,
@@ -47,23 +55,43 @@ public record Manifest(
             List<Segment> segments,
             List<Segment> backfilled,
             List<String> removed) {
-        this(topic, commit, committedAt, nextOffsets, segments, backfilled, removed, null);
+        this(topic, commit, committedAt, nextOffsets, segments, backfilled, removed, null, null, null, null, null);
     }
 
     /** A topic's manifests, by commit number. */
     public static Chain<Manifest> chain(Store store, String topic) {
-        return new Chain<>(store, Layout.topic(topic) + "/commits", Manifest.class);
+        Floors floors = new Floors(store, topic);
+        return new Chain<>(
+                store,
+                Layout.topic(topic) + "/commits",
+                Manifest.class,
+                () -> floors.highest().manifests());
     }
 
-    /** Whether what it retires has been rewritten, and has not come to the end of its retention. */
-    public boolean rewritesFiles() {
-        return backfilled.stream().anyMatch(Segment::rewrites);
+    public List<MergedFile> mergedFiles() {
+        return Objects.requireNonNullElse(merged, List.of());
+    }
+
+    /** The paths of all the files that it retires, merged or not. */
+    public List<String> retired() {
+        return Stream.concat(removed.stream(), Stream.ofNullable(removedMerged).flatMap(List::stream))
+                .toList();
+    }
+
+    /** Whether the files that it retires or rewrites are those that tables were made of until now. */
+    public boolean retiresLiveFiles() {
+        return !Objects.equals(alreadyReplaced, true);
+    }
+
+    /** 0 if there is none. */
+    public long summaryCommit() {
+        return Objects.requireNonNullElse(summary, 0L);
     }
 
     /** Where the files that this commit retires may be. A segment has one name, whether it is public or private. */
     public List<String> removedPaths() {
         List<String> paths = new ArrayList<>();
-        for (String path : removed) {
+        for (String path : retired()) {
             paths.add(Layout.topic(topic) + "/" + path);
             if (SegmentRange.isSegment(path)) {
                 paths.add(Layout.privateTopic(topic) + "/" + path);
@@ -77,6 +105,7 @@ public record Manifest(
      *
      * @param blank how many of the messages are blanks; absent if none is
      * @param rewritten in a rewrite of a private segment, its new path
+     * @param ingestedUntil in a backfill, when the last of the messages was ingested
      */
     public record Segment(
             int partition,
@@ -86,7 +115,8 @@ public record Manifest(
             List<Artifact> artifacts,
             Map<String, ViewCounts> views,
             @Nullable Long blank,
-            @Nullable String rewritten) {
+            @Nullable String rewritten,
+            @Nullable Instant ingestedUntil) {
 
         public Segment {
             Stream.of(artifacts, views).forEach(Objects::requireNonNull);
@@ -101,6 +131,7 @@ public record Manifest(
                     artifacts,
                     views,
                     blanks == 0 ? null : blanks,
+                    null,
                     null);
         }
 
@@ -115,7 +146,12 @@ public record Manifest(
                     artifacts,
                     Map.of(),
                     blanks == 0 ? null : blanks,
-                    privateSegment);
+                    privateSegment,
+                    null);
+        }
+
+        public Segment withIngestedUntil(Instant time) {
+            return new Segment(partition, firstOffset, lastOffset, messages, artifacts, views, blank, rewritten, time);
         }
 
         public long blanks() {

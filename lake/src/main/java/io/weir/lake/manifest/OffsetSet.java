@@ -3,15 +3,63 @@ package io.weir.lake.manifest;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Offsets of a topic, kept as runs, so that its size depends on its holes and not on its age. */
 public final class OffsetSet {
     private final Map<Integer, NavigableMap<Long, Long>> lastByFirst = new TreeMap<>();
+
+    public static OffsetSet of(Collection<SegmentRange> ranges) {
+        return new OffsetSet().addAll(ranges);
+    }
+
+    /** For each partition, all the offsets before the one given. */
+    public static OffsetSet before(List<Long> nextOffsets) {
+        return of(IntStream.range(0, nextOffsets.size())
+                .filter(partition -> nextOffsets.get(partition) > 0)
+                .mapToObj(partition -> new SegmentRange(partition, 0, nextOffsets.get(partition) - 1))
+                .toList());
+    }
+
+    /** For each partition, one range from the first of these offsets to the last. */
+    public static List<SegmentRange> hull(Stream<SegmentRange> ranges) {
+        Map<Integer, SegmentRange> hull = new TreeMap<>();
+        ranges.forEach(range -> hull.merge(
+                range.partition(),
+                range,
+                (one, other) -> new SegmentRange(
+                        one.partition(),
+                        Math.min(one.firstOffset(), other.firstOffset()),
+                        Math.max(one.lastOffset(), other.lastOffset()))));
+        return List.copyOf(hull.values());
+    }
+
+    public OffsetSet addAll(Collection<SegmentRange> ranges) {
+        ranges.forEach(this::add);
+        return this;
+    }
+
+    public OffsetSet removeAll(Collection<SegmentRange> ranges) {
+        ranges.forEach(this::remove);
+        return this;
+    }
+
+    /** The parts of these ranges that it has. */
+    public List<SegmentRange> within(Collection<SegmentRange> ranges) {
+        return of(ranges).removeAll(of(ranges).removeAll(runs()).runs()).runs();
+    }
+
+    public boolean overlapsAny(Collection<SegmentRange> ranges) {
+        return ranges.stream().anyMatch(this::overlaps);
+    }
 
     public void add(SegmentRange range) {
         remove(range);
@@ -38,12 +86,22 @@ public final class OffsetSet {
     }
 
     public boolean contains(SegmentRange range) {
-        Map.Entry<Long, Long> run = runsOf(range).floorEntry(range.firstOffset());
+        Map.Entry<Long, Long> run = runFrom(range.partition(), range.firstOffset());
         return run != null && run.getValue() >= range.lastOffset();
     }
 
+    public boolean contains(int partition, long offset) {
+        Map.Entry<Long, Long> run = runFrom(partition, offset);
+        return run != null && run.getValue() >= offset;
+    }
+
+    private Map.@Nullable Entry<Long, Long> runFrom(int partition, long offset) {
+        NavigableMap<Long, Long> runs = lastByFirst.get(partition);
+        return runs == null ? null : runs.floorEntry(offset);
+    }
+
     public boolean overlaps(SegmentRange range) {
-        Map.Entry<Long, Long> run = runsOf(range).floorEntry(range.lastOffset());
+        Map.Entry<Long, Long> run = runFrom(range.partition(), range.lastOffset());
         return run != null && run.getValue() >= range.firstOffset();
     }
 

@@ -1,12 +1,13 @@
 package io.weir.lake.manifest;
 
 import io.weir.lake.layout.Layout;
+import java.io.Serializable;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Consecutive offsets of one partition, both ends included. It names a segment and every file made from it. */
-public record SegmentRange(int partition, long firstOffset, long lastOffset) {
+public record SegmentRange(int partition, long firstOffset, long lastOffset) implements Serializable {
     private static final Pattern NAME =
             Pattern.compile("(?:^|/)(\\d{1,9})(?:/seg)?-00(\\d{18})-00(\\d{18})(?:-r\\d+)?\\.(?:parquet|wal\\.zst)$");
     private static final Pattern ENDING = Pattern.compile("(?:-r\\d+)?(\\.(?:parquet|wal\\.zst))$");
@@ -37,6 +38,16 @@ public record SegmentRange(int partition, long firstOffset, long lastOffset) {
 
     public String describe() {
         return "offsets " + firstOffset + " to " + lastOffset + " of partition " + partition;
+    }
+
+    public boolean overlaps(SegmentRange other) {
+        return partition == other.partition && firstOffset <= other.lastOffset && other.firstOffset <= lastOffset;
+    }
+
+    /** What it shares with a range that it overlaps. */
+    public SegmentRange within(SegmentRange other) {
+        return new SegmentRange(
+                partition, Math.max(firstOffset, other.firstOffset), Math.min(lastOffset, other.lastOffset));
     }
 
     public long messages() {

@@ -9,6 +9,8 @@ import java.util.concurrent.atomic.AtomicInteger;
  * waiting for this one. For the same reason, small requests have pools apart from large ones.
  */
 public final class MemoryBudget {
+    public static final int MERGES_AT_ONCE = 2;
+
     private static final int SMALL_BYTES = 256 << 10;
     private static final int USUAL_BYTES = 16 << 20;
     private static final int UPLOAD_BYTES = 1 << 20;
@@ -74,6 +76,11 @@ public final class MemoryBudget {
     /** For what owners remember of producers, and of idempotency keys that are not yet committed. */
     public MemoryPool receipts() {
         return receipts;
+    }
+
+    /** What one merge may hold in rows. The JVM runs {@link #MERGES_AT_ONCE} of them. */
+    public long mergeBytes() {
+        return Math.min(MAX_WRITER_BYTES, heapBytes / 16 / MERGES_AT_ONCE);
     }
 
     public WriterShare joinWriters() {

@@ -31,6 +31,31 @@ public record Batch(int partition, long firstOffset, int count, byte[] bytes, in
         return new Batch(partition, firstOffset + skipped, count - skipped, bytes, at, start + length - at);
     }
 
+    /** The messages before an offset. */
+    public Batch before(long offset) {
+        if (offset >= nextOffset()) {
+            return this;
+        }
+        Batch rest = from(offset);
+        return new Batch(partition, firstOffset, count - rest.count, bytes, start, length - rest.length);
+    }
+
+    public long ingestedAtMicros(long offset) {
+        Frames frames = from(offset).frames();
+        frames.next();
+        return frames.ingestedAtMicros();
+    }
+
+    /** The first offset that was ingested at or after a time, or else the one after the batch. */
+    public long firstAt(long timeMicros) {
+        for (Frames frames = frames(); frames.next(); ) {
+            if (frames.ingestedAtMicros() >= timeMicros) {
+                return frames.offset();
+            }
+        }
+        return nextOffset();
+    }
+
     public int blanks() {
         int blanks = 0;
         for (Frames frames = frames(); frames.next(); ) {

@@ -44,6 +44,8 @@ public final class Meters {
         private final Rate messages = new Rate();
         private final Rate bytes = new Rate();
         private volatile @Nullable String commitFailure;
+        private volatile @Nullable String compactionFailure;
+        private volatile @Nullable Map<String, Long> compactionBacklog;
 
         private Topic() {}
 
@@ -75,6 +77,24 @@ public final class Meters {
         /** Why files could not be staged or committed, unless a commit has succeeded since. */
         public @Nullable String commitFailure() {
             return commitFailure;
+        }
+
+        /** Why merges or summaries keep failing, if they do. */
+        public @Nullable String compactionFailure() {
+            return compactionFailure;
+        }
+
+        public void compactionFailure(@Nullable String cause) {
+            compactionFailure = cause;
+        }
+
+        /** By table, the files that are due to be merged. Absent until the owner has looked. */
+        public @Nullable Map<String, Long> compactionBacklog() {
+            return compactionBacklog;
+        }
+
+        public void compactionBacklog(Map<String, Long> files) {
+            compactionBacklog = Map.copyOf(files);
         }
 
         public void commitFailed(Exception failure) {

@@ -82,6 +82,11 @@ public final class TopicOwner implements AutoCloseable {
         return Optional.ofNullable(failure);
     }
 
+    /** As far as it has heard, which takes no reading. */
+    public LogMark committed() {
+        return commits.committed();
+    }
+
     /** How many owners in a row before this one have committed nothing. */
     public int failedEpochs() {
         return commits.failedEpochs();

@@ -3,7 +3,7 @@ package io.weir.lake.segment;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.message.Crc32c;
 import io.weir.lake.message.LittleEndian;
-import io.weir.lake.store.Store;
+import io.weir.lake.store.RangeReader;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -42,7 +42,7 @@ public record SegmentIndex(int partition, long lastOffset, List<Block> blocks) {
         return out.array();
     }
 
-    static SegmentIndex read(Store store, String path, long fileBytes) throws IOException {
+    static SegmentIndex read(RangeReader store, String path, long fileBytes) throws IOException {
         byte[] trailer = fileBytes < TRAILER_BYTES
                 ? new byte[TRAILER_BYTES]
                 : store.read(path, fileBytes - TRAILER_BYTES, TRAILER_BYTES);

@@ -6,6 +6,7 @@ import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchReader;
 import io.weir.lake.message.Frames;
+import io.weir.lake.store.RangeReader;
 import io.weir.lake.store.Store;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
@@ -14,14 +15,18 @@ import java.util.stream.IntStream;
 
 /** Reads a segment a block at a time, checking every message. It holds only the index, and needs no closing. */
 public final class SegmentReader {
-    private final Store store;
+    private final RangeReader store;
     private final String path;
     private final SegmentIndex index;
 
     public SegmentReader(Store store, String path) throws IOException {
+        this(store, path, store.size(path).orElseThrow(() -> new NoSuchFileException(path)));
+    }
+
+    SegmentReader(RangeReader store, String path, long bytes) throws IOException {
         this.store = store;
         this.path = path;
-        this.index = SegmentIndex.read(store, path, store.size(path).orElseThrow(() -> new NoSuchFileException(path)));
+        this.index = SegmentIndex.read(store, path, bytes);
     }
 
     public SegmentIndex index() {
@@ -44,7 +49,7 @@ public final class SegmentReader {
     /** The messages of one block, counted from 0. */
     public Batch read(int number) throws IOException {
         SegmentIndex.Block block = index.blocks().get(number);
-        long end = number + 1 < blockCount() ? index.blocks().get(number + 1).firstOffset() : index.lastOffset() + 1;
+        long end = endOf(number);
         byte[] bytes;
         try {
             bytes = Zstd.decompress(store.read(path, block.position(), block.compressedBytes()), block.bytes());
@@ -61,10 +66,22 @@ public final class SegmentReader {
                 index.partition(), block.firstOffset(), (int) (end - block.firstOffset()), bytes, 0, bytes.length);
     }
 
+    /** The offset after a block's last. */
+    long endOf(int number) {
+        return number + 1 < blockCount() ? index.blocks().get(number + 1).firstOffset() : index.lastOffset() + 1;
+    }
+
     /** All the blocks, in order. */
     public BatchReader messages() {
-        Iterator<Integer> blocks = IntStream.range(0, blockCount()).iterator();
-        return () -> blocks.hasNext() ? read(blocks.next()) : null;
+        return messages(0, Long.MAX_VALUE - 1);
+    }
+
+    /** Those from one offset to another, both included. */
+    public BatchReader messages(long first, long last) {
+        Iterator<Integer> blocks =
+                IntStream.rangeClosed(blockOf(first), blockOf(last)).iterator();
+        BatchReader whole = () -> blocks.hasNext() ? read(blocks.next()) : null;
+        return whole.between(first, last);
     }
 
     private CorruptLakeException damaged(long offset) {

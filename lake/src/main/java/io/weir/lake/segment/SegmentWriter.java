@@ -72,6 +72,18 @@ public final class SegmentWriter implements Closeable {
         }
     }
 
+    /** Takes the next messages as a block of another segment, still compressed. */
+    void copy(SegmentIndex.Block block, byte[] compressed, long end) throws IOException {
+        if (block.firstOffset() != nextOffset) {
+            throw new IllegalStateException("expected offset " + nextOffset + ", and got " + block.firstOffset());
+        }
+        writeBuffer();
+        blocks.add(new SegmentIndex.Block(
+                out.position(), compressed.length, block.bytes(), block.firstOffset(), block.firstTimeMicros()));
+        out.write(compressed);
+        nextOffset = end;
+    }
+
     public long uncompressedBytes() {
         return uncompressedBytes;
     }

@@ -30,8 +30,19 @@ public final class Staging {
     }
 
     public StagedOutput create() throws IOException {
-        String path = prefix + UUID.randomUUID() + ".staged";
+        String path = newPath();
         return new StagedOutput(this, path, store.upload(path));
+    }
+
+    /** Stages a small file, durably, and returns its path. */
+    public String put(byte[] bytes) throws IOException {
+        String path = newPath();
+        store.put(path, bytes);
+        return path;
+    }
+
+    private String newPath() {
+        return prefix + UUID.randomUUID() + ".staged";
     }
 
     void finishing(CompletableFuture<?> durable) {

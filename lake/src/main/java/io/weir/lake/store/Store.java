@@ -19,19 +19,12 @@ import java.util.concurrent.CompletableFuture;
  * <p>A write that returns is durable, and every later read or listing sees it. A write that throws may still have
  * happened, or happen later. Implementations are safe for many threads.
  */
-public interface Store extends Closeable {
+public interface Store extends RangeReader, Closeable {
     /** The root as other engines name it, such as {@code file:/data/lake} or {@code s3://bucket/prefix}. */
     URI uri();
 
     /** The whole object, or nothing if there is none. */
     Optional<byte[]> read(String path) throws IOException;
-
-    /**
-     * Exactly {@code length} bytes from {@code position}.
-     *
-     * @throws NoSuchFileException if there is no such object
-     */
-    byte[] read(String path, long position, int length) throws IOException;
 
     /**
      * Several whole objects, fetched together where that is quicker.

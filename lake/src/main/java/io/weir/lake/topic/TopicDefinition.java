@@ -4,8 +4,10 @@ import com.fasterxml.jackson.annotation.JsonValue;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import io.weir.lake.chain.Checksummed;
+import io.weir.lake.chain.Versioned;
 import java.io.Serializable;
 import java.util.Locale;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,8 +18,9 @@ import org.jspecify.annotations.Nullable;
  * @param segments whether segments are a public output; if not, they are kept privately for subscribers
  * @param tables the schema and the views, in a form that only the views module reads; {@code {}} for none
  * @param retention absent if everything is kept for ever
+ * @param compaction absent if the job's own setting holds
  */
-@Checksummed
+@Checksummed(format = 2)
 public record TopicDefinition(
         String name,
         int number,
@@ -27,8 +30,9 @@ public record TopicDefinition(
         boolean segments,
         boolean raw,
         JsonNode tables,
-        @Nullable Retention retention)
-        implements Serializable {
+        @Nullable Retention retention,
+        @Nullable Compaction compaction)
+        implements Serializable, Versioned {
     public static final int DEFAULT_PARTITIONS = 4;
     public static final int MAX_PARTITIONS = 1024;
 
@@ -42,7 +46,7 @@ public record TopicDefinition(
             boolean segments,
             boolean raw,
             JsonNode tables) {
-        this(name, number, partitions, payloadFormat, key, segments, raw, tables, null);
+        this(name, number, partitions, payloadFormat, key, segments, raw, tables, null, null);
     }
 
     /** The topic that a first publish makes. */
@@ -59,15 +63,28 @@ public record TopicDefinition(
     }
 
     public TopicDefinition withNumber(int newNumber) {
-        return new TopicDefinition(name, newNumber, partitions, payloadFormat, key, segments, raw, tables, retention);
+        return new TopicDefinition(
+                name, newNumber, partitions, payloadFormat, key, segments, raw, tables, retention, compaction);
     }
 
     public TopicDefinition withPartitions(int newPartitions) {
-        return new TopicDefinition(name, number, newPartitions, payloadFormat, key, segments, raw, tables, retention);
+        return new TopicDefinition(
+                name, number, newPartitions, payloadFormat, key, segments, raw, tables, retention, compaction);
     }
 
     public TopicDefinition withTables(JsonNode newTables) {
-        return new TopicDefinition(name, number, partitions, payloadFormat, key, segments, raw, newTables, retention);
+        return new TopicDefinition(
+                name, number, partitions, payloadFormat, key, segments, raw, newTables, retention, compaction);
+    }
+
+    public Retention retentionOrDefault() {
+        return Objects.requireNonNullElse(retention, Retention.FOR_EVER);
+    }
+
+    /** A reader of format 1 knows no merged files and no summaries, and would miss the rows of what is deleted. */
+    @Override
+    public int formatNeeded() {
+        return retentionOrDefault().replaced() == null && retentionOrDefault().history() == null ? 1 : 2;
     }
 
     /** What a topic's payloads must be. */

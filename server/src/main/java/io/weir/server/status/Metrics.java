@@ -70,8 +70,17 @@ final class Metrics {
             // Counts that are still catching up would look like a counter's reset, and then like a burst.
             if (committed.counted() == committed.commit()) {
                 topic.views().forEach(view -> add(view, labels));
+                topic.tables().forEach(table -> add(table, with(labels, "table", table.name())));
             }
         }
+    }
+
+    private void add(StatusReport.Files table, List<String> labels) {
+        add(Family.TABLE_FILES, labels, table.files());
+        add(Family.TABLE_BYTES, labels, table.bytes());
+        add(Family.TABLE_MEAN_FILE_BYTES, labels, table.meanBytes());
+        add(Family.TABLE_REPLACED_BYTES, labels, table.replacedBytes());
+        add(Family.COMPACTION_BACKLOG_FILES, labels, table.backlog());
     }
 
     private void add(StatusReport.View view, List<String> topic) {
@@ -169,6 +178,11 @@ final class Metrics {
         VIEW_MESSAGES_TOTAL("Committed messages that the view kept, filtered or rejected."),
         VIEW_FAILED_MESSAGES("Messages of segments on which the view failed, until they are backfilled."),
         VIEW_MISSING_MESSAGES("Committed messages in the view's gaps, because it failed or came later."),
+        TABLE_FILES("Files that a query of the whole table reads."),
+        TABLE_BYTES("Bytes of those files."),
+        TABLE_MEAN_FILE_BYTES("The mean size of those files."),
+        TABLE_REPLACED_BYTES("Bytes of files that are kept though merged files have their rows."),
+        COMPACTION_BACKLOG_FILES("Files of the table that are due to be merged."),
         GROUP_LAG_MESSAGES("Messages that the group has not acknowledged."),
         ACK_SECONDS("For each published batch, the time from getting its offsets to being durable."),
         DELIVERY_SECONDS("For each batch sent to a subscriber, the age of its first new message."),

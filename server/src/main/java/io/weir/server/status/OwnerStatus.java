@@ -6,6 +6,7 @@ import io.weir.lake.metrics.Meters;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.server.transport.HostPort;
 import java.util.Arrays;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +21,9 @@ record OwnerStatus(
         @Nullable String logTrouble,
         @Nullable String commitFailure,
         DurationCounts acks,
-        DurationCounts deliveries) {
+        DurationCounts deliveries,
+        @Nullable String compactionFailure,
+        @Nullable Map<String, Long> compactionBacklog) {
 
     static OwnerStatus of(TopicOwner owner, Meters meters) {
         Meters.Topic topic = meters.of(owner.definition().name());
@@ -36,6 +39,8 @@ record OwnerStatus(
                 owner.logTrouble().orElse(null),
                 topic.commitFailure(),
                 topic.acks().snapshot(),
-                topic.deliveries().snapshot());
+                topic.deliveries().snapshot(),
+                topic.compactionFailure(),
+                topic.compactionBacklog());
     }
 }

@@ -3,9 +3,13 @@ package io.weir.server.status;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.weir.lake.inventory.Inventory;
+import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.store.Store;
+import io.weir.views.parquet.Footer;
 import io.weir.views.parquet.ParquetReader;
+import io.weir.views.parquet.RowReader;
 import io.weir.views.type.Table;
 import io.weir.views.vector.BytesVector;
 import io.weir.views.vector.RowVector;
@@ -18,10 +22,11 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
+import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.RowGroup;
 import org.jspecify.annotations.Nullable;
 
-/** Samples the latest rejects of a topic's views. A file is read once, and only its first rows. One thread at a time. */
+/** Samples the latest rejects of a topic's views. A file is read once, and only its last row group. One thread at a time. */
 final class RejectSamples {
     static final int COUNT = 5;
     static final int PAYLOAD_BYTES = 512;
@@ -36,15 +41,14 @@ final class RejectSamples {
     }
 
     /** For each view's name, the newest first. */
-    Map<String, List<StatusReport.Reject>> read(ManifestTotals totals, List<Table> views) throws IOException {
+    Map<String, List<StatusReport.Reject>> read(Inventory inventory, List<Table> views) throws IOException {
         Map<String, List<StatusReport.Reject>> used = new HashMap<>();
         Map<String, List<StatusReport.Reject>> byView = new HashMap<>();
         for (Table view : views) {
-            List<ManifestTotals.File> files =
-                    totals.view(view.view(), view.version()).rejects();
+            List<KeptFile> files = inventory.newest(Layout.rejectsFolder(view.view(), view.version()));
             List<StatusReport.Reject> samples = new ArrayList<>();
             for (int index = files.size() - 1; index >= 0 && samples.size() < COUNT; index--) {
-                ManifestTotals.File file = files.get(index);
+                KeptFile file = files.get(index);
                 List<StatusReport.Reject> known = byFile.get(file.path());
                 List<StatusReport.Reject> rows = known == null ? read(file) : known;
                 used.put(file.path(), rows);
@@ -63,12 +67,20 @@ final class RejectSamples {
         return byView;
     }
 
-    private List<StatusReport.Reject> read(ManifestTotals.File file) throws IOException {
+    private List<StatusReport.Reject> read(KeptFile file) throws IOException {
         try {
-            RowVector rows = new ParquetReader(store, folder + "/" + file.path(), file.bytes(), Table.REJECTS).next();
-            return IntStream.range(Math.max(0, rows.size() - COUNT), rows.size())
-                    .mapToObj(row -> reject(rows, row))
-                    .toList();
+            String path = folder + "/" + file.path();
+            FileMetaData footer = Footer.read(store, path, file.bytes());
+            List<RowGroup> groups = footer.getRow_groups();
+            RowReader reader = new ParquetReader(
+                    store, path, Footer.with(footer, List.of(groups.get(groups.size() - 1))), Table.REJECTS);
+            List<StatusReport.Reject> last = new ArrayList<>();
+            for (RowVector rows = reader.next(); rows.size() > 0; rows = reader.next()) {
+                for (int row = Math.max(0, rows.size() - COUNT); row < rows.size(); row++) {
+                    last.add(reject(rows, row));
+                }
+            }
+            return List.copyOf(last.subList(Math.max(0, last.size() - COUNT), last.size()));
         } catch (NoSuchFileException removed) {
             return List.of();
         }

@@ -148,8 +148,7 @@ public final class StatusCollector {
     }
 
     private TopicStatusReader watch(TopicDiagnosis topic) {
-        return watches.computeIfAbsent(
-                topic.topic, name -> new TopicStatusReader(lake, name, ownerStatuses != null, reads, counts));
+        return watches.computeIfAbsent(topic.topic, name -> new TopicStatusReader(lake, name, reads, counts));
     }
 
     /** A report, and for the metrics what each owner said. */

@@ -2,7 +2,10 @@ package io.weir.server.status;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.JsonValue;
+import com.fasterxml.jackson.annotation.Nulls;
 import io.weir.lake.chain.JsonRecords;
 import io.weir.lake.manifest.SegmentRange;
 import java.io.IOException;
@@ -48,7 +51,8 @@ public record StatusReport(
         HOLD,
         COMMIT,
         VIEW,
-        DAMAGE;
+        DAMAGE,
+        COMPACTION;
 
         @JsonValue
         public String label() {
@@ -65,7 +69,43 @@ public record StatusReport(
             Uncommitted uncommitted,
             @Nullable Held hold,
             List<View> views,
-            List<Group> groups) {}
+            List<Group> groups,
+            @JsonSetter(nulls = Nulls.AS_EMPTY) List<Files> tables) {}
+
+    /**
+     * The files of one table, or the segments.
+     *
+     * @param name its folder
+     * @param files those that queries read
+     * @param replacedFiles those that are kept though merged files have their rows
+     * @param backlog files that are due to be merged, which only the topic's owner knows
+     */
+    public record Files(
+            String name,
+            long files,
+            long bytes,
+            long replacedFiles,
+            long replacedBytes,
+            @Nullable Long backlog) {
+        @JsonProperty
+        public long meanBytes() {
+            return files == 0 ? 0 : bytes / files;
+        }
+
+        Files plus(Files more) {
+            return new Files(
+                    name,
+                    files + more.files,
+                    bytes + more.bytes,
+                    replacedFiles + more.replacedFiles,
+                    replacedBytes + more.replacedBytes,
+                    backlog);
+        }
+
+        Files withBacklog(@Nullable Long due) {
+            return new Files(name, files, bytes, replacedFiles, replacedBytes, due);
+        }
+    }
 
     /** What only the topic's owner knows. */
     public record Live(String owner, List<Long> nextOffsets, double messagesPerSecond, double bytesPerSecond) {}

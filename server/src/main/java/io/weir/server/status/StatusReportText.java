@@ -70,6 +70,7 @@ public final class StatusReportText {
             field("counting", "views are counted up to commit " + committed.counted() + " so far");
         }
         topic.views().forEach(this::view);
+        topic.tables().forEach(this::table);
         topic.groups().forEach(group -> field("group", group.name() + ": lag " + group.lag()));
     }
 
@@ -109,6 +110,19 @@ public final class StatusReportText {
                             + (reject.column() == null ? "" : ", column " + reject.column())
                             + (reject.reason() == null ? "" : ": " + reject.reason()));
         }
+    }
+
+    private void table(StatusReport.Files table) {
+        Long backlog = table.backlog();
+        field(
+                "files",
+                table.name() + ": " + table.files()
+                        + (table.bytes() == 0 ? "" : " of " + bytes((double) table.meanBytes()) + " on average")
+                        + (backlog == null || backlog == 0 ? "" : ", " + backlog + " due to be merged")
+                        + (table.replacedFiles() == 0
+                                ? ""
+                                : "; " + table.replacedFiles() + " replaced files keep "
+                                        + bytes((double) table.replacedBytes())));
     }
 
     private void field(String name, String value) {

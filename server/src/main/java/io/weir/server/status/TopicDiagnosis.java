@@ -2,7 +2,10 @@ package io.weir.server.status;
 
 import io.weir.lake.decision.Hold;
 import io.weir.lake.group.GroupState;
+import io.weir.lake.inventory.TopicTotals;
+import io.weir.lake.inventory.ViewTotals;
 import io.weir.lake.log.LogMark;
+import io.weir.lake.manifest.OffsetSet;
 import io.weir.server.status.StatusReport.Kind;
 import io.weir.server.status.StatusReport.Problem;
 import io.weir.views.type.Table;
@@ -60,7 +63,15 @@ final class TopicDiagnosis {
                         ? List.of()
                         : lake.groups().stream()
                                 .map(group -> group(group, lake))
-                                .toList());
+                                .toList(),
+                lake == null
+                        ? List.of()
+                        : lake.tables().stream().map(this::withBacklog).toList());
+    }
+
+    private StatusReport.Files withBacklog(StatusReport.Files table) {
+        Map<String, Long> backlog = ownerStatus == null ? null : ownerStatus.compactionBacklog();
+        return backlog == null ? table : table.withBacklog(backlog.getOrDefault(table.name(), 0L));
     }
 
     private StatusReport.Uncommitted uncommitted(Instant now) {
@@ -83,22 +94,23 @@ final class TopicDiagnosis {
                 age);
     }
 
-    private StatusReport.View view(Table table, ManifestTotals totals, boolean readable) {
-        ManifestTotals.View view = totals.view(table.view(), table.version());
-        OffsetRanges gaps = totals.gaps(view);
-        StatusReport.Failure failure = view.failure();
+    private StatusReport.View view(Table table, TopicTotals totals, boolean readable) {
+        ViewTotals view = totals.view(table.view(), table.version());
+        OffsetSet gaps = totals.gaps(table.view(), table.version());
+        ViewTotals.LastFailure failure = view.failure();
         return new StatusReport.View(
                 table.view(),
                 table.version(),
                 view.kept(),
                 view.filtered(),
                 view.rejected(),
-                view.failed().messages(),
-                gaps.messages(),
+                OffsetSet.of(view.failed()).size(),
+                gaps.size(),
                 gaps.runs().stream().limit(MAX_GAPS).toList(),
-                readable || failure == null
-                        ? failure
-                        : new StatusReport.Failure(failure.partition(), failure.offset(), null),
+                failure == null
+                        ? null
+                        : new StatusReport.Failure(
+                                failure.partition(), failure.offset(), readable ? failure.cause() : null),
                 rejects.getOrDefault(table.view(), List.of()).stream()
                         .map(reject -> readable ? reject : withoutContent(reject))
                         .toList());
@@ -153,6 +165,9 @@ final class TopicDiagnosis {
             problems.add(new Problem(
                     Kind.LOG,
                     "the uncommitted log has reached limits.log, so publishers are refused until the next commit"));
+        }
+        if (ownerStatus != null && ownerStatus.compactionFailure() != null) {
+            problems.add(new Problem(Kind.COMPACTION, "cannot compact: " + ownerStatus.compactionFailure()));
         }
         Duration overdue = settings.commitInterval().multipliedBy(3).plus(COMMIT_GRACE);
         Double age = uncommitted.oldestSeconds();

@@ -7,6 +7,9 @@ import io.weir.lake.decision.Hold;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.group.GroupState;
 import io.weir.lake.group.GroupStore;
+import io.weir.lake.inventory.Inventory;
+import io.weir.lake.inventory.InventoryTracker;
+import io.weir.lake.inventory.TopicTotals;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.topic.TopicDefinition;
@@ -19,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
@@ -31,9 +35,9 @@ final class TopicStatusReader {
 
     private final Lake lake;
     private final String topic;
-    private final TotalsTracker tracker;
+    private final InventoryTracker tracker;
     private final RejectSamples samples;
-    private final BackgroundLookup<ManifestTotals> totals;
+    private final BackgroundLookup<Long> totals;
     private final BackgroundLookup<Reading> reading;
     private final BackgroundLookup<Map<String, List<StatusReport.Reject>>> rejects;
     private volatile long knownEntries;
@@ -41,12 +45,12 @@ final class TopicStatusReader {
     private List<Table> views = List.of();
     private Map.@Nullable Entry<Long, Instant> oldest;
 
-    TopicStatusReader(Lake lake, String topic, boolean saves, Executor reads, Executor counts) {
+    TopicStatusReader(Lake lake, String topic, Executor reads, Executor counts) {
         this.lake = lake;
         this.topic = topic;
-        this.tracker = new TotalsTracker(lake, topic, saves);
+        this.tracker = lake.inventory(topic);
         this.samples = new RejectSamples(lake.store(), topic);
-        this.totals = new BackgroundLookup<>(counts, tracker::catchUp);
+        this.totals = new BackgroundLookup<>(counts, () -> tracker.latest().commit());
         this.reading = new BackgroundLookup<>(reads, this::read);
         this.rejects = new BackgroundLookup<>(reads, this::sample);
     }
@@ -75,13 +79,14 @@ final class TopicStatusReader {
             // No owner has answered, and this may be why.
             decisions.checkAgreement(decisions.last().orElse(decision));
         }
-        Future<ManifestTotals> counting = totals.ask();
+        Future<Long> counting = totals.ask();
         Hold hold = decisions.hold(decision).orElse(null);
         Instant committedAt =
                 decisions.manifests().last().map(Manifest::committedAt).orElse(null);
         Instant oldestUncommitted = oldestAfter(decision);
         List<GroupState> groups = new GroupStore(lake.store(), topic).list();
-        Deadline.Answer<ManifestTotals> counted = new Deadline(COUNTING).await(counting);
+        Deadline.Answer<Long> counted = new Deadline(COUNTING).await(counting);
+        Optional<Inventory> inventory = tracker.known();
         return new Reading(
                 Instant.now(),
                 decision,
@@ -89,7 +94,8 @@ final class TopicStatusReader {
                 oldestUncommitted,
                 hold,
                 views,
-                tracker.totals(),
+                inventory.map(Inventory::totals).orElse(TopicTotals.NONE),
+                inventory.map(TopicStatusReader::tables).orElse(List.of()),
                 counted.late() || counted.failure() == null
                         ? null
                         : counted.problem(StatusReport.Kind.LAKE, "cannot count the views"),
@@ -122,7 +128,21 @@ final class TopicStatusReader {
 
     private Map<String, List<StatusReport.Reject>> sample() throws IOException {
         Reading known = reading.latest();
-        return known == null ? Map.of() : samples.read(known.totals(), known.views());
+        Optional<Inventory> inventory = tracker.known();
+        return known == null || inventory.isEmpty() ? Map.of() : samples.read(inventory.get(), known.views());
+    }
+
+    private static List<StatusReport.Files> tables(Inventory inventory) {
+        Map<String, StatusReport.Files> tables = new TreeMap<>();
+        inventory
+                .groups()
+                .forEach(group -> tables.merge(
+                        group.table(),
+                        group.live()
+                                ? new StatusReport.Files(group.table(), group.files(), group.bytes(), 0, 0, null)
+                                : new StatusReport.Files(group.table(), 0, 0, group.files(), group.bytes(), null),
+                        StatusReport.Files::plus));
+        return List.copyOf(tables.values());
     }
 
     /**
@@ -138,7 +158,8 @@ final class TopicStatusReader {
             @Nullable Instant oldest,
             @Nullable Hold hold,
             List<Table> views,
-            ManifestTotals totals,
+            TopicTotals totals,
+            List<StatusReport.Files> tables,
             StatusReport.@Nullable Problem countFailure,
             List<GroupState> groups) {}
 }

@@ -5,6 +5,8 @@ import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.weir.api.v1.BackfillRequest;
 import io.weir.api.v1.BackfillResponse;
+import io.weir.api.v1.CompactRequest;
+import io.weir.api.v1.CompactResponse;
 import io.weir.api.v1.DropRequest;
 import io.weir.api.v1.DropResponse;
 import io.weir.api.v1.UpkeepServiceGrpc;
@@ -22,6 +24,7 @@ import io.weir.sinks.delivery.DeliveryService;
 import io.weir.upkeep.TopicUpkeep;
 import io.weir.upkeep.UpkeepScheduler;
 import io.weir.upkeep.backfill.Backfill;
+import io.weir.upkeep.compaction.Compactor;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.HashSet;
@@ -37,7 +40,7 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs each backfill and drop on a thread of its own, for as long as its caller waits. */
+/** Runs each backfill, compaction and drop on a thread of its own, for as long as its caller waits. */
 public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase {
     private static final Logger LOG = LoggerFactory.getLogger(UpkeepService.class);
     private static final int MAX_CALLS = 64;
@@ -46,6 +49,7 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
 
     private final Lake lake;
     private final Function<String, CompletableFuture<TopicUpkeep>> topics;
+    private final UpkeepScheduler scheduler;
     private final DeliveryService deliveries;
     private final Executor threads = Scheduler.threads("weir-upkeep-call");
     private final Semaphore calls = new Semaphore(MAX_CALLS);
@@ -54,6 +58,7 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
     public UpkeepService(Lake lake, OwnerLookup owners, UpkeepScheduler upkeepScheduler, DeliveryService deliveries) {
         this.lake = lake;
         this.topics = topic -> owners.owner(topic).thenApply(upkeepScheduler::upkeepOf);
+        this.scheduler = upkeepScheduler;
         this.deliveries = deliveries;
     }
 
@@ -99,6 +104,17 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
                 .setTotal(progress.total())
                 .setRead(progress.read())
                 .setCommitted(progress.committed());
+    }
+
+    @Override
+    public void compact(CompactRequest request, StreamObserver<CompactResponse> response) {
+        serve(request.getTopic(), response, call -> {
+            Compactor.Round all = scheduler.compact(call.topic, call::checkAlive);
+            return CompactResponse.newBuilder()
+                    .setFilesRead(all.filesRead())
+                    .setFilesWritten(all.filesWritten())
+                    .build();
+        });
     }
 
     @Override
@@ -148,7 +164,7 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
         responses.setOnCancelHandler(() -> {});
         if (!calls.tryAcquire()) {
             responses.onError(Status.UNAVAILABLE
-                    .withDescription(MAX_CALLS + " backfills and drops are under way or waiting")
+                    .withDescription(MAX_CALLS + " backfills, compactions and drops are under way or waiting")
                     .asException());
             return;
         }

@@ -118,6 +118,17 @@ function card(topic, status) {
       topic.views.flatMap((view) => view.rejects.map((reject) => rejectRow(view, reject))),
     ),
     table(
+      "files",
+      ["Table", "Files", "Mean KiB", "Due to be merged", "Replaced MiB"],
+      topic.tables.map((files) => [
+        files.name,
+        count(files.files),
+        count(files.mean_bytes / 2 ** 10),
+        files.backlog === undefined ? "–" : count(files.backlog),
+        count(files.replaced_bytes / 2 ** 20),
+      ]),
+    ),
+    table(
       "groups",
       ["Group", "Lag"],
       topic.groups.map((group) => [group.name, count(group.lag)]),

@@ -71,7 +71,7 @@ class MetricsTest {
     }
 
     private static boolean wasReleased(MetricSample sample) {
-        return !sample.labels().contains("damage");
+        return !sample.labels().contains("damage") && !sample.labels().contains("compaction");
     }
 
     private static List<String> comments(String text) {

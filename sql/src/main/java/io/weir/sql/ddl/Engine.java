@@ -45,6 +45,12 @@ public enum Engine {
         try (Store store = lake.open()) {
             LakeTables tables = new LakeTables(store);
             for (String database : tables.databases()) {
+                if (tables.deletesFirstFiles(database)) {
+                    script.append("\n-- " + database
+                            + " is left out: retention.replaced deletes files that its folders would need.\n"
+                            + "-- Read its tables through Iceberg, or through the Flink catalog.\n");
+                    continue;
+                }
                 script.append(dialect.createDatabase(database));
                 for (LakeTable table : tables.inDatabase(database).orElse(List.of())) {
                     String folder = table.lakePath(table.folder());

@@ -1,10 +1,14 @@
 package io.weir.sql.flink;
 
-import io.weir.lake.chain.Chain;
-import io.weir.lake.manifest.Manifest;
+import static java.util.Objects.requireNonNull;
+
+import io.weir.lake.inventory.Inventory;
+import io.weir.lake.inventory.InventoryTracker;
+import io.weir.lake.manifest.OffsetSet;
+import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.store.Store;
 import io.weir.sql.iceberg.Partitioning;
-import io.weir.sql.table.TableChanges;
+import io.weir.sql.table.LakeTable;
 import io.weir.sql.table.TableFile;
 import java.io.IOException;
 import java.time.Duration;
@@ -16,35 +20,34 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
-import org.apache.flink.connector.file.src.FileSourceSplit;
 import org.jspecify.annotations.Nullable;
 
-/** Hands out files, oldest first, one for each request. */
-final class FileEnumerator implements SplitEnumerator<FileSourceSplit, PendingSplits> {
+/** Hands out splits, oldest first, one for each request. It follows offsets and not files, so a merge gives no row again. */
+final class FileEnumerator implements SplitEnumerator<TableSplit, PendingSplits> {
     /** With so many files waiting, newer commits are left in the lake. */
     private static final int MAX_WAITING_FILES = 10_000;
 
-    private static final int MAX_COMMITS_PER_POLL = 100;
-
-    private final SplitEnumeratorContext<FileSourceSplit> context;
+    private final SplitEnumeratorContext<TableSplit> context;
     private final ScanSpec scan;
     private final Store store;
-    private final Deque<FileSourceSplit> waiting;
+    private final Deque<TableSplit> waiting;
     private final Set<Integer> idleReaders = new LinkedHashSet<>();
-    private long commit;
-    /** Only the polling thread uses it. It runs ahead of {@code commit} until a poll's result has been taken. */
-    private long polledCommit;
+    private final InventoryTracker inventories;
+    private PendingSplits.Position position;
+    /** Only the polling thread uses it. It runs ahead of {@code position} until a poll's result has been taken. */
+    private PendingSplits.Position polled;
 
     private volatile boolean full;
 
-    FileEnumerator(SplitEnumeratorContext<FileSourceSplit> context, ScanSpec scan, PendingSplits pending)
+    FileEnumerator(SplitEnumeratorContext<TableSplit> context, ScanSpec scan, PendingSplits pending)
             throws IOException {
         this.context = context;
         this.scan = scan;
         this.store = scan.lake().open();
         this.waiting = new ArrayDeque<>(pending.splits());
-        this.commit = pending.commit();
-        this.polledCommit = commit;
+        this.inventories = new InventoryTracker(store, scan.table().topic());
+        this.position = pending.position();
+        this.polled = position;
     }
 
     @Override
@@ -63,7 +66,7 @@ final class FileEnumerator implements SplitEnumerator<FileSourceSplit, PendingSp
     }
 
     @Override
-    public void addSplitsBack(List<FileSourceSplit> splits, int reader) {
+    public void addSplitsBack(List<TableSplit> splits, int reader) {
         idleReaders.remove(reader);
         for (int index = splits.size() - 1; index >= 0; index--) {
             waiting.addFirst(splits.get(index));
@@ -76,7 +79,7 @@ final class FileEnumerator implements SplitEnumerator<FileSourceSplit, PendingSp
 
     @Override
     public PendingSplits snapshotState(long checkpoint) {
-        return new PendingSplits(commit, List.copyOf(waiting));
+        return new PendingSplits(position, List.copyOf(waiting));
     }
 
     @Override
@@ -85,25 +88,39 @@ final class FileEnumerator implements SplitEnumerator<FileSourceSplit, PendingSp
     }
 
     private PendingSplits poll(Predicate<TableFile> wanted) throws IOException {
-        Chain<Manifest> manifests = Manifest.chain(store, scan.table().topic());
-        TableChanges changes = new TableChanges(scan.table());
-        long reached = polledCommit;
-        while (!full && reached - polledCommit < MAX_COMMITS_PER_POLL && manifests.has(reached + 1)) {
-            changes.include(manifests.read(++reached));
+        Inventory inventory = full ? null : inventories.latest();
+        if (inventory == null || inventory.commit() <= polled.commit()) {
+            return new PendingSplits(polled, List.of());
         }
-        polledCommit = reached;
+        LakeTable table = scan.table();
+        List<SegmentRange> seen = polled.seen();
+        if (seen == null) {
+            seen = requireNonNull(PendingSplits.Position.of(
+                            table, inventories.at(polled.commit()).totals())
+                    .seen());
+        }
+        polled = PendingSplits.Position.of(table, inventory.totals());
+        OffsetSet news = OffsetSet.of(requireNonNull(polled.seen())).removeAll(seen);
+        List<SegmentRange> missed = news.within(inventory.totals().retired().getOrDefault(table.folder(), List.of()));
+        if (!missed.isEmpty()) {
+            throw new IOException(
+                    "rows of " + OffsetSet.describe(missed) + " were retired before the query had read them");
+        }
         return new PendingSplits(
-                reached,
-                FileSplits.of(changes.withNewRows().stream().filter(wanted).toList()));
+                polled,
+                inventory.list(files -> files.liveIn(table.folder()) && news.overlapsAny(files.offsets())).stream()
+                        .filter(file -> wanted.test(TableFile.of(file)))
+                        .map(file -> TableSplit.of(file, news.within(file.offsets())))
+                        .toList());
     }
 
-    private void take(PendingSplits polled, @Nullable Throwable failure) {
+    private void take(PendingSplits news, @Nullable Throwable failure) {
         if (failure != null) {
             throw new IllegalStateException(
                     "cannot follow topic " + scan.table().topic(), failure);
         }
-        commit = polled.commit();
-        waiting.addAll(polled.splits());
+        position = news.position();
+        waiting.addAll(news.splits());
         assign();
     }
 

@@ -22,7 +22,7 @@ import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.types.DataType;
 import org.apache.iceberg.expressions.Expression;
 
-/** A table as the planner sees it. Filters only choose files, and Flink still applies them to each row. */
+/** A table as the planner sees it. Filters only choose files and row groups, and Flink still applies them to each row. */
 final class LakeTableSource
         implements ScanTableSource, SupportsProjectionPushDown, SupportsFilterPushDown, SupportsLimitPushDown {
     private final ZoneId sessionZone;
@@ -54,7 +54,7 @@ final class LakeTableSource
 
     @Override
     public Result applyFilters(List<ResolvedExpression> filters) {
-        PartitionFilters translator = new PartitionFilters(scan.table(), sessionZone);
+        ColumnFilters translator = new ColumnFilters(scan.table(), sessionZone);
         List<ResolvedExpression> used = new ArrayList<>();
         for (ResolvedExpression filter : filters) {
             Expression condition = translator.translate(filter);
@@ -101,16 +101,22 @@ final class LakeTableSource
         LakeTable table = scan.table();
         try (Store store = scan.lake().open()) {
             TableFileListing listing = TableFileListing.of(store, table, scan.filter());
-            if (listing.missingMessages() > 0) {
-                warnings.accept(
-                        asSummaryString() + " has gaps: it lacks " + listing.missingMessages() + " of the topic's "
-                                + listing.messages() + " messages"
-                                + (table.shortName() == null
-                                        ? ""
-                                        : "; weir backfill " + table.topic() + " " + table.view()
-                                                + " fills those that are still kept"));
+            long missing = listing.totals().messages() - table.accountedMessages(listing.totals());
+            if (missing > 0) {
+                warnings.accept(asSummaryString() + " has gaps: it lacks " + missing + " of the topic's "
+                        + listing.totals().messages() + " messages"
+                        + (table.shortName() == null
+                                ? ""
+                                : "; weir backfill " + table.topic() + " " + table.view()
+                                        + " fills those that are still kept"));
             }
-            return new TableFilesSource(scan, new PendingSplits(listing.commit(), FileSplits.of(listing.files())));
+            return new TableFilesSource(
+                    scan,
+                    new PendingSplits(
+                            PendingSplits.Position.of(table, listing.totals()),
+                            listing.files().stream()
+                                    .map(file -> TableSplit.of(file, file.offsets()))
+                                    .toList()));
         }
     }
 }

@@ -1,38 +1,43 @@
 package io.weir.sql.flink;
 
-import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.inventory.InventoryTracker;
 import io.weir.lake.store.Store;
+import io.weir.sql.iceberg.FooterMetrics;
 import io.weir.sql.read.FlinkTypes;
-import io.weir.sql.read.RowBatchReader;
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.BiPredicate;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.connector.file.src.FileSourceSplit;
 import org.apache.flink.connector.file.src.reader.BulkFormat;
 import org.apache.flink.connector.file.src.util.CheckpointedPosition;
 import org.apache.flink.connector.file.src.util.IteratorResultIterator;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
+import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.RowGroup;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Reads splits through the lake's own store, so a query needs none of Flink's file systems. Each source reader makes
  * its own, which is therefore never serialized. Batches are read on the reader's fetcher thread.
  */
-final class TableFileFormat implements BulkFormat<RowData, FileSourceSplit> {
+final class TableFileFormat implements BulkFormat<RowData, TableSplit> {
     private static final long serialVersionUID = 1;
 
     private final transient Store store;
     private final ScanSpec scan;
+    private final transient InventoryTracker inventories;
+    private final transient BiPredicate<FileMetaData, RowGroup> mayMatch;
     /** Only the task's thread uses it, since that is where rows are taken out of a batch. */
     private long rowsGiven;
 
     TableFileFormat(Store store, ScanSpec scan) {
         this.store = store;
         this.scan = scan;
+        this.inventories = new InventoryTracker(store, scan.table().topic());
+        this.mayMatch = FooterMetrics.mayMatch(scan.table(), scan.filter());
     }
 
     long rowsGiven() {
@@ -40,12 +45,12 @@ final class TableFileFormat implements BulkFormat<RowData, FileSourceSplit> {
     }
 
     @Override
-    public Reader<RowData> createReader(Configuration config, FileSourceSplit split) {
+    public Reader<RowData> createReader(Configuration config, TableSplit split) {
         return new SplitRows(split);
     }
 
     @Override
-    public Reader<RowData> restoreReader(Configuration config, FileSourceSplit split) {
+    public Reader<RowData> restoreReader(Configuration config, TableSplit split) {
         return new SplitRows(split);
     }
 
@@ -75,40 +80,24 @@ final class TableFileFormat implements BulkFormat<RowData, FileSourceSplit> {
     }
 
     private final class SplitRows implements Reader<RowData> {
-        private final FileSourceSplit split;
-        private @Nullable RowBatchReader file;
-        private long rowsRead;
+        private final TableSplitReader split;
 
-        SplitRows(FileSourceSplit split) {
-            this.split = split;
+        SplitRows(TableSplit split) {
+            this.split = new TableSplitReader(store, scan, inventories, mayMatch, split);
         }
 
         @Override
         public @Nullable RecordIterator<RowData> readBatch() throws IOException {
-            List<RowData> rows = nextRows();
-            if (rows.isEmpty()) {
-                return null;
-            }
-            int skipped = (int) Math.min(rows.size(), Math.max(0, FileSplits.rowsDone(split) - rowsRead));
-            long before = rowsRead + skipped;
-            rowsRead += rows.size();
-            return new IteratorResultIterator<>(
-                    counted(rows.listIterator(skipped)), CheckpointedPosition.NO_OFFSET, before);
-        }
-
-        private List<RowData> nextRows() throws IOException {
-            String path = scan.table().lakePath(split.splitId());
-            try {
-                if (file == null) {
-                    file = RowBatchReader.open(store, path, split.fileSize(), scan.columns());
-                }
-                return file.next();
-            } catch (NoSuchFileException e) {
-                throw new CorruptLakeException(path, "is missing: it was retired after the query began, or it is lost");
-            }
+            List<RowData> rows = split.next();
+            return rows.isEmpty()
+                    ? null
+                    : new IteratorResultIterator<>(
+                            counted(rows.iterator()), CheckpointedPosition.NO_OFFSET, split.position() - rows.size());
         }
 
         @Override
-        public void close() {}
+        public void close() throws IOException {
+            split.close();
+        }
     }
 }

@@ -7,12 +7,11 @@ import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
-import org.apache.flink.connector.file.src.FileSourceSplit;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.table.data.RowData;
 
 /** Reads the files that were listed when the query was planned, and then, if it follows, those of later commits. */
-final class TableFilesSource implements Source<RowData, FileSourceSplit, PendingSplits> {
+final class TableFilesSource implements Source<RowData, TableSplit, PendingSplits> {
     private static final long serialVersionUID = 1;
 
     private final ScanSpec scan;
@@ -29,25 +28,25 @@ final class TableFilesSource implements Source<RowData, FileSourceSplit, Pending
     }
 
     @Override
-    public SplitEnumerator<FileSourceSplit, PendingSplits> createEnumerator(
-            SplitEnumeratorContext<FileSourceSplit> context) throws IOException {
+    public SplitEnumerator<TableSplit, PendingSplits> createEnumerator(SplitEnumeratorContext<TableSplit> context)
+            throws IOException {
         return restoreEnumerator(context, planned);
     }
 
     @Override
-    public SplitEnumerator<FileSourceSplit, PendingSplits> restoreEnumerator(
-            SplitEnumeratorContext<FileSourceSplit> context, PendingSplits pending) throws IOException {
+    public SplitEnumerator<TableSplit, PendingSplits> restoreEnumerator(
+            SplitEnumeratorContext<TableSplit> context, PendingSplits pending) throws IOException {
         return new FileEnumerator(context, scan, pending);
     }
 
     @Override
-    public SourceReader<RowData, FileSourceSplit> createReader(SourceReaderContext context) throws IOException {
+    public SourceReader<RowData, TableSplit> createReader(SourceReaderContext context) throws IOException {
         return new TableSourceReader(context, scan);
     }
 
     @Override
-    public SimpleVersionedSerializer<FileSourceSplit> getSplitSerializer() {
-        return new StateSerializer<>(FileSplits::write, FileSplits::read);
+    public SimpleVersionedSerializer<TableSplit> getSplitSerializer() {
+        return new StateSerializer<>(TableSplit::write, TableSplit::read);
     }
 
     @Override

@@ -7,17 +7,16 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
-import org.apache.flink.connector.file.src.FileSourceSplit;
 import org.apache.flink.connector.file.src.impl.FileSourceReader;
 import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.table.data.RowData;
 
 /** Flink's file reader, which is final, with two additions: it closes the store, and it ends at the query's limit. */
-final class TableSourceReader implements SourceReader<RowData, FileSourceSplit> {
+final class TableSourceReader implements SourceReader<RowData, TableSplit> {
     private final long limit;
     private final Store store;
     private final TableFileFormat format;
-    private final FileSourceReader<RowData, FileSourceSplit> files;
+    private final FileSourceReader<RowData, TableSplit> files;
 
     TableSourceReader(SourceReaderContext context, ScanSpec scan) throws IOException {
         this.limit = scan.limit();
@@ -38,7 +37,7 @@ final class TableSourceReader implements SourceReader<RowData, FileSourceSplit> 
     }
 
     @Override
-    public List<FileSourceSplit> snapshotState(long checkpoint) {
+    public List<TableSplit> snapshotState(long checkpoint) {
         return files.snapshotState(checkpoint);
     }
 
@@ -48,7 +47,7 @@ final class TableSourceReader implements SourceReader<RowData, FileSourceSplit> 
     }
 
     @Override
-    public void addSplits(List<FileSourceSplit> splits) {
+    public void addSplits(List<TableSplit> splits) {
         files.addSplits(splits);
     }
 

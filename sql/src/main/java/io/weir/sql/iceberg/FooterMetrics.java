@@ -1,5 +1,7 @@
 package io.weir.sql.iceberg;
 
+import io.weir.sql.table.LakeTable;
+import io.weir.views.parquet.Footer;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -10,19 +12,25 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiPredicate;
+import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.Metrics;
+import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.InclusiveMetricsEvaluator;
 import org.apache.iceberg.types.Comparators;
 import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.format.SchemaElement;
 import org.apache.parquet.format.Statistics;
 
 /** Turns the statistics of a file's row groups into Iceberg's for the file. */
-final class FooterMetrics {
+public final class FooterMetrics {
     private final Map<Integer, Long> sizes = new HashMap<>();
     private final Map<Integer, Long> values = new HashMap<>();
     private final Map<Integer, Long> nulls = new HashMap<>();
@@ -31,6 +39,20 @@ final class FooterMetrics {
     private final Map<Integer, ByteBuffer> upper = new HashMap<>();
 
     private FooterMetrics() {}
+
+    /** Tells, from its statistics, whether a row group of a file with this footer can hold a row that passes the filter. */
+    public static BiPredicate<FileMetaData, RowGroup> mayMatch(LakeTable table, Expression filter) {
+        if (filter.op() == Expression.Operation.TRUE) {
+            return (footer, group) -> true;
+        }
+        Schema schema = IcebergTypes.schema(table.columns());
+        InclusiveMetricsEvaluator evaluator = new InclusiveMetricsEvaluator(schema, filter);
+        return (footer, group) -> evaluator.eval(DataFiles.builder(PartitionSpec.unpartitioned())
+                .withPath("group.parquet")
+                .withFileSizeInBytes(group.getTotal_compressed_size())
+                .withMetrics(of(schema, Footer.with(footer, List.of(group))))
+                .build());
+    }
 
     static Metrics of(Schema schema, FileMetaData footer) {
         FooterMetrics all = new FooterMetrics();

@@ -4,13 +4,13 @@ import io.weir.lake.chain.Chain;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.error.FailureText;
 import io.weir.lake.error.Fault;
+import io.weir.lake.inventory.Inventory;
+import io.weir.lake.inventory.InventoryTracker;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.TopicDefinition;
-import io.weir.sql.table.AbsoluteLocations;
 import io.weir.sql.table.LakeTable;
 import io.weir.sql.table.LakeTables;
-import io.weir.sql.table.TableChanges;
 import io.weir.sql.table.TableFile;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -19,9 +19,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.FileScanTask;
-import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.expressions.Expressions;
 
 /** Checks that each Iceberg table has exactly the files of the commit that it says it covers. To lag is no fault. */
 public final class IcebergAudit {
@@ -39,18 +37,16 @@ public final class IcebergAudit {
             faults.accept(new Fault(manifests.path(last), "is missing, and an Iceberg table was made from it"));
             return;
         }
-        for (long commit = 1; commit <= last; commit++) {
+        InventoryTracker inventories = new InventoryTracker(store, topic.name());
+        for (Mirror mirror : mirrors) {
             try {
-                Manifest manifest = manifests.read(commit);
-                mirrors.stream()
-                        .filter(mirror -> manifest.commit() <= mirror.commit())
-                        .forEach(mirror -> mirror.expected().include(manifest));
+                if (mirror.commit() > manifests.floor() || manifests.floor() == 0) {
+                    mirror.compare(inventories.at(mirror.commit()), faults);
+                }
             } catch (CorruptLakeException | RuntimeException damaged) {
                 // The audit of the manifests names it, and there is nothing to compare with.
-                return;
             }
         }
-        mirrors.forEach(mirror -> mirror.compare(faults));
     }
 
     private static Optional<Mirror> read(Store store, LakeTable table, Consumer<Fault> faults) throws IOException {
@@ -72,22 +68,16 @@ public final class IcebergAudit {
 
     private static Mirror read(Store store, LakeTable table, String folder) throws IOException {
         PendingTableMetadata stored = new PendingTableMetadata(store, table, new Partitioning(table));
-        String topicFolder = AbsoluteLocations.of(store, table.lakePath(""));
-        List<TableFile> files = new ArrayList<>();
-        try (CloseableIterable<FileScanTask> tasks = stored.scan().planFiles()) {
-            for (FileScanTask task : tasks) {
-                DataFile file = task.file();
-                String path =
-                        file.location().substring(file.location().startsWith(topicFolder) ? topicFolder.length() : 0);
-                files.add(new TableFile(path, file.recordCount(), file.fileSizeInBytes()));
-            }
-        }
-        return new Mirror(folder, stored.commit(), files, new TableChanges(table));
+        List<TableFile> files = stored.files(Expressions.alwaysTrue(), false).stream()
+                .map(file -> new TableFile(stored.pathInTopic(file), file.recordCount(), file.fileSizeInBytes()))
+                .toList();
+        return new Mirror(table, folder, stored.commit(), files);
     }
 
-    private record Mirror(String folder, long commit, List<TableFile> files, TableChanges expected) {
-        void compare(Consumer<Fault> faults) {
-            Set<TableFile> unmatched = new LinkedHashSet<>(expected.added());
+    private record Mirror(LakeTable table, String folder, long commit, List<TableFile> files) {
+        void compare(Inventory expected, Consumer<Fault> faults) throws IOException {
+            Set<TableFile> unmatched = new LinkedHashSet<>(
+                    table.liveFiles(expected).stream().map(TableFile::of).toList());
             for (TableFile file : files) {
                 if (!unmatched.remove(file)) {
                     faults.accept(

@@ -59,6 +59,7 @@ public final class IcebergTables implements CommitListener {
     /** What is remembered of a topic only saves reading. The lake alone decides what is written. */
     private final class Topic {
         private final String name;
+        private final Chain<Manifest> chain;
         private final Map<String, Long> coveredByTable = new HashMap<>();
         private @Nullable TopicDefinition definition;
         private List<LakeTable> tables = List.of();
@@ -66,11 +67,11 @@ public final class IcebergTables implements CommitListener {
 
         Topic(String name) {
             this.name = name;
+            this.chain = Manifest.chain(store, name);
         }
 
         synchronized void catchUp() throws IOException {
             // In this order, the definition knows every table and column that the commits have files for.
-            Chain<Manifest> chain = Manifest.chain(store, name);
             long last = chain.lastNumber();
             TopicDefinition latest = new Topics(store).latest(name).orElse(null);
             if (!Objects.equals(latest, definition) || last != lastSeen + 1) {
@@ -82,6 +83,7 @@ public final class IcebergTables implements CommitListener {
             Optional<Manifest> newest = last == 0 ? Optional.empty() : Optional.of(chain.read(last));
             TableMirror.Manifests manifests = commit -> commit == last ? newest.orElseThrow() : chain.read(commit);
 
+            long floor = chain.floor();
             Map<String, Exception> failures = new LinkedHashMap<>();
             for (LakeTable table : tables) {
                 Long covered = coveredByTable.remove(table.name());
@@ -91,7 +93,7 @@ public final class IcebergTables implements CommitListener {
                             || new TableChanges(table)
                                     .include(manifests.read(last))
                                     .touchFiles()) {
-                        covered = new TableMirror(store, table, manifests).catchUp(last);
+                        covered = new TableMirror(store, table, manifests, floor).catchUp(last);
                     }
                     coveredByTable.put(table.name(), covered);
                 } catch (IOException | RuntimeException e) {

@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
 
@@ -25,6 +26,8 @@ final class MetadataFiles {
     static final int KEPT = 5;
 
     private static final Pattern NAME = Pattern.compile("v(\\d{1,18})\\.metadata\\.json");
+
+    private static final String SNAPSHOT_LOG = "\"snapshot-log\":[";
 
     private final Store store;
     private final String folder;
@@ -59,7 +62,7 @@ final class MetadataFiles {
     }
 
     Outcome create(long number, TableMetadata metadata) throws IOException {
-        if (!store.create(path(number), TableMetadataParser.toJson(metadata).getBytes(UTF_8))) {
+        if (!store.create(path(number), withWholeLog(metadata).getBytes(UTF_8))) {
             return Outcome.TAKEN;
         }
         NavigableSet<Long> numbers = numbers();
@@ -71,6 +74,17 @@ final class MetadataFiles {
             store.delete(path(old));
         }
         return Outcome.LATEST;
+    }
+
+    /** The library forgets the log before any snapshot that expires, and engines find a snapshot by its time only in the log. */
+    private static String withWholeLog(TableMetadata metadata) {
+        String log = metadata.snapshots().stream()
+                .map(snapshot -> "{\"timestamp-ms\":" + snapshot.timestampMillis() + ",\"snapshot-id\":"
+                        + snapshot.snapshotId() + "}")
+                .collect(Collectors.joining(",", SNAPSHOT_LOG, "]"));
+        String json = TableMetadataParser.toJson(metadata);
+        int start = json.lastIndexOf(SNAPSHOT_LOG);
+        return json.substring(0, start) + log + json.substring(json.indexOf(']', start) + 1);
     }
 
     private NavigableSet<Long> numbers() throws IOException {

@@ -4,6 +4,7 @@ import io.weir.lake.store.Store;
 import io.weir.sql.table.AbsoluteLocations;
 import io.weir.sql.table.LakeTable;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -13,17 +14,21 @@ import java.util.concurrent.ExecutorService;
 import java.util.stream.Collectors;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
-import org.apache.iceberg.ExpireSnapshots;
+import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.OverwriteFiles;
+import org.apache.iceberg.RewriteFiles;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotUpdate;
 import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.TableScan;
 import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.LocationProvider;
 import org.apache.iceberg.relocated.com.google.common.util.concurrent.MoreExecutors;
@@ -33,8 +38,6 @@ import org.apache.iceberg.relocated.com.google.common.util.concurrent.MoreExecut
  * and never repeats an append on top of another writer's.
  */
 final class PendingTableMetadata {
-    static final int KEPT_SNAPSHOTS = 50;
-    static final int MAX_SNAPSHOTS = 60;
 
     private static final int MANIFESTS_PER_MERGE = 16;
 
@@ -57,6 +60,7 @@ final class PendingTableMetadata {
     private final Store store;
     private final MetadataFiles versions;
     private final StoreFileIO files;
+    private final String topicFolder;
     private final long baseNumber;
 
     private final BaseTable table;
@@ -67,6 +71,7 @@ final class PendingTableMetadata {
     PendingTableMetadata(Store store, LakeTable source, Partitioning partitioning) throws IOException {
         this.store = store;
         this.versions = new MetadataFiles(store, source);
+        this.topicFolder = AbsoluteLocations.of(store, source.lakePath(""));
         this.files = new StoreFileIO(store, versions.folder());
         Optional<MetadataFiles.Version> latest = versions.latest();
         this.baseNumber = latest.map(MetadataFiles.Version::number).orElse(0L);
@@ -105,6 +110,22 @@ final class PendingTableMetadata {
         return table.newScan().planWith(thisThread);
     }
 
+    /** Those that may have a row that passes the filter. */
+    List<DataFile> files(Expression filter, boolean withStatistics) throws IOException {
+        List<DataFile> found = new ArrayList<>();
+        try (CloseableIterable<FileScanTask> tasks = (withStatistics ? scan().includeColumnStats() : scan())
+                .filter(filter)
+                .planFiles()) {
+            tasks.forEach(task -> found.add(task.file()));
+        }
+        return found;
+    }
+
+    /** Its whole location, if it is not in the topic's folder. */
+    String pathInTopic(DataFile file) {
+        return file.location().substring(file.location().startsWith(topicFolder) ? topicFolder.length() : 0);
+    }
+
     /** Columns are only ever added, so a writer with an older definition changes nothing. */
     void widenTo(Schema schema) {
         if (schema.highestFieldId() >= metadata.lastColumnId()
@@ -116,16 +137,29 @@ final class PendingTableMetadata {
         }
     }
 
-    void addSnapshot(long commit, List<DataFile> added, List<DataFile> removed) {
-        OverwriteFiles update = table.newOverwrite()
-                .scanManifestsWith(thisThread)
-                .writeManifestsWith(thisThread, 1)
-                .set(COMMIT, Long.toString(commit));
-        added.forEach(update::addFile);
-        removed.forEach(update::deleteFile);
-        update.commit();
+    /** @param sameRows makes it a {@code replace}, which incremental readers pass over */
+    void addSnapshot(long commit, List<DataFile> added, List<DataFile> removed, boolean sameRows) {
+        if (sameRows) {
+            RewriteFiles update = table.newRewrite()
+                    .validateFromSnapshot(table.currentSnapshot().snapshotId());
+            added.forEach(update::addFile);
+            removed.forEach(update::deleteFile);
+            commit(update, commit);
+        } else {
+            OverwriteFiles update = table.newOverwrite();
+            added.forEach(update::addFile);
+            removed.forEach(update::deleteFile);
+            commit(update, commit);
+        }
         changed = true;
         mergeManifests(commit);
+    }
+
+    private void commit(SnapshotUpdate<?> update, long commit) {
+        update.scanManifestsWith(thisThread);
+        update.writeManifestsWith(thisThread, 1);
+        update.set(COMMIT, Long.toString(commit));
+        update.commit();
     }
 
     /**
@@ -153,47 +187,55 @@ final class PendingTableMetadata {
         return manifest.addedFilesCount() + manifest.existingFilesCount();
     }
 
-    void advanceTo(long commit, long moreMessages) {
+    void advanceTo(long commit, long accountedMessages) {
         metadata = TableMetadata.buildFrom(metadata)
-                .setProperties(Map.of(
-                        COMMIT, Long.toString(commit), ACCOUNTED, Long.toString(accountedMessages() + moreMessages)))
+                .setProperties(Map.of(COMMIT, Long.toString(commit), ACCOUNTED, Long.toString(accountedMessages)))
                 .build();
     }
 
     /** Returns false if another writer got ahead. This is of no use afterwards. */
     boolean publish() throws IOException {
         List<Snapshot> snapshots = metadata.snapshots();
-        if (snapshots.size() > MAX_SNAPSHOTS) {
-            table.expireSnapshots()
-                    .expireOlderThan(Long.MAX_VALUE)
-                    .retainLast(KEPT_SNAPSHOTS)
-                    .planWith(thisThread)
-                    .cleanupLevel(ExpireSnapshots.CleanupLevel.NONE)
-                    .commit();
+        List<Long> expired =
+                SnapshotThinning.expired(snapshots.stream()
+                                .map(Snapshot::timestampMillis)
+                                .toList())
+                        .stream()
+                        .map(index -> snapshots.get(index).snapshotId())
+                        .toList();
+        if (!expired.isEmpty()) {
+            metadata =
+                    TableMetadata.buildFrom(metadata).removeSnapshots(expired).build();
         }
         MetadataFiles.Outcome outcome = versions.create(baseNumber + 1, metadata);
         if (outcome == MetadataFiles.Outcome.TAKEN) {
             files.deleteWritten();
-        } else if (outcome == MetadataFiles.Outcome.LATEST
-                && metadata.snapshots().size() < snapshots.size()) {
-            deleteFilesOf(
-                    snapshots.subList(0, snapshots.size() - metadata.snapshots().size()));
+        } else if (outcome == MetadataFiles.Outcome.LATEST && !expired.isEmpty()) {
+            deleteFilesOf(snapshots, expired);
         }
         return outcome == MetadataFiles.Outcome.LATEST;
     }
 
     /**
      * Only the writer that has published does this. The library's own clean-up reads the files first, and spends minutes
-     * on retries if another writer has just deleted them. History is a line, so what the oldest snapshot lacks, all lack.
+     * on retries if another writer has just deleted them. History is a line, so what the nearest kept
+     * snapshots on both sides lack, all lack.
      */
-    private void deleteFilesOf(List<Snapshot> expired) {
+    private void deleteFilesOf(List<Snapshot> all, List<Long> expired) {
         try {
             Set<String> unused = new HashSet<>();
-            for (Snapshot snapshot : expired) {
-                unused.add(snapshot.manifestListLocation());
-                snapshot.allManifests(files).forEach(manifest -> unused.add(manifest.path()));
+            Set<Snapshot> neighbours = new HashSet<>();
+            for (int index = 0; index < all.size(); index++) {
+                Snapshot snapshot = all.get(index);
+                if (expired.contains(snapshot.snapshotId())) {
+                    unused.add(snapshot.manifestListLocation());
+                    snapshot.allManifests(files).forEach(manifest -> unused.add(manifest.path()));
+                    neighbours.addAll(all.subList(Math.max(0, index - 1), index + 2));
+                }
             }
-            metadata.snapshots().get(0).allManifests(files).forEach(manifest -> unused.remove(manifest.path()));
+            neighbours.stream()
+                    .filter(snapshot -> !expired.contains(snapshot.snapshotId()))
+                    .forEach(kept -> kept.allManifests(files).forEach(manifest -> unused.remove(manifest.path())));
             unused.forEach(files::deleteFile);
         } catch (NotFoundException overtaken) {
             // This writer was paused for dozens of commits. A few small files stay.

@@ -3,6 +3,9 @@ package io.weir.sql.iceberg;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.error.FailureText;
 import io.weir.lake.error.OperatorLog;
+import io.weir.lake.inventory.Inventory;
+import io.weir.lake.inventory.InventoryTracker;
+import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
 import io.weir.sql.table.AbsoluteLocations;
@@ -14,10 +17,14 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.expressions.Expressions;
 import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.RowGroup;
 
@@ -29,12 +36,18 @@ final class TableMirror {
     /** The most commits that one version takes in, and so the most that a table with no new files may lag. */
     static final int STEP_COMMITS = 100;
 
+    /** Further behind than this, a table is set to what the topic has now, so that no start reads a long history. */
+    private static final int MAX_LAG_COMMITS = 500;
+
     private final Store store;
     private final LakeTable table;
     private final Partitioning partitioning;
     private final Manifests manifests;
+    private final long floor;
 
-    TableMirror(Store store, LakeTable table, Manifests manifests) {
+    /** @param floor the manifests up to it may be gone */
+    TableMirror(Store store, LakeTable table, Manifests manifests, long floor) {
+        this.floor = floor;
         this.store = store;
         this.table = table;
         this.partitioning = new Partitioning(table);
@@ -46,15 +59,20 @@ final class TableMirror {
         while (true) {
             PendingTableMetadata pending = new PendingTableMetadata(store, table, partitioning);
             long from = pending.commit();
-            long to = Math.max(from, Math.min(last, from + STEP_COMMITS));
+            boolean jumps = from < floor || last - from > MAX_LAG_COMMITS;
+            long to = jumps ? last : Math.max(from, Math.min(last, from + STEP_COMMITS));
             try {
                 pending.widenTo(partitioning.spec().schema());
-                apply(pending, to, last);
+                if (jumps) {
+                    jump(pending, new InventoryTracker(store, table.topic()).at(last));
+                } else {
+                    apply(pending, to, last);
+                }
             } catch (IOException | RuntimeException e) {
                 pending.discard();
                 throw e;
             }
-            if (!pending.changed() && to - from < STEP_COMMITS) {
+            if (!pending.changed() && !jumps && to - from < STEP_COMMITS) {
                 return from;
             }
             if (pending.publish() && to >= last) {
@@ -68,20 +86,46 @@ final class TableMirror {
         for (long commit = pending.commit() + 1; commit <= to; commit++) {
             changes.include(manifests.read(commit));
             // Commits so far behind that their snapshots would expire at once share one.
-            if (commit == to || commit > last - PendingTableMetadata.KEPT_SNAPSHOTS) {
-                if (changes.touchFiles()) {
-                    List<DataFile> added = new ArrayList<>();
-                    for (TableFile file : changes.added()) {
-                        added.add(withMetrics(file));
-                    }
-                    List<DataFile> removed = changes.removed().stream()
-                            .map(path -> describe(new TableFile(path, 0, 0)).build())
-                            .toList();
-                    pending.addSnapshot(commit, added, removed);
-                }
-                pending.advanceTo(commit, changes.accountedMessages());
+            if (commit == to || commit > last - SnapshotThinning.RECENT) {
+                addSnapshot(pending, commit, changes.added(), changes.removed(), changes.onlyMerge());
+                pending.advanceTo(commit, pending.accountedMessages() + changes.accountedMessages());
                 changes = new TableChanges(table);
             }
+        }
+    }
+
+    private void jump(PendingTableMetadata pending, Inventory inventory) throws IOException {
+        Set<String> stored = new HashSet<>();
+        pending.files(Expressions.alwaysTrue(), false).forEach(file -> stored.add(pending.pathInTopic(file)));
+        List<TableFile> added = new ArrayList<>();
+        for (KeptFile file : table.liveFiles(inventory)) {
+            if (!stored.remove(file.path())) {
+                added.add(TableFile.of(file));
+            }
+        }
+        addSnapshot(pending, inventory.commit(), added, stored, false);
+        pending.advanceTo(inventory.commit(), table.accountedMessages(inventory.totals()));
+    }
+
+    private void addSnapshot(
+            PendingTableMetadata pending,
+            long commit,
+            Collection<TableFile> added,
+            Set<String> removed,
+            boolean sameRows)
+            throws IOException {
+        List<DataFile> files = new ArrayList<>();
+        for (TableFile file : added) {
+            files.add(withMetrics(file));
+        }
+        if (!added.isEmpty() || !removed.isEmpty()) {
+            pending.addSnapshot(
+                    commit,
+                    files,
+                    removed.stream()
+                            .map(path -> describe(new TableFile(path, 0, 0)).build())
+                            .toList(),
+                    sameRows);
         }
     }
 

@@ -1,7 +1,8 @@
 package io.weir.sql.read;
 
-import io.weir.lake.store.Store;
+import io.weir.lake.store.RangeReader;
 import io.weir.views.parquet.ParquetReader;
+import io.weir.views.parquet.RowReader;
 import io.weir.views.type.Field;
 import io.weir.views.vector.RowVector;
 import java.io.IOException;
@@ -12,11 +13,16 @@ import org.apache.parquet.format.FileMetaData;
 
 /** Weir's own reader, which assembles one record at a time and reads every type. */
 public final class RecordBatchReader implements RowBatchReader {
-    private final ParquetReader file;
+    private final RowReader file;
     private final List<Field> columns;
 
-    public RecordBatchReader(Store store, String path, FileMetaData footer, List<Field> columns) {
-        this.file = new ParquetReader(store, path, footer, columns);
+    public RecordBatchReader(RangeReader store, String path, FileMetaData footer, List<Field> columns) {
+        this(new ParquetReader(store, path, footer, columns), columns);
+    }
+
+    /** The rows may have more columns after these. */
+    public RecordBatchReader(RowReader file, List<Field> columns) {
+        this.file = file;
         this.columns = columns;
     }
 

@@ -1,7 +1,6 @@
 package io.weir.sql.read;
 
-import io.weir.lake.store.Store;
-import io.weir.views.parquet.Footer;
+import io.weir.lake.store.RangeReader;
 import io.weir.views.type.Field;
 import java.io.IOException;
 import java.util.List;
@@ -14,8 +13,7 @@ public interface RowBatchReader {
     List<RowData> next() throws IOException;
 
     /** Chooses for each file, since the footer says which fields it has and how early its times are. */
-    static RowBatchReader open(Store store, String path, long fileBytes, List<Field> columns) throws IOException {
-        FileMetaData footer = Footer.read(store, path, fileBytes);
+    static RowBatchReader open(RangeReader store, String path, FileMetaData footer, List<Field> columns) {
         return VectorizedBatchReader.suits(footer, columns)
                 ? new VectorizedBatchReader(store, path, footer, columns)
                 : new RecordBatchReader(store, path, footer, columns);

@@ -1,7 +1,7 @@
 package io.weir.sql.read;
 
 import io.weir.lake.error.CorruptLakeException;
-import io.weir.lake.store.Store;
+import io.weir.lake.store.RangeReader;
 import io.weir.views.parquet.FooterSchema;
 import io.weir.views.parquet.RowGroupPages;
 import io.weir.views.type.Field;
@@ -41,7 +41,7 @@ public final class VectorizedBatchReader implements RowBatchReader {
 
     private static final ColumnVector NULLS = row -> true;
 
-    private final Store store;
+    private final RangeReader store;
     private final String path;
     private final List<Field> columns;
     /** Those of the columns that the file has. The next three follow its order. */
@@ -54,7 +54,7 @@ public final class VectorizedBatchReader implements RowBatchReader {
     private long leftInGroup;
     private long batchRows;
 
-    public VectorizedBatchReader(Store store, String path, FileMetaData footer, List<Field> columns) {
+    public VectorizedBatchReader(RangeReader store, String path, FileMetaData footer, List<Field> columns) {
         MessageType stored = FooterSchema.of(footer);
         this.store = store;
         this.path = path;

@@ -1,11 +1,16 @@
 package io.weir.sql.table;
 
+import io.weir.lake.inventory.Inventory;
+import io.weir.lake.inventory.KeptFile;
+import io.weir.lake.inventory.TopicTotals;
+import io.weir.lake.inventory.ViewTotals;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.layout.TopicName;
 import io.weir.lake.manifest.Artifact;
 import io.weir.views.parquet.RawWriter;
 import io.weir.views.type.Field;
 import io.weir.views.type.PartitionField;
+import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -44,7 +49,20 @@ public record LakeTable(
     }
 
     public boolean holds(String pathInTopic) {
-        return pathInTopic.startsWith(folder + "/");
+        return Layout.unmerged(pathInTopic).startsWith(folder + "/");
+    }
+
+    public List<KeptFile> liveFiles(Inventory inventory) throws IOException {
+        return inventory.list(files -> files.liveIn(folder));
+    }
+
+    /** How many messages it has dealt with, whether they gave rows or not. The others are its gaps. */
+    public long accountedMessages(TopicTotals totals) {
+        if (view == null) {
+            return totals.rawMessages();
+        }
+        ViewTotals counts = totals.view(view, version);
+        return counts.kept() + counts.filtered() + counts.rejected();
     }
 
     /** What comes before the equals sign in a level's folder names. */

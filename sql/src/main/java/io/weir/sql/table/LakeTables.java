@@ -62,7 +62,7 @@ public final class LakeTables {
     public List<LakeTable> of(TopicDefinition definition) throws IOException {
         String topic = definition.name();
         List<LakeTable> tables = new ArrayList<>();
-        if (everHadRaw(definition)) {
+        if (ever(definition, TopicDefinition::raw)) {
             List<PartitionField> byDay =
                     List.of(new PartitionField(PartitionField.Transform.DAY, Table.INGESTED_AT.name()));
             tables.add(new LakeTable(
@@ -99,11 +99,18 @@ public final class LakeTables {
         return tables;
     }
 
-    private boolean everHadRaw(TopicDefinition definition) throws IOException {
-        boolean raw = definition.raw();
-        for (int number = definition.number() - 1; !raw && number > 0; number--) {
-            raw = topics.read(definition.name(), number).raw();
+    /** Whether the folders of a database's tables may lack rows, which are then only in merged files. */
+    public boolean deletesFirstFiles(String database) throws IOException {
+        return ever(
+                topics.latest(topics.withSqlName(database).orElseThrow()).orElseThrow(),
+                definition -> definition.retentionOrDefault().replaced() != null);
+    }
+
+    private boolean ever(TopicDefinition latest, Predicate<TopicDefinition> test) throws IOException {
+        boolean held = test.test(latest);
+        for (int number = latest.number() - 1; !held && number > 0; number--) {
+            held = test.test(topics.read(latest.name(), number));
         }
-        return raw;
+        return held;
     }
 }

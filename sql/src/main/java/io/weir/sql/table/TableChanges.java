@@ -2,21 +2,21 @@ package io.weir.sql.table;
 
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
+import io.weir.lake.manifest.MergedFile;
 import io.weir.lake.manifest.ViewCounts;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** What a run of commits did to one table, in sum. */
+/** What a run of commits did to one table's live files, in sum. */
 public final class TableChanges {
     private final LakeTable table;
     private final Map<String, TableFile> added = new LinkedHashMap<>();
     private final Set<String> removed = new LinkedHashSet<>();
-
-    private final Map<String, TableFile> newRows = new LinkedHashMap<>();
+    private boolean rowsChanged;
     private long accountedMessages;
 
     public TableChanges(LakeTable table) {
@@ -25,6 +25,9 @@ public final class TableChanges {
 
     /** Takes the commits in order. */
     public TableChanges include(Manifest manifest) {
+        if (!manifest.retiresLiveFiles()) {
+            return this;
+        }
         manifest.segments().forEach(this::include);
         manifest.backfilled().forEach(this::include);
         if (table.view() == null) {
@@ -32,31 +35,45 @@ public final class TableChanges {
                     .mapToLong(Manifest.Segment::blanks)
                     .sum();
         }
-        for (String path : manifest.removed()) {
-            if (table.holds(path) && added.remove(path) == null) {
-                removed.add(path);
+        Set<String> retired = new HashSet<>(manifest.retired());
+        for (MergedFile file : manifest.mergedFiles()) {
+            if (table.holds(file.path())) {
+                added.put(file.path(), new TableFile(file.path(), file.rows(), file.bytes()));
+                file.replaces().stream().filter(path -> !retired.contains(path)).forEach(this::remove);
+            }
+        }
+        for (String path : manifest.retired()) {
+            if (table.holds(path)) {
+                remove(path);
+                rowsChanged = true;
             }
         }
         return this;
     }
 
-    /** The files that were added and are not yet retired, oldest first. */
+    private void remove(String path) {
+        if (added.remove(path) == null) {
+            removed.add(path);
+        }
+    }
+
+    /** The files that were added and are still live, oldest first. */
     public Collection<TableFile> added() {
         return added.values();
     }
 
-    /** The paths of files from before these commits that they retired. */
+    /** The paths of files from before these commits that are no longer live. */
     public Set<String> removed() {
         return removed;
     }
 
-    /** The files whose rows no earlier commit had, retired ones too: a query must not pass over those in silence. */
-    public List<TableFile> withNewRows() {
-        return List.copyOf(newRows.values());
-    }
-
     public boolean touchFiles() {
         return !added.isEmpty() || !removed.isEmpty();
+    }
+
+    /** Whether the table has the same rows as before, in other files. */
+    public boolean onlyMerge() {
+        return !rowsChanged;
     }
 
     /** How many messages the table has dealt with, whether they gave rows or not. */
@@ -67,15 +84,9 @@ public final class TableChanges {
     private void include(Manifest.Segment segment) {
         for (Artifact artifact : segment.artifacts()) {
             if (table.holds(artifact.path())) {
-                TableFile file = new TableFile(artifact.path(), artifact.rows(), artifact.bytes());
-                added.put(file.path(), file);
-                List<String> replaced = artifact.replaces();
-                if (replaced == null) {
-                    accountedMessages += table.view() == null ? artifact.rows() : 0;
-                }
-                if (replaced == null || newRows.keySet().removeAll(replaced)) {
-                    newRows.put(file.path(), file);
-                }
+                added.put(artifact.path(), new TableFile(artifact.path(), artifact.rows(), artifact.bytes()));
+                rowsChanged = true;
+                accountedMessages += table.view() == null && artifact.replaces() == null ? artifact.rows() : 0;
             }
         }
         ViewCounts counts = table.view() == null ? null : segment.views().get(table.view());

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weir.lake.manifest.Manifest;
+import io.weir.lake.manifest.SegmentRange;
 import io.weir.sql.TestLake;
 import io.weir.sql.table.LakeTable;
 import java.io.IOException;
@@ -13,7 +14,6 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.flink.api.connector.source.ReaderInfo;
 import org.apache.flink.api.connector.source.mocks.MockSplitEnumeratorContext;
-import org.apache.flink.connector.file.src.FileSourceSplit;
 import org.apache.iceberg.expressions.Expressions;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class FileEnumeratorTest {
-    private final MockSplitEnumeratorContext<FileSourceSplit> context = new MockSplitEnumeratorContext<>(2);
+    private final MockSplitEnumeratorContext<TableSplit> context = new MockSplitEnumeratorContext<>(2);
     private TestLake lake;
     private ScanSpec bounded;
     private ScanSpec following;
@@ -82,20 +82,19 @@ class FileEnumeratorTest {
             assertThat(given(0)).isEmpty();
             assertThat(given(1)).singleElement().asString().contains("/n=1/");
             assertThat(context.hasNoMoreSplits(1)).isFalse();
-            assertThat(enumerator.snapshotState(1)).isEqualTo(new PendingSplits(2, List.of()));
+            assertThat(enumerator.snapshotState(1))
+                    .isEqualTo(new PendingSplits(
+                            new PendingSplits.Position(2, List.of(new SegmentRange(0, 0, 1))), List.of()));
         }
     }
 
     @Test
-    void aFileThatWasRetiredBeforeThePollIsStillGivenSoThatItsReaderFails() throws Throwable {
+    void rowsThatWereRetiredBeforeThePollFailTheQuery() throws Throwable {
         lake.retire(lake.commit("{\"n\":1}"));
         try (FileEnumerator enumerator = start(following)) {
-            context.runPeriodicCallable(0);
-
-            assertThat(ids(enumerator.snapshotState(1).splits()))
-                    .singleElement()
-                    .asString()
-                    .contains("/n=1/");
+            assertThatThrownBy(() -> context.runPeriodicCallable(0))
+                    .hasStackTraceContaining("rows of offset 0 of partition 0 were retired");
+            assertThat(enumerator.snapshotState(1).position().commit()).isZero();
         }
     }
 
@@ -107,11 +106,11 @@ class FileEnumeratorTest {
                 IntStream.rangeClosed(0, 10_000).mapToObj(Integer::toString).toArray(String[]::new))) {
             enumerator.handleSplitRequest(0, null);
             context.runPeriodicCallable(0);
-            assertThat(enumerator.snapshotState(1).commit()).isZero();
+            assertThat(enumerator.snapshotState(1).position().commit()).isZero();
 
             enumerator.handleSplitRequest(0, null);
             context.runPeriodicCallable(0);
-            assertThat(enumerator.snapshotState(2).commit()).isOne();
+            assertThat(enumerator.snapshotState(2).position().commit()).isOne();
         }
     }
 
@@ -121,12 +120,13 @@ class FileEnumeratorTest {
         try (FileEnumerator enumerator = start(following)) {
             assertThatThrownBy(() -> context.runPeriodicCallable(0))
                     .hasStackTraceContaining("cannot follow topic My-Shop");
-            assertThat(enumerator.snapshotState(1).commit()).isZero();
+            assertThat(enumerator.snapshotState(1).position().commit()).isZero();
         }
     }
 
     private FileEnumerator start(ScanSpec scan, String... planned) throws IOException {
-        FileEnumerator enumerator = new FileEnumerator(context, scan, new PendingSplits(0, splits(planned)));
+        FileEnumerator enumerator = new FileEnumerator(
+                context, scan, new PendingSplits(new PendingSplits.Position(0, null), splits(planned)));
         enumerator.start();
         return enumerator;
     }
@@ -137,11 +137,13 @@ class FileEnumeratorTest {
                 .toList());
     }
 
-    private static List<FileSourceSplit> splits(String... paths) {
-        return List.of(paths).stream().map(path -> FileSplits.of(path, 1, 0)).toList();
+    private static List<TableSplit> splits(String... paths) {
+        return List.of(paths).stream()
+                .map(path -> TableSplit.ofFirstFile(path, 1, 0))
+                .toList();
     }
 
-    private static List<String> ids(List<FileSourceSplit> splits) {
-        return splits.stream().map(FileSourceSplit::splitId).toList();
+    private static List<String> ids(List<TableSplit> splits) {
+        return splits.stream().map(TableSplit::splitId).toList();
     }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
+import io.weir.lake.manifest.SegmentRange;
 import java.io.EOFException;
 import java.io.IOException;
 import java.util.Arrays;
@@ -13,20 +14,24 @@ import org.apache.flink.connector.file.src.FileSourceSplit;
 import org.junit.jupiter.api.Test;
 
 class StateSerializerTest {
+    private static final PendingSplits.Position POSITION =
+            new PendingSplits.Position(7, List.of(new SegmentRange(1, 0, 9)));
+
     private final StateSerializer<PendingSplits> serializer =
             new StateSerializer<>(PendingSplits::write, PendingSplits::read);
 
     @Test
     void keepsEachSplitsExactPathAndPosition() throws IOException {
         String awkward = "views/v/v1/a=5%2F/b=../c=傘 /0-1.parquet";
-        PendingSplits state =
-                new PendingSplits(7, List.of(FileSplits.of(awkward, 1L << 40, 1L << 33), FileSplits.of("b", 9, 0)));
+        PendingSplits state = new PendingSplits(
+                POSITION,
+                List.of(TableSplit.ofFirstFile(awkward, 1L << 40, 1L << 33), TableSplit.ofFirstFile("b", 9, 0)));
 
         PendingSplits restored = serializer.deserialize(serializer.getVersion(), serializer.serialize(state));
 
-        assertThat(restored.commit()).isEqualTo(7);
+        assertThat(restored.position()).isEqualTo(POSITION);
         assertThat(restored.splits())
-                .extracting(FileSourceSplit::splitId, FileSourceSplit::fileSize, FileSplits::rowsDone)
+                .extracting(FileSourceSplit::splitId, FileSourceSplit::fileSize, TableSplit::rowsDone)
                 .containsExactly(tuple(awkward, 1L << 40, 1L << 33), tuple("b", 9L, 0L));
     }
 
@@ -38,17 +43,17 @@ class StateSerializerTest {
                         + "0000000000000003");
 
         assertThat(serializer.deserialize(1, stored).splits())
-                .extracting(FileSourceSplit::splitId, FileSourceSplit::fileSize, FileSplits::rowsDone)
+                .extracting(FileSourceSplit::splitId, FileSourceSplit::fileSize, TableSplit::rowsDone)
                 .containsExactly(tuple("a", 256L, 3L));
     }
 
     @Test
     void refusesALaterVersionAndStateThatIsCutShort() throws IOException {
-        byte[] stored = serializer.serialize(new PendingSplits(1, List.of(FileSplits.of("a", 9, 0))));
+        byte[] stored = serializer.serialize(new PendingSplits(POSITION, List.of(TableSplit.ofFirstFile("a", 9, 0))));
 
-        assertThatThrownBy(() -> serializer.deserialize(3, stored))
-                .hasMessage("the query's state has version 3, and this Weir reads only 1 to 2");
-        assertThatThrownBy(() -> serializer.deserialize(2, Arrays.copyOf(stored, stored.length - 1)))
+        assertThatThrownBy(() -> serializer.deserialize(4, stored))
+                .hasMessage("the query's state has version 4, and this Weir reads only 1 to 3");
+        assertThatThrownBy(() -> serializer.deserialize(3, Arrays.copyOf(stored, stored.length - 1)))
                 .isInstanceOf(EOFException.class);
     }
 }

@@ -181,7 +181,7 @@ class IcebergTablesTest {
     }
 
     @Test
-    void aLongHistoryHasBoundedMetadataAndIsPlannedWithoutItsManifests() throws Exception {
+    void aLongHistoryHasBoundedMetadata() throws Exception {
         TestLake lake = new TestLake(folder, "other: {columns: [{name: d, type: date}]}");
         lake.commit(day(0));
         lake.define(BY_DAY);
@@ -198,7 +198,8 @@ class IcebergTablesTest {
 
         Table table = load(lake, "days");
         assertThat(table.snapshots())
-                .hasSizeBetween(PendingTableMetadata.KEPT_SNAPSHOTS, PendingTableMetadata.MAX_SNAPSHOTS);
+                .hasSizeBetween(SnapshotThinning.RECENT, SnapshotThinning.RECENT + SnapshotThinning.AT_ONCE + 2);
+        assertThat(table.history()).hasSameSizeAs(table.snapshots());
         assertThat(table.currentSnapshot().allManifests(table.io())).hasSizeLessThan(20);
         Set<String> reachable = new HashSet<>();
         for (Snapshot snapshot : table.snapshots()) {
@@ -217,12 +218,27 @@ class IcebergTablesTest {
                         read.addAll(method.startsWith("read") ? List.of(path.split("[\\[\\], ]")) : List.of()));
         TableFileListing listing = TableFileListing.of(counted, lake.table("days"), Expressions.equal("d", 5));
         assertThat(listing.files()).hasSize(10).allMatch(file -> file.path().contains("=1970-01-06/"));
-        assertThat(listing.missingMessages()).isEqualTo(1);
-        assertThat(read).filteredOn(path -> path.contains("/commits/")).hasSize(2);
+        assertThat(listing.totals().gaps("days", 1).size()).isEqualTo(1);
 
         read.clear();
         new IcebergTables(counted).committed(TestLake.TOPIC);
         assertThat(read).filteredOn(path -> path.contains("/commits/")).hasSizeLessThan(TableMirror.STEP_COMMITS);
+    }
+
+    @Test
+    void aMergeIsAReplaceSnapshot() throws Exception {
+        TestLake lake = new TestLake(folder, BY_DAY);
+        lake.commit(day(1));
+        lake.commit(day(1), day(2));
+        lake.merge("days");
+
+        new IcebergTables(lake.store).committed(TestLake.TOPIC);
+
+        Table table = load(lake, "days");
+        assertThat(table.snapshots()).extracting(Snapshot::operation).containsExactly("append", "append", "replace");
+        assertThat(files(table, Expressions.equal("d", 1)))
+                .singleElement()
+                .matches(file -> file.recordCount() == 2 && file.location().contains("/merged/"));
     }
 
     @Test

@@ -43,7 +43,7 @@ record TableFileRows(TestLake lake, String path, long bytes, List<Field> columns
     }
 
     RowBatchReader open() throws IOException {
-        return RowBatchReader.open(lake.store, path, bytes, columns);
+        return RowBatchReader.open(lake.store, path, Footer.read(lake.store, path, bytes), columns);
     }
 
     List<Row> byChosenReader() throws IOException {

@@ -72,7 +72,7 @@ class TrinoOnS3IT {
         }
     }
 
-    private static String s3(Minio minio) {
+    static String s3(Minio minio) {
         return """
                 hive.s3.endpoint=%s
                 hive.s3.region=%s

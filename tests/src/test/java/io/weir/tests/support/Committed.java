@@ -4,10 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weir.lake.chain.Chain;
+import io.weir.lake.inventory.InventoryTracker;
+import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
-import io.weir.lake.manifest.Rewrites;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.Frames;
 import io.weir.lake.segment.SegmentReader;
@@ -33,14 +34,16 @@ import java.util.stream.Stream;
 public final class Committed {
     private final Store store;
     private final String topic;
+    private final long commit;
     private final List<Manifest> manifests = new ArrayList<>();
 
     public Committed(Store store, String topic) throws IOException {
         this.store = store;
         this.topic = topic;
         Chain<Manifest> chain = Manifest.chain(store, topic);
-        for (long commit = 1; commit <= chain.lastNumber(); commit++) {
-            manifests.add(chain.read(commit));
+        this.commit = chain.lastNumber();
+        for (long number = chain.floor() + 1; number <= commit; number++) {
+            manifests.add(chain.read(number));
         }
     }
 
@@ -86,14 +89,9 @@ public final class Committed {
     /** Visits each partition's messages in order, but for blanks, and fails on a gap in its offsets. */
     public void forEach(Consumer<Stored> visitor) throws IOException {
         Map<Integer, Long> next = new HashMap<>();
-        Rewrites rewrites = Rewrites.read(
-                Manifest.chain(store, topic),
-                manifests.stream()
-                        .filter(Manifest::rewritesFiles)
-                        .map(Manifest::commit)
-                        .toList());
-        for (Manifest.Segment segment : segments()) {
-            SegmentReader reader = new SegmentReader(store, rewrites.segmentPath(topic, segment));
+        for (KeptFile segment :
+                new InventoryTracker(store, topic).at(commit).list(file -> file.liveIn(Layout.SEGMENTS))) {
+            SegmentReader reader = new SegmentReader(store, segment.lakePath(topic));
             for (int block = 0; block < reader.blockCount(); block++) {
                 Batch batch = reader.read(block);
                 assertThat(batch.firstOffset()).isEqualTo(next.getOrDefault(batch.partition(), 0L));
@@ -124,16 +122,19 @@ public final class Committed {
     /** The topic's data files are those of its manifests, with their hashes, and nothing is left staged. */
     public void assertFilesAreExactlyThoseListed() throws IOException {
         String folder = Layout.topic(topic);
+        List<KeptFile> kept = new InventoryTracker(store, topic)
+                .at(commit)
+                .list(file -> !(file instanceof KeptFile one) || one.sha256() != null);
         assertThat(store.list(folder).stream()
                         .map(Store.Entry::path)
-                        .filter(path ->
-                                !path.startsWith(folder + "/commits/") && !path.startsWith(folder + "/iceberg/")))
-                .containsExactlyElementsOf(artifacts().map(this::path).sorted().toList());
+                        .filter(path -> !path.substring(folder.length()).matches("/(commits|iceberg|summaries)/.*")))
+                .containsExactlyElementsOf(
+                        kept.stream().map(file -> file.lakePath(topic)).sorted().toList());
         assertThat(store.list(folder + "/commits")).hasSameSizeAs(manifests);
-        for (Artifact artifact : artifacts().toList()) {
-            byte[] bytes = store.read(path(artifact)).orElseThrow();
-            assertThat(HexFormat.of().formatHex(Sha256.digest().digest(bytes))).isEqualTo(artifact.sha256());
-            assertThat((long) bytes.length).isEqualTo(artifact.bytes());
+        for (KeptFile file : kept) {
+            byte[] bytes = store.read(file.lakePath(topic)).orElseThrow();
+            assertThat(HexFormat.of().formatHex(Sha256.digest().digest(bytes))).isEqualTo(file.sha256());
+            assertThat((long) bytes.length).isEqualTo(file.bytes());
         }
         assertThat(store.list(Staging.folder(topic))).isEmpty();
         assertThat(new LakeAudit(store, IcebergAudit::run).faults()).isEmpty();

@@ -2,9 +2,7 @@ package io.weir.tests.upkeep;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.weir.lake.chain.Chain;
-import io.weir.lake.manifest.Coverage;
-import io.weir.lake.manifest.Manifest;
+import io.weir.lake.inventory.InventoryTracker;
 import io.weir.lake.store.FolderStore;
 import io.weir.lake.store.Store;
 import io.weir.sql.iceberg.IcebergAudit;
@@ -58,10 +56,9 @@ class BackfillIT {
             weir.start();
 
             Store store = new FolderStore(weir.lake());
-            Coverage coverage = new Coverage(Manifest.chain(store, "load"));
-            Chain<Manifest> manifests = Manifest.chain(store, "load");
-            Callable<Long> lacking = () ->
-                    coverage.advanceTo(manifests.lastNumber()).gaps("late", 1).size();
+            InventoryTracker inventory = new InventoryTracker(store, "load");
+            Callable<Long> lacking =
+                    () -> inventory.latest().totals().gaps("late", 1).size();
             long live;
             long atKill;
             try (Load load = new Load(weir.client(), "load", 2, Duration.ofMillis(25))) {

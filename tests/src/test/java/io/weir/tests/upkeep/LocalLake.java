@@ -24,6 +24,7 @@ import io.weir.lake.store.FolderStore;
 import io.weir.lake.store.Store;
 import io.weir.lake.task.InlineScheduler;
 import io.weir.lake.task.Scheduler;
+import io.weir.lake.topic.Compaction;
 import io.weir.server.upkeep.UpkeepService;
 import io.weir.sinks.delivery.DeliveryService;
 import io.weir.sql.iceberg.IcebergTables;
@@ -113,7 +114,7 @@ final class LocalLake implements AutoCloseable {
                         Scheduler.threads("test-log"),
                         name -> {}),
                 lake.topics().latest(TOPIC).orElseThrow());
-        upkeepScheduler = new UpkeepScheduler(lake, listener, clock);
+        upkeepScheduler = new UpkeepScheduler(lake, config.compaction(), listener, clock);
     }
 
     /** Commits messages numbered {@code n}, spread over the partitions. Every fifth has a {@code v} that is no number. */
@@ -143,7 +144,7 @@ final class LocalLake implements AutoCloseable {
     }
 
     TopicUpkeep upkeep() {
-        return new TopicUpkeep(lake, owner, listener, clock, AT_ONCE);
+        return new TopicUpkeep(lake, owner, Compaction.DEFAULT, listener, clock, AT_ONCE);
     }
 
     /** The address of the owner's services for upkeep and subscribers. */

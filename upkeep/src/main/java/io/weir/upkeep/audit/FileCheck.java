@@ -1,6 +1,7 @@
 package io.weir.upkeep.audit;
 
 import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.segment.SegmentIndex;
@@ -26,26 +27,26 @@ final class FileCheck {
      * @throws NoSuchFileException if it is missing
      * @throws CorruptLakeException if it is not what was committed
      */
-    long check(String path, ListedFile listed) throws IOException {
+    long check(String path, KeptFile listed) throws IOException {
         long bytes = store.size(path).orElseThrow(() -> new NoSuchFileException(path));
-        Artifact artifact = listed.artifact();
-        if (artifact != null) {
-            expect(path, bytes, artifact.bytes(), "bytes", listed);
+        String sha256 = listed.sha256();
+        if (sha256 != null) {
+            expect(path, bytes, listed.bytes(), "bytes", listed);
         }
         // Before the hash, because a frame's checksum also tells where the damage is.
-        if (artifact == null || artifact.kind() == Artifact.Kind.SEGMENT) {
+        if (listed.kind() == Artifact.Kind.SEGMENT) {
             checkFrames(path, listed);
         }
-        if (artifact != null && !Sha256.of(store, path, bytes).equals(artifact.sha256())) {
+        if (sha256 != null && !Sha256.of(store, path, bytes).equals(sha256)) {
             throw new CorruptLakeException(path, "does not have the SHA-256 that commit " + listed.commit() + " gives");
         }
-        if (artifact != null && artifact.kind() != Artifact.Kind.SEGMENT) {
-            expect(path, rowCounter.rows(store, path, bytes), artifact.rows(), "rows", listed);
+        if (listed.kind() != Artifact.Kind.SEGMENT) {
+            expect(path, rowCounter.rows(store, path, bytes), listed.rows(), "rows", listed);
         }
         return bytes;
     }
 
-    private void checkFrames(String path, ListedFile listed) throws IOException {
+    private void checkFrames(String path, KeptFile listed) throws IOException {
         SegmentReader reader = new SegmentReader(store, path);
         SegmentIndex index = reader.index();
         SegmentRange found =
@@ -61,7 +62,7 @@ final class FileCheck {
         }
     }
 
-    private static void expect(String path, long found, long given, String unit, ListedFile listed)
+    private static void expect(String path, long found, long given, String unit, KeptFile listed)
             throws CorruptLakeException {
         if (found != given) {
             throw new CorruptLakeException(

@@ -3,18 +3,16 @@ package io.weir.upkeep.audit;
 import io.weir.lake.Lake;
 import io.weir.lake.chain.Chain;
 import io.weir.lake.error.Fault;
-import io.weir.lake.layout.Layout;
+import io.weir.lake.inventory.InventoryBuilder;
 import io.weir.lake.manifest.Artifact;
-import io.weir.lake.manifest.Coverage;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.manifest.ViewCounts;
+import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.Objects;
-import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -23,28 +21,24 @@ final class ManifestChecker {
     private final String topic;
     private final Chain<Manifest> manifests;
     private final Consumer<Fault> faults;
-    private final Coverage coverage;
-    private final NavigableMap<String, ListedFile> files = new TreeMap<>();
     private final Map<Integer, Long> nextOffsets = new HashMap<>();
+    private final InventoryBuilder inventory;
     private long commit;
 
-    ManifestChecker(Lake lake, String topic, Consumer<Fault> faults) {
+    /** @param inventory where it starts, and what it adds to */
+    ManifestChecker(Lake lake, String topic, InventoryBuilder inventory, Consumer<Fault> faults) {
         this.topic = topic;
         this.manifests = lake.manifests(topic);
         this.faults = faults;
-        this.coverage = new Coverage(manifests);
-    }
-
-    /** The files that are listed and not retired, by their paths from the lake's root. */
-    Map<String, ListedFile> files() {
-        return files;
+        this.inventory = inventory;
+        inventory.totals().nextOffsets().forEach(offset -> nextOffsets.put(nextOffsets.size(), offset));
     }
 
     long messages() {
         return nextOffsets.values().stream().mapToLong(Long::longValue).sum();
     }
 
-    void include(long number, Manifest manifest) {
+    void include(long number, Manifest manifest) throws IOException {
         commit = number;
         if (manifest.commit() != number || !manifest.topic().equals(topic)) {
             fault("calls itself commit " + manifest.commit() + " of topic " + manifest.topic());
@@ -53,7 +47,6 @@ final class ManifestChecker {
             advance(segment.partition(), segment.firstOffset());
             nextOffsets.put(segment.partition(), segment.lastOffset() + 1);
             include(segment);
-            files.putIfAbsent(segment.path(topic), new ListedFile(commit, segment.range(), null));
         }
         for (int partition = 0; partition < manifest.nextOffsets().size(); partition++) {
             advance(partition, manifest.nextOffsets().get(partition));
@@ -62,14 +55,11 @@ final class ManifestChecker {
             if (segment.lastOffset() >= nextOffsets.getOrDefault(segment.partition(), 0L)) {
                 fault("backfills " + segment.range().describe() + ", which are not committed");
             }
-            if (segment.rewrites()) {
-                includeFiles(segment);
-            } else {
+            if (!segment.rewrites()) {
                 include(segment);
             }
         }
-        manifest.removedPaths().forEach(files::remove);
-        coverage.include(manifest);
+        inventory.include(manifest, this::fault);
     }
 
     private void advance(int partition, long offset) {
@@ -101,23 +91,6 @@ final class ManifestChecker {
                 fault("has files of view " + artifact.view() + " and no counts" + where);
             }
         }
-        includeFiles(segment);
-    }
-
-    private void includeFiles(Manifest.Segment segment) {
-        if (segment.rewritten() != null) {
-            files.put(
-                    Layout.privateTopic(topic) + "/" + segment.rewritten(),
-                    new ListedFile(commit, segment.range(), null));
-        }
-        for (Artifact artifact : segment.artifacts()) {
-            String path = Layout.topic(topic) + "/" + artifact.path();
-            if (List.of(path.split("/")).contains("..")) {
-                fault("lists " + artifact.path() + ", which is outside the topic's folder");
-            } else if (files.put(path, new ListedFile(commit, segment.range(), artifact)) != null) {
-                fault("lists " + artifact.path() + " a second time");
-            }
-        }
     }
 
     private void checkCounts(Manifest.Segment segment, String view, ViewCounts counts) {
@@ -136,7 +109,7 @@ final class ManifestChecker {
         if (rejects != counts.rejected()) {
             fault(subject + counts.rejected() + " messages are rejected, and its rejects have " + rejects + " rows");
         }
-        if (coverage.has(view, counts.version(), segment.range())) {
+        if (inventory.totals().view(view, counts.version()).built().stream().anyMatch(segment.range()::overlaps)) {
             fault(subject + "an earlier commit has already built them");
         }
     }

@@ -1,11 +1,15 @@
 package io.weir.upkeep.audit;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weir.lake.Lake;
 import io.weir.lake.chain.Chain;
 import io.weir.lake.decision.Decision;
 import io.weir.lake.decision.Decisions;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.error.Fault;
+import io.weir.lake.inventory.InventoryBuilder;
+import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
@@ -17,12 +21,14 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Checks one topic. It holds an entry for each kept file, and no file whole.
@@ -40,11 +46,11 @@ public final class TopicAudit {
     private final Chain<Manifest> manifests;
     private final Consumer<Fault> faults;
     private final FileCheck fileCheck;
-    private final ManifestChecker checker;
-    private final Set<String> retiredMeanwhile = new HashSet<>();
+    private final Lake lake;
+
     private final NavigableSet<String> damaged = new TreeSet<>();
     private final List<String> strays = new ArrayList<>();
-    private long seenCommit;
+    private @Nullable HistoryAudit history;
     private boolean manifestsAreSound = true;
 
     private TopicAudit(Lake lake, String topic, RowCounter rowCounter, Consumer<Fault> faults) {
@@ -54,7 +60,7 @@ public final class TopicAudit {
         this.manifests = lake.manifests(topic);
         this.faults = faults;
         this.fileCheck = new FileCheck(store, rowCounter);
-        this.checker = new ManifestChecker(lake, topic, this::unsound);
+        this.lake = lake;
     }
 
     /** Reports each fault as it is found. An exception means that the store could not be read. */
@@ -78,8 +84,15 @@ public final class TopicAudit {
     public static Findings ofFiles(Store store, String topic, RowCounter rowCounter, Consumer<Fault> faults)
             throws IOException {
         TopicAudit audit = new TopicAudit(new Lake(store), topic, rowCounter, faults);
-        long commit = audit.run().commits();
-        return new Findings(commit, audit.manifestsAreSound, audit.checker.files(), audit.damaged, audit.strays);
+        audit.run();
+        HistoryAudit history = requireNonNull(audit.history);
+        return new Findings(
+                audit.manifestsAreSound,
+                history.inventory(),
+                history.summaryFault(),
+                history.files(),
+                audit.damaged,
+                audit.strays);
     }
 
     private void unsound(Fault fault) {
@@ -104,20 +117,23 @@ public final class TopicAudit {
         if (written > decision.commit()) {
             last = Math.max(last, manifests.lastNumber());
         }
-        for (long commit = 1; commit <= last; commit++) {
-            readManifest(commit);
+        history = HistoryAudit.run(lake, topic, last, finished ? decision.summary() : 0)
+                .orElse(null);
+        if (history == null) {
+            return run();
         }
-        seenCommit = last;
-
+        history.faults().forEach(this::unsound);
+        Optional.ofNullable(history.summaryFault()).ifPresent(faults);
+        Map<String, KeptFile> files = history.files();
         long bytes = 0;
-        for (Map.Entry<String, ListedFile> file : checker.files().entrySet()) {
+        for (Map.Entry<String, KeptFile> file : files.entrySet()) {
             bytes += check(file.getKey(), file.getValue());
         }
         if (!finished) {
             checkMoves(decision);
         }
-        checkForStrays(found, decision);
-        return new Summary(last, checker.messages(), checker.files().size(), bytes, !finished);
+        checkForStrays(found, decision, files);
+        return new Summary(last, history.messages(), files.size(), bytes, !finished);
     }
 
     private Decision lastDecision() throws IOException {
@@ -129,19 +145,11 @@ public final class TopicAudit {
         }
     }
 
-    private void readManifest(long commit) throws IOException {
-        try {
-            checker.include(commit, manifests.read(commit));
-        } catch (CorruptLakeException | RuntimeException e) {
-            unsound(Fault.of(manifests.path(commit), e));
-        }
-    }
-
-    private long check(String path, ListedFile listed) throws IOException {
+    private long check(String path, KeptFile listed) throws IOException {
         try {
             return fileCheck.check(path, listed);
         } catch (NoSuchFileException gone) {
-            if (!isRetiredMeanwhile(path)) {
+            if (!isRetiredMeanwhile(listed)) {
                 damaged.add(path);
                 faults.accept(
                         new Fault(path, "is missing; commit " + listed.commit() + " added it, and none retires it"));
@@ -156,22 +164,20 @@ public final class TopicAudit {
     /** A decided commit is as good as made, as long as each of its files is at one end of its move. */
     private void checkMoves(Decision decision) throws IOException {
         for (Map.Entry<String, String> move : decision.moves().entrySet()) {
-            if (!store.exists(move.getKey())
-                    && !store.exists(move.getValue())
-                    && !isRetiredMeanwhile(move.getValue())) {
+            if (!store.exists(move.getKey()) && !store.exists(move.getValue()) && !manifests.has(decision.commit())) {
                 faults.accept(
                         new Fault(move.getValue(), "is missing; commit " + decision.commit() + " is about to add it"));
             }
         }
     }
 
-    private void checkForStrays(List<String> found, Decision decision) throws IOException {
+    private void checkForStrays(List<String> found, Decision decision, Map<String, KeptFile> files) throws IOException {
         Set<String> inMotion = new HashSet<>(decision.moves().values());
         if (decision.manifest() != null) {
             inMotion.addAll(decision.manifest().removedPaths());
         }
         for (String path : found) {
-            boolean explained = checker.files().containsKey(path) || inMotion.contains(path) || commitOf(path) > 0;
+            boolean explained = files.containsKey(path) || inMotion.contains(path) || commitOf(path) > 0;
             if (!explained && !isHarmless(path) && store.exists(path)) {
                 strays.add(path);
                 faults.accept(new Fault(path, "is a stray file: no manifest lists it as kept"));
@@ -179,21 +185,23 @@ public final class TopicAudit {
         }
     }
 
-    /** Iceberg's metadata, and the hidden files that file browsers leave, unless a table's glob would match them. */
+    /** Iceberg's metadata, summaries, and the hidden files that file browsers leave, unless a table's glob would match them. */
     private boolean isHarmless(String path) {
         return !path.endsWith(".parquet")
-                && (path.startsWith(Layout.iceberg(topic) + "/") || path.startsWith("/.", path.lastIndexOf('/')));
+                && (path.startsWith(Layout.iceberg(topic) + "/")
+                        || path.startsWith(Layout.summaries(topic) + "/")
+                        || path.startsWith("/.", path.lastIndexOf('/')));
     }
 
-    private boolean isRetiredMeanwhile(String path) throws IOException {
-        while (manifests.has(seenCommit + 1)) {
-            try {
-                retiredMeanwhile.addAll(manifests.read(++seenCommit).removedPaths());
-            } catch (CorruptLakeException e) {
-                unsound(e.fault());
-            }
+    private boolean isRetiredMeanwhile(KeptFile file) throws IOException {
+        if (!manifests.has(requireNonNull(history).inventory().totals().commit() + 1)) {
+            return false;
         }
-        return retiredMeanwhile.contains(path);
+        try {
+            return lake.inventory(topic).latest().find(List.of(file.path())).isEmpty();
+        } catch (CorruptLakeException namedElsewhere) {
+            return false;
+        }
     }
 
     /** 0 for what is not a manifest. */
@@ -212,15 +220,18 @@ public final class TopicAudit {
     /**
      * What a repair needs to know. Paths are from the lake's root.
      *
-     * @param commit the last that was read
+     *
      * @param manifestsAreSound if not, a file that looks stray may be a committed one
+     * @param inventory as of the last commit that was read
+     * @param summaryFault of the latest summary
      * @param files those that are kept
      * @param damaged those of them that are missing, or not as they were committed
      */
     public record Findings(
-            long commit,
             boolean manifestsAreSound,
-            Map<String, ListedFile> files,
+            InventoryBuilder inventory,
+            @Nullable Fault summaryFault,
+            Map<String, KeptFile> files,
             NavigableSet<String> damaged,
             List<String> strays) {}
 }

@@ -3,19 +3,18 @@ package io.weir.upkeep.backfill;
 import static java.util.Objects.requireNonNull;
 
 import io.weir.lake.Lake;
-import io.weir.lake.chain.Chain;
 import io.weir.lake.commit.Amendment;
 import io.weir.lake.commit.AmendmentCommitter;
 import io.weir.lake.commit.ReplacedException;
 import io.weir.lake.decision.Decision;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.error.FailureText;
+import io.weir.lake.inventory.Inventory;
+import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Artifact;
-import io.weir.lake.manifest.Coverage;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.manifest.OffsetSet;
-import io.weir.lake.manifest.Rewrites;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.manifest.ViewCounts;
 import io.weir.lake.message.Batch;
@@ -26,159 +25,203 @@ import io.weir.lake.segment.RequiredViewException;
 import io.weir.lake.segment.SegmentReader;
 import io.weir.lake.segment.StagedFile;
 import io.weir.lake.segment.Staging;
-import io.weir.lake.store.Store;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Builds a view for the kept segments that lack it, oldest first and one at a time. One thread runs it, once.
+ * Builds a view for the kept messages that lack it, oldest first: a first segment at a time, and a merged one in pieces. One
+ * thread runs it, once.
  *
- * <p>It keeps no state of its own: the manifests say what is left. Its files leave staging only by a decision, which it
- * makes only for segments that lack the view as of the decision before. So no crash, and no other backfill, can make a
+ * <p>It keeps no state of its own: the inventory says what is left. Its files leave staging only by a decision, which it
+ * makes only for offsets that lack the view as of the decision before. So no crash, and no other backfill, can make a
  * row appear twice.
  */
 public final class Backfill {
     private static final int SEGMENTS_PER_COMMIT = 200;
     private static final int FILES_PER_COMMIT = 2000;
+    private static final int SOURCES_AT_ONCE = 200;
+    /** A piece that the view fails on is halved so often, since it may hold what were many segments. */
+    private static final int HALVINGS = 8;
 
-    private final Store store;
+    private final Lake lake;
     private final String topic;
-    private final Chain<Manifest> manifests;
     private final AmendmentCommitter amendments;
     private final BackfillJob job;
     private final Listener listener;
     private final Staging staging;
-    private final Coverage coverage;
     private final List<Built> pending = new ArrayList<>();
-    private Rewrites rewrites = new Rewrites();
+    private OffsetSet left = new OffsetSet();
     private long total;
-    private long read;
     private long committed;
     private long failed;
     private @Nullable String firstFailure;
 
     public Backfill(Lake lake, AmendmentCommitter amendments, BackfillJob job, Listener listener) {
-        this.store = lake.store();
+        this.lake = lake;
         this.topic = amendments.topic();
-        this.manifests = lake.manifests(topic);
         this.amendments = amendments;
         this.job = job;
         this.listener = listener;
         this.staging = amendments.staging();
-        this.coverage = new Coverage(manifests);
     }
 
-    /** Returns when all that could be built is committed. A segment that the view fails on stays a gap. */
+    /** The part of a view's gaps whose messages are still kept. */
+    public static OffsetSet fillable(Inventory inventory, String view, int version) {
+        return OffsetSet.of(inventory.inSegments())
+                .addAll(inventory.totals().inRaw())
+                .removeAll(inventory.totals().view(view, version).built());
+    }
+
+    /** Returns when all that could be built is committed. What the view fails on stays a gap. */
     public Result run() throws IOException {
-        Decision start = amendments.last();
-        rewrites = Rewrites.read(manifests, start.rewrites());
-        long last = start.commit();
-        OffsetSet wanted = coverage.advanceTo(last).fillableGaps(job.view(), job.version());
-        total = wanted.size();
-        report();
+        left = fillable(amendments.inventory(), job.view(), job.version());
+        total = left.size();
+        report(0);
         try {
-            for (long commit = 1; commit <= last && read < total; commit++) {
-                for (Manifest.Segment segment : manifests.read(commit).segments()) {
-                    if (wanted.contains(segment.range())) {
-                        fill(segment);
-                    }
-                }
+            while (fillOldest()) {
+                commit();
             }
-            commit();
         } finally {
             discard(pending);
         }
-        long gaps = coverage.gaps(job.view(), job.version()).size();
-        long fillable = coverage.fillableGaps(job.view(), job.version()).size();
-        return new Result(new Progress(total, read, committed), failed, firstFailure, gaps - fillable);
+        Inventory end = amendments.inventory();
+        long gone = end.totals().gaps(job.view(), job.version()).size()
+                - fillable(end, job.view(), job.version()).size();
+        return new Result(new Progress(total, total, committed), failed, firstFailure, gone);
     }
 
-    private void fill(Manifest.Segment segment) throws IOException {
-        SegmentRange range = segment.range();
-        long before = read;
+    /** Returns false if nothing was left. The files only say where to cut, since each may be merged before its turn. */
+    private boolean fillOldest() throws IOException {
+        Inventory inventory = amendments.inventory();
+        left = OffsetSet.of(fillable(inventory, job.view(), job.version()).within(left.runs()));
+        OffsetSet onlyRaw = OffsetSet.of(left.runs()).removeAll(inventory.inSegments());
+        OffsetSet wanted = onlyRaw.size() > 0 ? onlyRaw : left;
+        String table = onlyRaw.size() > 0 ? Layout.RAW : Layout.SEGMENTS;
+        List<KeptFile> sources =
+                inventory.oldest(files -> files.liveIn(table) && wanted.overlapsAny(files.offsets()), SOURCES_AT_ONCE);
+        for (KeptFile source : sources) {
+            for (SegmentRange range : left.within(wanted.within(source.offsets()))) {
+                fill(range, source.merged());
+            }
+        }
+        return !sources.isEmpty();
+    }
+
+    private void fill(SegmentRange range, boolean inPieces) throws IOException {
+        long messages = inPieces ? job.messagesPerCommit() : Long.MAX_VALUE;
+        long smallest = inPieces ? Math.max(1, Math.min(messages, range.messages()) >> HALVINGS) : Long.MAX_VALUE;
+        for (long first = range.firstOffset(); first <= range.lastOffset(); ) {
+            SegmentRange piece = new SegmentRange(
+                    range.partition(), first, first + Math.min(messages - 1, range.lastOffset() - first));
+            Attempt attempt = attempt(piece, inPieces);
+            if (attempt.problem() != null && attempt.range().messages() > smallest) {
+                messages = attempt.range().messages() / 2;
+                continue;
+            }
+            if (attempt.problem() != null) {
+                failed += attempt.range().messages();
+                firstFailure = firstFailure == null ? attempt.problem() : firstFailure;
+            } else if (messages < job.messagesPerCommit()) {
+                messages *= 2;
+            }
+            left.remove(attempt.range());
+            first = attempt.range().lastOffset() + 1;
+            if (isCommitDue()) {
+                commit();
+            }
+            report(0);
+        }
+    }
+
+    /** From segments, or else from raw Parquet. */
+    private Attempt attempt(SegmentRange range, boolean mayEndEarly) throws IOException {
+        Inventory inventory = lake.inventory(topic).atLeast(0);
         String problem = null;
-        for (Source source : Source.values()) {
-            if (!source.holds(coverage, range) || coverage.has(job.view(), job.version(), range)) {
+        for (String table : List.of(Layout.SEGMENTS, Layout.RAW)) {
+            List<KeptFile> files = table.equals(Layout.RAW)
+                    ? RawMessages.files(inventory, range)
+                    : inventory.list(group -> group.liveIn(table) && group.overlaps(range));
+            if (!OffsetSet.of(files.stream()
+                            .flatMap(file -> file.offsets().stream())
+                            .toList())
+                    .contains(range)) {
                 continue;
             }
             try {
-                read = before;
-                problem = build(range, open(source, segment));
-                break;
+                return build(range, open(files, range), mayEndEarly);
             } catch (NoSuchFileException | EOFException | CorruptLakeException unreadable) {
-                // It is no fault if retention has taken the file meanwhile.
-                if (source.holds(coverage.advanceTo(amendments.last().commit()), range)) {
-                    problem = FailureText.of(unreadable);
+                // It is no fault if a merge or retention has taken the file meanwhile.
+                if (!amendments.inventory().stillHas(files)) {
+                    return attempt(range, mayEndEarly);
                 }
+                problem = FailureText.of(unreadable);
             }
         }
-        read = before + range.messages();
-        if (problem != null) {
-            failed += range.messages();
-            firstFailure = firstFailure == null ? problem : firstFailure;
-        }
-        if (isCommitDue()) {
-            commit();
-        }
-        report();
+        return new Attempt(range, problem);
     }
 
-    /** Returns why the view failed, if it did. */
-    private @Nullable String build(SegmentRange range, BatchReader batches) throws IOException {
-        try (DerivedFiles files = job.writers().start(job.definition(), range.partition(), staging)) {
-            long next = range.firstOffset();
+    private BatchReader open(List<KeptFile> files, SegmentRange range) {
+        return files.get(0).kind() == Artifact.Kind.RAW
+                ? RawMessages.open(lake.store(), topic, range, files, job.raw())
+                : BatchReader.concat(files.stream()
+                        .<BatchReader.Opener>map(file -> () -> new SegmentReader(lake.store(), file.lakePath(topic))
+                                .messages(range.firstOffset(), range.lastOffset()))
+                        .toList());
+    }
+
+    private Attempt build(SegmentRange wanted, BatchReader batches, boolean mayEndEarly) throws IOException {
+        try (DerivedFiles files = job.writers().start(job.definition(), wanted.partition(), staging)) {
+            long next = wanted.firstOffset();
             long blanks = 0;
-            for (Batch batch = batches.next(); batch != null; batch = batches.next()) {
-                checkOffset(range, batch.firstOffset(), next);
-                files.write(batch);
-                next = batch.nextOffset();
-                blanks += batch.blanks();
-                read += batch.count();
-                report();
+            long untilMicros = Long.MAX_VALUE;
+            long lastMicros = 0;
+            while (next <= wanted.lastOffset()) {
+                Batch whole = batches.next();
+                if (whole == null || whole.firstOffset() != next) {
+                    throw new CorruptLakeException(
+                            Layout.topic(topic), "the file of " + wanted.describe() + " breaks off at offset " + next);
+                }
+                if (mayEndEarly && next == wanted.firstOffset()) {
+                    untilMicros = whole.ingestedAtMicros(next) + 1 + TimeUnit.MICROSECONDS.convert(job.span());
+                }
+                Batch batch = whole.before(whole.firstAt(untilMicros));
+                if (batch.count() > 0) {
+                    files.write(batch);
+                    next = batch.nextOffset();
+                    blanks += batch.blanks();
+                    lastMicros = batch.ingestedAtMicros(next - 1);
+                    report(next - wanted.firstOffset());
+                }
+                if (batch.count() < whole.count()) {
+                    break;
+                }
             }
-            checkOffset(range, next, range.lastOffset() + 1);
+            SegmentRange range = new SegmentRange(wanted.partition(), wanted.firstOffset(), next - 1);
             DerivedFiles.Result result = files.finish(range);
             ViewCounts.Failure failure =
                     requireNonNull(result.views().get(job.view())).failure();
             if (failure != null) {
-                return describe(range, failure.offset(), failure.cause());
+                return new Attempt(range, describe(range, failure.offset(), failure.cause()));
             }
-            pending.add(new Built(range, result, blanks));
-            return null;
+            pending.add(new Built(range, result, blanks, Instant.EPOCH.plus(lastMicros, ChronoUnit.MICROS)));
+            return new Attempt(range, null);
         } catch (RequiredViewException failure) {
-            return describe(range, failure.offset(), FailureText.of(failure));
-        }
-    }
-
-    private void checkOffset(SegmentRange range, long found, long expected) throws CorruptLakeException {
-        if (found != expected) {
-            throw new CorruptLakeException(
-                    Layout.topic(topic), "the file of " + range.describe() + " breaks off at offset " + expected);
+            return new Attempt(wanted, describe(wanted, failure.offset(), FailureText.of(failure)));
         }
     }
 
     private static String describe(SegmentRange range, long offset, String cause) {
         return "partition " + range.partition() + ", offset " + offset + ": " + cause;
-    }
-
-    private BatchReader open(Source source, Manifest.Segment segment) throws IOException {
-        if (source == Source.SEGMENT) {
-            return new SegmentReader(store, rewrites.segmentPath(topic, segment)).messages();
-        }
-        List<Artifact> files = rewrites.rawFiles(segment);
-        if (files.isEmpty()) {
-            throw new CorruptLakeException(
-                    Layout.topic(topic),
-                    "has lost raw Parquet of " + segment.range().describe());
-        }
-        return RawMessages.open(store, topic, segment.range(), files, job.raw());
     }
 
     private boolean isCommitDue() {
@@ -203,17 +246,21 @@ public final class Backfill {
         }
         committed +=
                 proposed.stream().mapToLong(built -> built.range().messages()).sum();
-        coverage.advanceTo(amendments.last().commit());
     }
 
     private Optional<Amendment> withoutRepeats(List<Built> proposed, Decision last) throws IOException {
-        coverage.advanceTo(last.commit());
-        List<Built> repeats = proposed.stream()
-                .filter(built -> coverage.has(job.view(), job.version(), built.range()))
-                .toList();
+        OffsetSet done = OffsetSet.of(amendments
+                .inventory(last)
+                .totals()
+                .view(job.view(), job.version())
+                .built());
+        List<Built> repeats =
+                proposed.stream().filter(built -> done.overlaps(built.range())).toList();
         discard(repeats);
         proposed.removeAll(repeats);
-
+        // Another backfill may have cut its pieces elsewhere.
+        repeats.forEach(built -> left.addAll(
+                OffsetSet.of(List.of(built.range())).removeAll(done.runs()).runs()));
         List<Manifest.Segment> segments = new ArrayList<>();
         Map<String, String> moves = new TreeMap<>();
         for (Built built : proposed) {
@@ -224,9 +271,7 @@ public final class Backfill {
                         Layout.topic(topic) + "/" + file.artifact().path());
             }
         }
-        return segments.isEmpty()
-                ? Optional.empty()
-                : Optional.of(new Amendment(segments, moves, List.of(), next -> {}));
+        return segments.isEmpty() ? Optional.empty() : Optional.of(Amendment.adding(segments, List.of(), moves));
     }
 
     private void discard(List<Built> unwanted) throws IOException {
@@ -237,8 +282,8 @@ public final class Backfill {
         }
     }
 
-    private void report() throws IOException {
-        listener.progressed(new Progress(total, read, committed));
+    private void report(long underWay) throws IOException {
+        listener.progressed(new Progress(total, total - left.size() + underWay, committed));
     }
 
     /** Hears of each step, and ends the backfill by throwing. */
@@ -262,19 +307,17 @@ public final class Backfill {
     public record Result(
             Progress progress, long failed, @Nullable String firstFailure, long gone) {}
 
-    private enum Source {
-        SEGMENT,
-        RAW;
+    /** The offsets that one try has dealt with, and why they stay a gap, if that is a failure. */
+    private record Attempt(SegmentRange range, @Nullable String problem) {}
 
-        boolean holds(Coverage coverage, SegmentRange range) {
-            return this == SEGMENT ? coverage.isInSegments(range) : coverage.isInRaw(range);
-        }
-    }
-
-    private record Built(SegmentRange range, DerivedFiles.Result result, long blanks) {
+    private record Built(SegmentRange range, DerivedFiles.Result result, long blanks, Instant ingestedUntil) {
         Manifest.Segment segment() {
             return new Manifest.Segment(
-                    range, result.files().stream().map(StagedFile::artifact).toList(), result.views(), blanks);
+                            range,
+                            result.files().stream().map(StagedFile::artifact).toList(),
+                            result.views(),
+                            blanks)
+                    .withIngestedUntil(ingestedUntil);
         }
     }
 }

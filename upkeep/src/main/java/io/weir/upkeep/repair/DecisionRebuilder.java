@@ -49,6 +49,11 @@ final class DecisionRebuilder {
         Decision state = base;
         long timeMicros = base.mark().timeMicros();
         try {
+            if (base.commit() == 0
+                    && !lake.store().list(Layout.summaries(topic)).isEmpty()) {
+                // Without its floor, deleted history would look like none.
+                manifests.read(1);
+            }
             if (base.manifest() == null
                     && base.commit() > 0
                     && !manifests.read(base.commit()).nextOffsets().equals(base.nextOffsets())) {

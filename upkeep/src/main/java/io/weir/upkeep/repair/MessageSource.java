@@ -1,8 +1,7 @@
 package io.weir.upkeep.repair;
 
-import io.weir.lake.layout.Layout;
-import io.weir.lake.manifest.Artifact;
-import io.weir.lake.manifest.Manifest;
+import io.weir.lake.inventory.KeptFile;
+import io.weir.lake.manifest.OffsetSet;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchReader;
@@ -11,68 +10,70 @@ import io.weir.lake.segment.RawMessages;
 import io.weir.lake.segment.SegmentReader;
 import io.weir.lake.segment.SegmentRemains;
 import io.weir.lake.store.Store;
-import io.weir.upkeep.audit.ListedFile;
 import java.io.IOException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Stream;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 
-/** The best copy that is left of one segment's messages: the segment, else its raw Parquet, else what is sound of the segment. */
+/** The best copy that is left of each of some messages: a segment, else raw Parquet, else what is sound of a damaged segment. */
 final class MessageSource {
     private final SegmentRange range;
-    private final Opener opener;
-    private final String remedy;
-    private final List<SegmentRange> gone;
-    private long blanks;
+    private final NavigableMap<Long, BatchReader.Opener> pieces = new TreeMap<>();
+    private final OffsetSet gone = new OffsetSet();
+    private String remedy = "rebuild it from the segment";
+    private final long blanks;
 
-    /** @param files the kept files of these offsets, by path, in which order raw files are by day */
-    MessageSource(
-            RepairRun run, TableFormat format, SegmentRange range, Map<String, ListedFile> files, Set<String> damaged)
+    /** @param ingested for blanks that have no message to take a time from */
+    MessageSource(RepairRun run, TableFormat format, SoundCopies copies, SegmentRange range, Instant ingested)
             throws IOException {
         this.range = range;
         Store store = run.lake.store();
-        Optional<String> segment = files.keySet().stream()
-                .filter(path -> SegmentRange.isSegment(Layout.withinTopic(run.topic, path)))
-                .findAny();
-        List<Artifact> raw = files.values().stream()
-                .flatMap(file -> Stream.ofNullable(file.artifact()))
-                .filter(file -> file.kind() == Artifact.Kind.RAW)
-                .toList();
-        if (segment.isPresent() && !damaged.contains(segment.get())) {
-            opener = () -> new SegmentReader(store, segment.get()).messages();
-            remedy = "rebuild it from the segment";
-        } else if (!raw.isEmpty()
-                && raw.stream().noneMatch(file -> damaged.contains(Layout.topic(run.topic) + "/" + file.path()))) {
-            opener = () -> RawMessages.open(store, run.topic, range, raw, format);
+        List<KeptFile> segments = copies.segmentsOf(range);
+        OffsetSet left = OffsetSet.of(List.of(range));
+        for (KeptFile segment : segments.stream().filter(copies::isSound).toList()) {
+            for (SegmentRange piece : left.within(segment.offsets())) {
+                pieces.put(
+                        piece.firstOffset(),
+                        () -> new SegmentReader(store, segment.lakePath(run.topic))
+                                .messages(piece.firstOffset(), piece.lastOffset()));
+                left.remove(piece);
+            }
+        }
+        // The blanks that this makes are offsets whose loss has been told of before.
+        for (SegmentRange piece : copies.inRaw(left.runs())) {
+            pieces.put(
+                    piece.firstOffset(),
+                    () -> RawMessages.open(store, run.topic, piece, copies.rawFilesOf(piece), format));
+            left.remove(piece);
             remedy = "rebuild it from raw Parquet";
-        } else {
-            Manifest manifest = run.lake
-                    .manifests(run.topic)
-                    .read(files.values().stream()
-                            .mapToLong(ListedFile::commit)
-                            .min()
-                            .orElseThrow());
-            long timeMicros = ChronoUnit.MICROS.between(
-                    Instant.EPOCH, Objects.requireNonNullElse(manifest.ingestedUntil(), manifest.committedAt()));
-            opener = () -> new BlankFiller(
-                    segment.isPresent() ? new SegmentRemains(store, segment.get(), range) : () -> null,
-                    range,
-                    timeMicros);
-            remedy = segment.isPresent()
+        }
+        for (SegmentRange piece : left.runs()) {
+            List<BatchReader.Opener> remains = segments.stream()
+                    .filter(segment -> segment.live() && segment.overlaps(piece))
+                    .<BatchReader.Opener>map(
+                            segment -> () -> new SegmentRemains(store, segment.lakePath(run.topic), segment.range())
+                                    .between(piece.firstOffset(), piece.lastOffset()))
+                    .toList();
+            long timeMicros = ChronoUnit.MICROS.between(Instant.EPOCH, ingested);
+            pieces.put(piece.firstOffset(), () -> new BlankFiller(BatchReader.concat(remains), piece, timeMicros));
+            BlankFiller trial = new BlankFiller(BatchReader.concat(remains), piece, timeMicros);
+            countBlanks(trial);
+            gone.addAll(trial.filled());
+            remedy = !remains.isEmpty()
                     ? "rebuild it from what is sound of the segment"
-                    : "set it aside, as its messages are no longer kept";
+                    : piece.equals(range) ? "set it aside, as its messages are no longer kept" : remedy;
         }
-        BatchReader messages = opener.open();
+        blanks = countBlanks(open());
+    }
+
+    private static long countBlanks(BatchReader messages) throws IOException {
+        long count = 0;
         for (Batch batch = messages.next(); batch != null; batch = messages.next()) {
-            blanks += batch.blanks();
+            count += batch.blanks();
         }
-        // From raw Parquet, these are offsets whose loss has been told of before.
-        gone = messages instanceof BlankFiller filler ? filler.filled() : List.of();
+        return count;
     }
 
     SegmentRange range() {
@@ -86,18 +87,14 @@ final class MessageSource {
 
     /** The offsets for which it has to make blanks. */
     List<SegmentRange> gone() {
-        return gone;
+        return gone.runs();
     }
 
     long blanks() {
         return blanks;
     }
 
-    BatchReader open() throws IOException {
-        return opener.open();
-    }
-
-    private interface Opener {
-        BatchReader open() throws IOException;
+    BatchReader open() {
+        return BatchReader.concat(List.copyOf(pieces.values()));
     }
 }

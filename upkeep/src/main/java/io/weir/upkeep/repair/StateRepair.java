@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.weir.lake.Lake;
 import io.weir.lake.chain.Chain;
+import io.weir.lake.chain.Floors;
 import io.weir.lake.chain.JsonRecords;
 import io.weir.lake.decision.Damage;
 import io.weir.lake.decision.Decision;
@@ -46,6 +47,8 @@ final class StateRepair {
     private final Chain<Manifest> manifests;
     private final NavigableMap<Long, Decision> readable = new TreeMap<>();
     private final NavigableSet<Long> present = new TreeSet<>();
+
+    private Floors.Floor floor = Floors.Floor.NONE;
 
     StateRepair(RepairRun run) {
         this.run = run;
@@ -100,7 +103,7 @@ final class StateRepair {
     }
 
     private long highest() {
-        return present.isEmpty() ? 0 : present.last();
+        return present.isEmpty() ? floor.decisions() : present.last();
     }
 
     private boolean isOvertaken() throws IOException {
@@ -108,9 +111,10 @@ final class StateRepair {
     }
 
     private void readDecisions() throws IOException {
+        floor = new Floors(store, topic).highest();
         for (Store.Entry file : store.list(Layout.privateTopic(topic) + "/decisions")) {
             Matcher name = DECISION.matcher(file.name());
-            if (name.matches()) {
+            if (name.matches() && Long.parseLong(name.group(1)) > floor.decisions()) {
                 long number = Long.parseLong(name.group(1));
                 present.add(number);
                 try {
@@ -141,8 +145,9 @@ final class StateRepair {
             Optional<byte[]> stored = store.read(path);
             boolean wasWritten = decision.equals(last) ? stored.isPresent() : next != null;
             if (wasWritten
-                    && !stored.filter(bytes -> JsonRecords.sameJson(bytes, decided))
-                            .isPresent()) {
+                    && stored.filter(bytes -> JsonRecords.sameJson(bytes, decided))
+                            .isEmpty()
+                    && decision.commit() > manifests.floor()) {
                 sound = false;
                 if (run.remedy(
                         new Fault(path, stored.isEmpty() ? "is missing" : "is not the manifest that was decided"),
@@ -164,7 +169,7 @@ final class StateRepair {
     /** A search for the last decision would stop at one. */
     private boolean fillHoles(long end) throws IOException {
         List<Long> holes = new ArrayList<>();
-        for (long number = 1; number < end; number++) {
+        for (long number = floor.decisions() + 1; number < end; number++) {
             if (!present.contains(number) && !decisions.chain().has(number)) {
                 holes.add(number);
             }

@@ -1,9 +1,12 @@
 package io.weir.upkeep.repair;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.weir.lake.manifest.Artifact;
+import io.weir.lake.inventory.KeptFile;
+import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.BatchReader;
 import io.weir.lake.segment.DerivedFiles;
+import io.weir.lake.segment.MergeWriter;
+import io.weir.lake.segment.RawMessages;
 import io.weir.lake.segment.Staging;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.TopicDefinition;
@@ -20,15 +23,15 @@ import java.util.Objects;
 import java.util.function.LongSupplier;
 
 /** What a repair needs to know of the files that are made from segments. */
-public interface TableFormat extends RowCounter, BatchReader.FromRaw, DerivedFiles.Factory {
+public interface TableFormat extends RowCounter, RawMessages.FileFormat, DerivedFiles.Factory, MergeWriter.Factory {
     /** Definitions under which a file's table is a topic's only output: each that it may have been written under, latest first. */
-    List<TopicDefinition> definitionsOf(Artifact file, List<TopicDefinition> latestFirst);
+    List<TopicDefinition> definitionsOf(KeptFile file, List<TopicDefinition> latestFirst);
 
     static TableFormat parquet(LongSupplier rowBytes) {
         TableFiles writers = new TableFiles(rowBytes);
         return new TableFormat() {
             @Override
-            public List<TopicDefinition> definitionsOf(Artifact file, List<TopicDefinition> latestFirst) {
+            public List<TopicDefinition> definitionsOf(KeptFile file, List<TopicDefinition> latestFirst) {
                 Map<JsonNode, TopicDefinition> distinct = new LinkedHashMap<>();
                 latestFirst.stream()
                         .map(whole -> Tables.withOnly(whole, file.view()))
@@ -45,8 +48,14 @@ public interface TableFormat extends RowCounter, BatchReader.FromRaw, DerivedFil
             }
 
             @Override
-            public BatchReader open(Store store, String path, long bytes, int partition) throws IOException {
-                return new RawReader(store, path, bytes, partition);
+            public BatchReader open(Store store, String path, long bytes, SegmentRange range) throws IOException {
+                return new RawReader(store, path, bytes, range);
+            }
+
+            @Override
+            public MergeWriter merge(TopicDefinition definition, KeptFile like, boolean mustSort, Staging staging)
+                    throws IOException {
+                return writers.merge(definition, like, mustSort, staging);
             }
 
             @Override

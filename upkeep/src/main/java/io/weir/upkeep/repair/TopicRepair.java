@@ -12,11 +12,13 @@ import io.weir.lake.decision.Damage;
 import io.weir.lake.decision.Decision;
 import io.weir.lake.error.Fault;
 import io.weir.lake.group.GroupStore;
+import io.weir.lake.inventory.Summary;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.store.Store;
 import io.weir.upkeep.audit.LakeAudit;
 import io.weir.upkeep.audit.StateAudit;
 import io.weir.upkeep.audit.TopicAudit;
+import io.weir.upkeep.history.Summariser;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -97,7 +99,8 @@ public final class TopicRepair {
                 run.lake.store(), run.topic, format, fault -> faults.putIfAbsent(fault.path(), fault));
         if (!found.manifestsAreSound()) {
             faults.values().stream()
-                    .filter(fault -> !found.damaged().contains(fault.path())
+                    .filter(fault -> !fault.equals(found.summaryFault())
+                            && !found.damaged().contains(fault.path())
                             && !found.strays().contains(fault.path()))
                     .forEach(fault ->
                             run.cannot(fault, "restore it from a copy of the lake. Until then no file is touched"));
@@ -109,6 +112,10 @@ public final class TopicRepair {
             }
         }
         AmendmentCommitter amendments = AmendmentCommitter.forRepair(run.lake, run.topic, last.epoch(), run.clock);
+        if (found.summaryFault() != null
+                && run.remedy(found.summaryFault(), "write a new summary from the manifests")) {
+            new Summariser(run.lake, amendments, Summary.Shape.DEFAULT).rewrite(found.inventory(), last.summary());
+        }
         new FileRepair(run, format, amendments, found, faults).run();
         for (Damage known : last.damage()) {
             if (!faults.containsKey(known.path())) {

@@ -1,152 +1,129 @@
 package io.weir.upkeep.retention;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weir.lake.Lake;
-import io.weir.lake.chain.Chain;
 import io.weir.lake.commit.Amendment;
 import io.weir.lake.commit.AmendmentCommitter;
-import io.weir.lake.decision.Decision;
 import io.weir.lake.group.GroupState;
 import io.weir.lake.group.GroupStore;
+import io.weir.lake.inventory.FileGroup;
+import io.weir.lake.inventory.Inventory;
+import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.layout.Layout;
-import io.weir.lake.manifest.Artifact;
-import io.weir.lake.manifest.Manifest;
-import io.weir.lake.manifest.Rewrites;
-import io.weir.lake.store.Store;
+import io.weir.lake.manifest.OffsetSet;
+import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.topic.Retention;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.EnumMap;
-import java.util.LinkedHashSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 
 /** Retires one topic's files, for retention and for drops. Each call may be cut short anywhere, and made again. */
 public final class FileRemover {
     /** Private segments stay this long even if no group needs them, for subscribers that have no group. */
     public static final Duration PRIVATE_GRACE = Duration.ofMinutes(10);
+    /** Without {@code retention.replaced}, a merged file that was merged again stays this long, for running queries. */
+    private static final Duration MERGED_GRACE = Duration.ofHours(1);
 
-    private final Store store;
-    private final String topic;
-    private final Chain<Manifest> manifests;
+    private static final int FILES_PER_COMMIT = 2000;
+
+    private final GroupStore groups;
     private final AmendmentCommitter amendments;
-    private final Map<Artifact.Kind, ExpiryPlanner> expiries = new EnumMap<>(Artifact.Kind.class);
 
     public FileRemover(Lake lake, AmendmentCommitter amendments) {
-        this.store = lake.store();
-        this.topic = amendments.topic();
-        this.manifests = lake.manifests(topic);
+        this.groups = new GroupStore(lake.store(), amendments.topic());
         this.amendments = amendments;
     }
 
-    /**
-     * Retires what has outlived its retention, and the private segments that no group needs. Returns how many files.
-     *
-     * @param dropped the folders of the view versions that were dropped, whose files may be gone already
-     */
-    public synchronized long expire(Retention retention, Instant now, Set<String> dropped) throws IOException {
-        long files = 0;
-        for (Artifact.Kind kind : Artifact.Kind.values()) {
-            Optional<Duration> time = retention.of(kind);
-            Predicate<Manifest> tooOld = manifest -> time.isPresent() && isOlder(manifest, time.get(), now);
-            if (kind == Artifact.Kind.SEGMENT) {
-                files += retire(kind, tooOld.or(unneeded(now)), dropped);
-            } else if (time.isPresent()) {
-                files += retire(kind, tooOld, dropped);
-            }
-        }
-        return files;
+    /** Retires what has outlived its retention, and the private segments that no group needs. Returns how many files. */
+    public synchronized long expire(Retention retention, Instant now) throws IOException {
+        Predicate<FileGroup> tooOld = files -> isOlder(files.ingestedUntil(), retention.of(files.kind()), now);
+        Optional<Duration> replaced = Optional.ofNullable(retention.replaced());
+        Predicate<FileGroup> spent = files -> isOlder(
+                requireNonNull(files.replacedAt()),
+                files.merged() ? Optional.of(replaced.orElse(MERGED_GRACE)) : replaced,
+                now);
+        return retire(false, tooOld.or(spent))
+                + retire(true, tooOld)
+                + retireChosen(true, inventory -> unneeded(inventory, now));
     }
 
     /** Retires the files of every message that is committed by now. Returns how many. */
-    public synchronized long dropAll(Set<String> dropped) throws IOException {
-        long last = amendments.last().commit();
-        long files = 0;
-        for (Artifact.Kind kind : Artifact.Kind.values()) {
-            files += retire(kind, manifest -> manifest.commit() <= last, dropped);
-        }
-        return files;
+    public synchronized long dropAll() throws IOException {
+        OffsetSet committed = OffsetSet.before(amendments.last().nextOffsets());
+        return drop(files -> committed.overlapsAny(files.offsets()));
     }
 
     /** Retires the rows and rejects of a version that nothing writes to any more. Returns how many files. */
     public synchronized long dropView(String view, int version) throws IOException {
-        Set<String> kept = new LinkedHashSet<>();
-        long last = amendments.last().commit();
-        for (long commit = 1; commit <= last; commit++) {
-            Manifest manifest = manifests.read(commit);
-            Stream.concat(manifest.segments().stream(), manifest.backfilled().stream())
-                    .flatMap(segment -> segment.artifacts().stream())
-                    .filter(artifact -> view.equals(artifact.view()) && Objects.equals(artifact.version(), version))
-                    .forEach(artifact -> kept.add(artifact.path()));
-            manifest.removed().forEach(kept::remove);
-        }
-        List<String> paths = List.copyOf(kept);
-        for (int start = 0; start < paths.size(); start += ExpiryPlanner.FILES_PER_STEP) {
-            List<String> part = paths.subList(start, Math.min(paths.size(), start + ExpiryPlanner.FILES_PER_STEP));
-            amendments.commit(decision -> Optional.of(Amendment.removing(part, Map.of())));
-        }
-        return paths.size();
+        Set<String> tables = Set.of(Layout.viewFolder(view, version), Layout.rejectsFolder(view, version));
+        return drop(files -> tables.contains(files.table()));
     }
 
-    private long retire(Artifact.Kind kind, Predicate<Manifest> isExpired, Set<String> dropped) throws IOException {
-        ExpiryPlanner expiry = expiries.computeIfAbsent(kind, key -> new ExpiryPlanner(manifests, key));
-        long files = 0;
+    /** Live files first, so that no merge replaces one afterwards. */
+    private long drop(Predicate<FileGroup> wanted) throws IOException {
+        return retire(true, wanted) + retire(false, wanted);
+    }
+
+    /** Oldest first, which subscribers rely on. */
+    private long retire(boolean live, Predicate<FileGroup> due) throws IOException {
+        return retireChosen(
+                live,
+                inventory -> inventory.oldest(files -> files.live() == live && due.test(files), FILES_PER_COMMIT));
+    }
+
+    private long retireChosen(boolean live, Choice choice) throws IOException {
+        long retired = 0;
         while (true) {
-            ExpiryPlanner.Step step = expiry.next(amendments.last(), isExpired).orElse(null);
-            if (step == null) {
-                return files;
+            List<KeptFile> files = choice.among(amendments.inventory());
+            if (files.isEmpty()) {
+                return retired;
             }
-            List<String> paths = new ArrayList<>();
-            amendments.commit(last -> {
-                // An earlier attempt whose write timed out may land at any time.
-                if (!last.retired(kind).equals(step.from())) {
-                    return Optional.empty();
-                }
-                paths.clear();
-                paths.addAll(stillThere(step.paths(), last, dropped));
-                return Optional.of(Amendment.removing(List.copyOf(paths), Map.of(kind.label(), step.to())));
-            });
-            files += paths.size();
-        }
-    }
-
-    /** The files as rewrites and drops have left them. */
-    private List<String> stillThere(List<String> paths, Decision last, Set<String> dropped) throws IOException {
-        Rewrites rewrites = Rewrites.read(manifests, last.rewrites());
-        List<String> left = new ArrayList<>();
-        for (String path : paths.stream()
-                .flatMap(first -> rewrites.current(first).stream())
-                .toList()) {
-            if (dropped.stream().noneMatch(folder -> path.startsWith(folder + "/"))
-                    || store.exists(Layout.topic(topic) + "/" + path)) {
-                left.add(path);
+            List<String> paths = files.stream().map(KeptFile::path).toList();
+            if (amendments.commit(last -> amendments.inventory(last).stillHas(files)
+                    ? Optional.of(Amendment.removing(paths, !live))
+                    : Optional.empty())) {
+                retired += files.size();
             }
         }
-        return left;
     }
 
-    /** Tells the commits whose segments are all private, and behind every group. */
-    private Predicate<Manifest> unneeded(Instant now) throws IOException {
-        List<GroupState> groups = new GroupStore(store, topic).list();
-        return manifest -> isOlder(manifest, PRIVATE_GRACE, now)
-                && manifest.segments().stream()
-                        .allMatch(segment -> segment.artifacts().stream()
-                                        .noneMatch(artifact -> artifact.kind() == Artifact.Kind.SEGMENT)
-                                && groups.stream()
-                                        .allMatch(group -> group.partitions()
-                                                        .get(segment.partition())
-                                                        .position()
-                                                > segment.lastOffset()));
+    /** The private segments at the start of each partition that are behind every group. */
+    private List<KeptFile> unneeded(Inventory inventory, Instant now) throws IOException {
+        List<KeptFile> old = inventory.oldest(
+                files -> files.liveIn(Layout.SEGMENTS)
+                        && !files.merged()
+                        && isOlder(files.ingestedUntil(), Optional.of(PRIVATE_GRACE), now),
+                FILES_PER_COMMIT);
+        List<GroupState> readers = old.stream().anyMatch(file -> file.sha256() == null) ? groups.list() : List.of();
+        Map<Integer, Long> first = new HashMap<>();
+        inventory.inSegments().forEach(kept -> first.put(kept.partition(), kept.firstOffset()));
+        List<KeptFile> unneeded = new ArrayList<>();
+        for (KeptFile file : old) {
+            SegmentRange range = file.range();
+            if (file.sha256() == null
+                    && readers.stream()
+                            .allMatch(group ->
+                                    group.partitions().get(range.partition()).position() > range.lastOffset())
+                    && first.replace(range.partition(), range.firstOffset(), range.lastOffset() + 1)) {
+                unneeded.add(file);
+            }
+        }
+        return unneeded;
     }
 
-    private static boolean isOlder(Manifest manifest, Duration time, Instant now) {
-        Instant newest = Objects.requireNonNullElse(manifest.ingestedUntil(), manifest.committedAt());
-        return Duration.between(newest, now).compareTo(time) > 0;
+    private static boolean isOlder(Instant time, Optional<Duration> limit, Instant now) {
+        return limit.isPresent() && Duration.between(time, now).compareTo(limit.get()) > 0;
+    }
+
+    private interface Choice {
+        List<KeptFile> among(Inventory inventory) throws IOException;
     }
 }

@@ -1,5 +1,6 @@
 package io.weir.upkeep.simulation;
 
+import io.weir.lake.layout.Layout;
 import io.weir.lake.store.MemoryStore;
 import io.weir.lake.store.Store;
 import java.io.IOException;
@@ -124,6 +125,11 @@ final class FaultyStore implements Store {
 
     @Override
     public List<Entry> list(String folder) throws IOException {
+        boolean skipsFloor = job.hasJustDecided && folder.endsWith("/floors");
+        job.hasJustDecided &= !skipsFloor;
+        if (skipsFloor && world.sabotage == Sabotage.NO_FLOOR) {
+            return List.of(new Entry(folder + "/" + Layout.padded(0) + "-" + Layout.padded(0) + ".json", 1));
+        }
         return reading(() -> real.list(folder));
     }
 
@@ -134,6 +140,14 @@ final class FaultyStore implements Store {
 
     @Override
     public boolean create(String path, byte[] bytes) throws IOException {
+        if (path.contains("/decisions/")) {
+            job.hasJustDecided = false;
+            // Where a long pause matters most.
+            if (world.trimsHistory() && !job.dead && world.fault(40)) {
+                world.pauseLong(job);
+            }
+            job.hasJustDecided = true;
+        }
         boolean stopper = path.endsWith(".log") && bytes.length == 0;
         if ((world.sabotage == Sabotage.NO_STOPPER && stopper)
                 || (world.sabotage == Sabotage.NO_CLOSING_MARKER && path.endsWith("/closing"))) {

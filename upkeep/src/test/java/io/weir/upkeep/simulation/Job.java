@@ -35,6 +35,9 @@ final class Job implements Scheduler {
     TopicOwner owner;
     boolean dead;
     boolean paused;
+    /** Its next look at the floor is the one that follows its decision. */
+    boolean hasJustDecided;
+
     int asleepUntilStep;
 
     private final Simulation world;

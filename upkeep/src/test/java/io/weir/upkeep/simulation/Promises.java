@@ -2,15 +2,20 @@ package io.weir.upkeep.simulation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.weir.lake.chain.Chain;
 import io.weir.lake.chain.JsonRecords;
 import io.weir.lake.decision.Decision;
+import io.weir.lake.inventory.FileGroup;
+import io.weir.lake.inventory.Inventory;
+import io.weir.lake.inventory.InventoryTracker;
+import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
-import io.weir.lake.manifest.Rewrites;
+import io.weir.lake.manifest.MergedFile;
+import io.weir.lake.manifest.OffsetSet;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.Batch;
+import io.weir.lake.message.BatchReader;
 import io.weir.lake.message.Frames;
 import io.weir.lake.message.MessageSlices;
 import io.weir.lake.segment.SegmentReader;
@@ -19,11 +24,13 @@ import io.weir.lake.store.Sha256;
 import io.weir.lake.store.Store;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -44,6 +51,9 @@ final class Promises {
 
     /** What only a warning that receipts were lost can excuse. */
     private final List<String> resendFaults = new ArrayList<>();
+
+    /** Every manifest that there ever was, since history is deleted. */
+    private final NavigableMap<Long, Manifest> manifests = new TreeMap<>();
 
     private final Simulation world;
 
@@ -79,7 +89,7 @@ final class Promises {
         resendFaults.add(fault);
     }
 
-    private static int partitionOf(String message) {
+    static int partitionOf(String message) {
         return new MessageSlices()
                 .set(message.substring(0, 2).getBytes(UTF_8), new byte[0], new byte[0])
                 .partitionOfKey(Simulation.PARTITIONS);
@@ -126,7 +136,7 @@ final class Promises {
         if (path.endsWith(".wal.zst")) {
             archive.put(path, bytes);
         }
-        if (path.endsWith(".parquet")) {
+        if (path.endsWith(".parquet") && !path.startsWith(FOLDER + Layout.MERGED)) {
             for (String row : new String(bytes, UTF_8).split("\n")) {
                 String earlier = fileOfRow.put((path.contains("/views/") ? "view " : "raw ") + row, path);
                 boolean rewritten = earlier != null
@@ -138,7 +148,16 @@ final class Promises {
         }
         if (path.startsWith(FOLDER + "commits/") && !world.isHarmed()) {
             Manifest manifest = JsonRecords.decode(path, bytes, Manifest.class);
-            for (String retired : manifest.removed()) {
+            // A paused writer may write one again that has been deleted.
+            Manifest earlier = manifests.putIfAbsent(manifest.commit(), manifest);
+            check(5, earlier == null || earlier.equals(manifest), () -> path + " was written twice, and differs");
+            if (earlier != null) {
+                return;
+            }
+            for (MergedFile file : manifest.mergedFiles()) {
+                check(5, store.exists(FOLDER + file.path()), () -> path + " came before " + file.path());
+            }
+            for (String retired : manifest.retired()) {
                 check(5, store.exists(FOLDER + retired), () -> retired + " was gone before " + path);
             }
             for (Manifest.Segment segment : Stream.concat(manifest.segments().stream(), manifest.backfilled().stream())
@@ -158,16 +177,15 @@ final class Promises {
 
     /** Once all is committed and repaired, and before any segment has been retired. */
     void checkHarmedLake(MemoryStore store, Decision last) throws IOException {
-        Chain<Manifest> manifests = Manifest.chain(store, Simulation.TOPIC);
-        Rewrites rewrites = Rewrites.read(manifests, last.rewrites());
         Map<Integer, List<String>> partitions = new TreeMap<>();
-        for (long commit = 1; commit <= last.commit(); commit++) {
-            for (Manifest.Segment segment : manifests.read(commit).segments()) {
-                read(
-                        store,
-                        rewrites.segmentPath(Simulation.TOPIC, segment),
-                        partitions.computeIfAbsent(segment.partition(), partition -> new ArrayList<>()));
-            }
+        for (KeptFile segment : new InventoryTracker(store, Simulation.TOPIC)
+                .at(last.commit()).list(file -> file.liveIn(Layout.SEGMENTS)).stream()
+                        .sorted(Comparator.comparingLong(file -> file.range().firstOffset()))
+                        .toList()) {
+            read(
+                    store,
+                    segment.lakePath(Simulation.TOPIC),
+                    partitions.computeIfAbsent(segment.range().partition(), partition -> new ArrayList<>()));
         }
         Set<String> stored = new HashSet<>();
         partitions.forEach((partition, messages) -> {
@@ -202,24 +220,65 @@ final class Promises {
         }
     }
 
+    /** The live files of each table have each of its rows once, unless retention has taken it, and only of their own offsets. */
+    void checkLiveFiles(MemoryStore store) throws IOException {
+        Inventory inventory = new InventoryTracker(store, Simulation.TOPIC).latest();
+        Set<String> live = new HashSet<>();
+        Map<String, OffsetSet> offsets = new HashMap<>();
+        for (KeptFile file : inventory.list(FileGroup::live)) {
+            OffsetSet ofTable = offsets.computeIfAbsent(file.table(), table -> new OffsetSet());
+            check(5, !ofTable.overlapsAny(file.offsets()), () -> file.path() + " shares offsets with another file");
+            ofTable.addAll(file.offsets());
+            if (file.kind() == Artifact.Kind.SEGMENT) {
+                BatchReader batches = new SegmentReader(store, FOLDER + file.path()).messages();
+                for (Batch batch = batches.next(); batch != null; batch = batches.next()) {
+                    delivered(batch);
+                }
+                continue;
+            }
+            for (String row :
+                    RowFiles.lines(store, FOLDER + file.path(), file.bytes()).toList()) {
+                check(2, live.add(file.kind().label() + " " + row), () -> row + " is in two live files");
+                check(5, file.overlaps(RowFiles.place(row)), () -> file.path() + " has " + row);
+            }
+        }
+        fileOfRow.forEach((row, path) -> check(
+                1,
+                live.contains(row) || wasRetired(path.substring(FOLDER.length())),
+                () -> row + " is in no live file"));
+    }
+
+    /** Whether retention took the file, or the merged file that had its rows by then. */
+    private boolean wasRetired(String first) {
+        String path = first;
+        for (Manifest manifest : manifests.values()) {
+            if (manifest.retiresLiveFiles() && manifest.retired().contains(path)) {
+                return true;
+            }
+            for (MergedFile merged : manifest.mergedFiles()) {
+                path = merged.replaces().contains(path) ? merged.path() : path;
+            }
+        }
+        return false;
+    }
+
     /** Once all is committed. */
     void checkLake(MemoryStore store) throws IOException {
         Map<Integer, List<String>> partitions = new TreeMap<>();
         Set<String> listed = new TreeSet<>();
-        Chain<Manifest> manifests = Manifest.chain(store, Simulation.TOPIC);
-        for (long commit = 1; commit <= manifests.lastNumber(); commit++) {
-            listed.add(manifests.path(commit));
-            for (Manifest.Segment segment : manifests.read(commit).segments()) {
+        for (Manifest manifest : manifests.values()) {
+            for (Manifest.Segment segment : manifest.segments()) {
                 segment.artifacts().forEach(artifact -> listed.add(FOLDER + artifact.path()));
                 read(
                         archive,
                         segment.path(Simulation.TOPIC),
                         partitions.computeIfAbsent(segment.partition(), partition -> new ArrayList<>()));
             }
-            for (Manifest.Segment segment : manifests.read(commit).backfilled()) {
+            for (Manifest.Segment segment : manifest.backfilled()) {
                 segment.artifacts().forEach(artifact -> listed.add(FOLDER + artifact.path()));
             }
-            for (String retired : manifests.read(commit).removed()) {
+            manifest.mergedFiles().forEach(file -> listed.add(FOLDER + file.path()));
+            for (String retired : manifest.retired()) {
                 check(5, listed.remove(FOLDER + retired), () -> retired + " is retired, and was not listed");
             }
         }
@@ -239,7 +298,10 @@ final class Promises {
                                 .map(row -> row.split("\t")[1])
                                 .collect(Collectors.toSet())),
                 () -> "the rows are not the messages that were sent");
-        Set<String> files = store.list("topics").stream().map(Store.Entry::path).collect(Collectors.toSet());
+        Set<String> files = store.list("topics").stream()
+                .map(Store.Entry::path)
+                .filter(path -> !path.matches(".*/(commits|summaries)/.*"))
+                .collect(Collectors.toSet());
         check(5, files.equals(listed), () -> "the files are not those of the manifests");
     }
 

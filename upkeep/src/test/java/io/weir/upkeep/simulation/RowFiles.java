@@ -2,6 +2,7 @@ package io.weir.upkeep.simulation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.SegmentRange;
@@ -11,9 +12,11 @@ import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.message.BatchReader;
 import io.weir.lake.message.Frames;
 import io.weir.lake.segment.DerivedFiles;
+import io.weir.lake.segment.MergeWriter;
 import io.weir.lake.segment.StagedFile;
 import io.weir.lake.segment.StagedOutput;
 import io.weir.lake.segment.Staging;
+import io.weir.lake.store.RangeReader;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.upkeep.repair.TableFormat;
@@ -31,7 +34,7 @@ final class RowFiles implements DerivedFiles {
     /** For a repair. A definition with no raw Parquet stands for the view. */
     static final TableFormat FORMAT = new TableFormat() {
         @Override
-        public List<TopicDefinition> definitionsOf(Artifact file, List<TopicDefinition> latestFirst) {
+        public List<TopicDefinition> definitionsOf(KeptFile file, List<TopicDefinition> latestFirst) {
             return List.of(Tables.withOnly(latestFirst.get(0), file.view()));
         }
 
@@ -41,13 +44,41 @@ final class RowFiles implements DerivedFiles {
         }
 
         @Override
-        public BatchReader open(Store store, String path, long bytes, int partition) throws IOException {
+        public BatchReader open(Store store, String path, long bytes, SegmentRange range) throws IOException {
             return new ArrayDeque<>(lines(store, path, bytes)
+                    .filter(line -> place(line).overlaps(range))
                     .map(line -> line.split("\t"))
-                    .map(row -> new BatchBuilder(partition, 0)
+                    .map(row -> new BatchBuilder(range.partition(), 0)
                             .add(null, Map.of(), row[1].getBytes(UTF_8))
                             .build(Long.parseLong(row[0]), 0))
                     .toList())::poll;
+        }
+
+        @Override
+        public MergeWriter merge(TopicDefinition definition, KeptFile like, boolean mustSort, Staging staging)
+                throws IOException {
+            StagedOutput out = staging.create();
+            return new MergeWriter() {
+                private long rows;
+
+                @Override
+                public long append(RangeReader source, String path, long bytes) throws IOException {
+                    long count = lines(source, path, bytes).count();
+                    out.write(source.read(path, 0, (int) bytes));
+                    rows += count;
+                    return count;
+                }
+
+                @Override
+                public StagedFile finish() throws IOException {
+                    return out.finish(like.kind(), like.view(), like.version(), MergeWriter.newPath(like), rows);
+                }
+
+                @Override
+                public void close() throws IOException {
+                    out.close();
+                }
+            };
         }
 
         @Override
@@ -65,7 +96,12 @@ final class RowFiles implements DerivedFiles {
         raw = definition.raw();
     }
 
-    private static Stream<String> lines(Store store, String path, long bytes) throws IOException {
+    static SegmentRange place(String line) {
+        String[] row = line.split("\t");
+        return new SegmentRange(Promises.partitionOf(row[1]), Long.parseLong(row[0]), Long.parseLong(row[0]));
+    }
+
+    static Stream<String> lines(RangeReader store, String path, long bytes) throws IOException {
         return new String(store.read(path, 0, (int) bytes), UTF_8).lines();
     }
 

@@ -22,6 +22,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.IntSupplier;
 
 /**
  * Clients and attempts of the job on one store, in one thread, with every choice drawn from a seed. A process pauses
@@ -60,6 +61,7 @@ final class Simulation {
     private boolean isSound;
     private boolean damageMet;
     private boolean isUnrepaired;
+    private boolean compacts;
 
     Simulation(long seed, boolean canAppend, Sabotage sabotage) throws IOException {
         this.random = new Random(seed);
@@ -92,11 +94,27 @@ final class Simulation {
         return this;
     }
 
+    /** Its upkeep also merges, summarises, and deletes replaced files and history. */
+    Simulation withCompaction() {
+        compacts = true;
+        return upkeepers.isEmpty() && operator == null ? withUpkeep() : this;
+    }
+
+    boolean compacts() {
+        return compacts;
+    }
+
+    /** Beside damage it does not, as the operator could then restore nothing. */
+    boolean trimsHistory() {
+        return compacts && operator == null;
+    }
+
     /** Adds an operator, who harms one file at a time and repairs now and then. The storm is short, so that many seeds fit. */
     Simulation withDamage() {
         operator = new Operator(this);
         if (random.nextInt(5) == 0) {
             upkeepers.add(new Upkeeper(this));
+            compacts = random.nextBoolean();
         }
         stormySteps = 200 + random.nextInt(200);
         return this;
@@ -165,6 +183,9 @@ final class Simulation {
             }
             if (isHarmed()) {
                 promises.checkHarmedLake(store, lastDecision());
+            }
+            if (compacts && !isHarmed()) {
+                promises.checkLiveFiles(store);
             }
             if (!upkeepers.isEmpty()) {
                 isSound = true;
@@ -264,7 +285,7 @@ final class Simulation {
             happen();
         } else if (operator != null && step > 80 && random.nextInt(70) == 0) {
             operate();
-        } else if (!upkeepers.isEmpty() && random.nextInt(operator == null ? 40 : 100) == 0) {
+        } else if (!upkeepers.isEmpty() && random.nextInt(operator != null ? 100 : compacts ? 20 : 40) == 0) {
             pick(upkeepers).step();
         } else if (random.nextInt(6) == 0) {
             pick(clients).step(true);
@@ -296,10 +317,18 @@ final class Simulation {
     }
 
     void pause(Job job) {
+        pause(job, () -> random.nextInt(10) == 0 ? random.nextInt(400) : 0);
+    }
+
+    void pauseLong(Job job) {
+        pause(job, () -> 300 + random.nextInt(900));
+    }
+
+    private void pause(Job job, IntSupplier length) {
         if (pauseDepth < 2 && emptiedAt < 0) {
             pauseDepth++;
             job.paused = true;
-            for (int steps = random.nextInt(10) == 0 ? random.nextInt(400) : 0; steps > 0; steps--) {
+            for (int steps = length.getAsInt(); steps > 0; steps--) {
                 step();
             }
             job.paused = false;

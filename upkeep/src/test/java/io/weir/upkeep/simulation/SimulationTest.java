@@ -73,6 +73,18 @@ class SimulationTest {
     }
 
     @Test
+    void theyHoldBesideMergesSummariesAndTheDeletionOfHistory() {
+        assertThat(events(SEEDS / 8, simulation -> simulation.withCompaction().run()))
+                .contains(
+                        "files merged",
+                        "merge was overtaken",
+                        "manifests deleted",
+                        "backfill committed",
+                        "files retired",
+                        "upkeep crashed");
+    }
+
+    @Test
     void whatIsLostToDamageIsReportedAndARepairLeavesTheLakeSound() {
         assertThat(events(SEEDS, simulation -> simulation.withDamage().run()))
                 .contains(
@@ -95,7 +107,8 @@ class SimulationTest {
     void aPromiseBreaksWithoutEachFence(Sabotage sabotage) {
         assertThatThrownBy(() -> {
                     for (int seed = 0; seed < 200; seed++) {
-                        new Simulation(seed, sabotage == Sabotage.NO_CLOSING_MARKER, sabotage).run();
+                        Simulation simulation = new Simulation(seed, sabotage == Sabotage.NO_CLOSING_MARKER, sabotage);
+                        (sabotage == Sabotage.NO_FLOOR ? simulation.withCompaction() : simulation).run();
                     }
                 })
                 .isInstanceOf(AssertionError.class)

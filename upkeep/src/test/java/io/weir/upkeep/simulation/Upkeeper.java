@@ -1,31 +1,35 @@
 package io.weir.upkeep.simulation;
 
 import io.weir.lake.Lake;
-import io.weir.lake.chain.Chain;
 import io.weir.lake.commit.AmendmentCommitter;
 import io.weir.lake.commit.ReplacedException;
 import io.weir.lake.error.CorruptLakeException;
-import io.weir.lake.manifest.Coverage;
-import io.weir.lake.manifest.Manifest;
+import io.weir.lake.inventory.Summary;
 import io.weir.lake.topic.Retention;
 import io.weir.upkeep.audit.TopicAudit;
 import io.weir.upkeep.backfill.Backfill;
 import io.weir.upkeep.backfill.BackfillJob;
+import io.weir.upkeep.compaction.Compactor;
+import io.weir.upkeep.compaction.FileMerger;
+import io.weir.upkeep.compaction.MergePolicy;
+import io.weir.upkeep.history.HistoryTrimmer;
+import io.weir.upkeep.history.Summariser;
 import io.weir.upkeep.retention.FileRemover;
 import io.weir.views.Tables;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.Set;
 
 /** The upkeep of some owner, old or current. It is a process of its own, so that commits fall between its calls. */
 final class Upkeeper {
     private static final String VIEW = RowFiles.VIEW;
-    private static final Retention RETENTION =
-            new Retention(Duration.ofSeconds(6), Duration.ofSeconds(2), Duration.ofSeconds(4), null);
+    private static final Retention RETENTION = new Retention(
+            Duration.ofSeconds(6), Duration.ofSeconds(2), Duration.ofSeconds(4), null, Duration.ofSeconds(1), null);
 
     /** Where files are harmed, the final check reads the segments themselves. */
     private static final Retention KEEPING_SEGMENTS =
-            new Retention(null, Duration.ofSeconds(2), Duration.ofSeconds(1), null);
+            new Retention(null, Duration.ofSeconds(2), Duration.ofSeconds(1), null, Duration.ofSeconds(1), null);
+    /** So that a few files make parts, and parts of parts. */
+    private static final Summary.Shape TINY_PARTS = new Summary.Shape(2, 1, 2, 2);
 
     private final Simulation world;
     private final Job process;
@@ -48,18 +52,26 @@ final class Upkeeper {
             serve(owner);
         }
         try {
-            switch (world.random.nextInt(5)) {
+            switch (world.random.nextInt(world.compacts() ? 11 : 5)) {
                 case 0, 1 -> backfill();
                 case 2 -> expire();
                 case 3 -> lake.decisions(Simulation.TOPIC).emptyAllBut(world.operator == null ? 2 : 100);
-                default -> audit();
+                case 4 -> audit();
+                case 5, 6 -> merge(world.fault(4) ? () -> merge(() -> {}) : this::letOthersIn);
+                case 7, 8 -> new Summariser(lake, amendments, TINY_PARTS).write();
+                default -> trim();
             }
         } catch (FaultyStore.Crash | OutOfMemoryError crash) {
             world.count("upkeep crashed");
         } catch (ReplacedException e) {
             world.count("upkeep was replaced");
         } catch (CorruptLakeException e) {
-            world.closed(e);
+            // To work that was paused, history that was deleted meanwhile is missing. Its caller tries again.
+            if (!world.trimsHistory()
+                    || !e.fault().problem().equals("is missing")
+                    || !e.fault().path().matches(".*/(summaries|commits)/.*")) {
+                world.closed(e);
+            }
         } catch (IOException e) {
             // Its caller tries again.
         }
@@ -71,15 +83,29 @@ final class Upkeeper {
         backfill();
         expire();
         audit();
-        Chain<Manifest> manifests = lake.manifests(Simulation.TOPIC);
-        Coverage coverage = new Coverage(manifests).advanceTo(manifests.lastNumber());
-        Promises.check(7, coverage.fillableGaps(VIEW, 1).size() == 0, () -> "a gap stays");
-
-        remover.dropAll(Set.of());
+        Promises.check(7, Backfill.fillable(amendments.inventory(), VIEW, 1).size() == 0, () -> "a gap stays");
+        remover.dropAll();
         Promises.check(
                 5,
-                world.store.list("topics").stream().allMatch(file -> file.path().contains("/commits/")),
+                world.store.list("topics").stream().allMatch(file -> file.path().matches(".*/(commits|summaries)/.*")),
                 () -> "a file outlives its topic");
+    }
+
+    private void merge(FileMerger.Progress meanwhile) throws IOException {
+        MergePolicy policy = new MergePolicy(200 + world.random.nextInt(3000), Duration.ofSeconds(1), true);
+        Compactor.Round round = new Compactor(lake, amendments, world.clock)
+                .round(kind -> policy, amendments.last().nextOffsets(), RowFiles.FORMAT, meanwhile);
+        if (round.hadWork()) {
+            world.count(round.filesWritten() > 0 ? "files merged" : "merge was overtaken");
+        }
+    }
+
+    private void trim() throws IOException {
+        if (world.trimsHistory()
+                && new HistoryTrimmer(lake, Simulation.TOPIC)
+                        .trim(world.clock.instant().minusMillis(500), 2)) {
+            world.count(lake.manifests(Simulation.TOPIC).floor() > 0 ? "manifests deleted" : "decisions deleted");
+        }
     }
 
     private void serve(Job owner) {
@@ -97,7 +123,8 @@ final class Upkeeper {
                 1,
                 RowFiles.FORMAT,
                 RowFiles.FORMAT,
-                1 + world.random.nextInt(30));
+                1 + world.random.nextInt(30),
+                Duration.ofMillis(500));
         Backfill.Result result = new Backfill(lake, amendments, job, progress -> letOthersIn()).run();
         if (result.progress().committed() > 0) {
             world.count("backfill committed");
@@ -116,8 +143,7 @@ final class Upkeeper {
     }
 
     private void expire() throws IOException {
-        if (remover.expire(world.operator == null ? RETENTION : KEEPING_SEGMENTS, world.clock.instant(), Set.of())
-                > 0) {
+        if (remover.expire(world.operator == null ? RETENTION : KEEPING_SEGMENTS, world.clock.instant()) > 0) {
             world.count("files retired");
         }
     }

@@ -13,6 +13,7 @@ import io.weir.views.json.Tokens;
 import io.weir.views.spec.ColumnSpec;
 import io.weir.views.spec.ViewSpec;
 import io.weir.views.type.Table;
+import io.weir.views.vector.RowOrder;
 import io.weir.views.vector.RowVector;
 import io.weir.views.vector.Vector;
 import java.util.ArrayList;
@@ -67,6 +68,10 @@ public final class ViewRows {
     /** Throws {@link InvalidViewException} unless the view compiles. */
     public static void check(ViewSpec view) {
         new ViewRows(view, new JsonProjection()).clear();
+        InvalidViewException.blame(
+                null,
+                "sort_by",
+                () -> new RowOrder(view.table().columns(), view.table().sortBy()));
     }
 
     private static Selector explode(JsonPath path, JsonProjection payload) {

@@ -98,15 +98,15 @@ final class BinaryValues implements LeafValues {
     }
 
     @Override
-    public void setBounds(int[] rows, int count, Statistics statistics) {
+    public void setBounds(int[] rows, int from, int to, Statistics statistics) {
         if (type == Type.Scalar.JSON) {
             return;
         }
-        int min = rows[0];
-        int max = rows[0];
+        int min = rows[from];
+        int max = min;
         long minRank = rank(min);
         long maxRank = minRank;
-        for (int index = 1; index < count; index++) {
+        for (int index = from + 1; index < to; index++) {
             long rank = rank(rows[index]);
             if (rank <= minRank && compare(rows[index], min) < 0) {
                 min = rows[index];

@@ -1,7 +1,7 @@
 package io.weir.views.parquet;
 
 import com.github.luben.zstd.Zstd;
-import io.weir.lake.store.Store;
+import io.weir.lake.store.RangeReader;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.zip.CRC32;
@@ -25,7 +25,7 @@ final class ChunkPages implements PageReader {
     private final ByteArrayInputStream in;
     private final @Nullable DictionaryPage dictionary;
 
-    ChunkPages(Store store, String path, ColumnMetaData metadata) throws IOException {
+    ChunkPages(RangeReader store, String path, ColumnMetaData metadata) throws IOException {
         this.metadata = metadata;
         boolean hasDictionary = metadata.isSetDictionary_page_offset();
         this.bytes = store.read(

@@ -3,17 +3,22 @@ package io.weir.views.parquet;
 import io.weir.lake.segment.Compression;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.zip.CRC32;
+import org.apache.parquet.format.BoundaryOrder;
+import org.apache.parquet.format.ColumnIndex;
 import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.CompressionCodec;
 import org.apache.parquet.format.DataPageHeader;
 import org.apache.parquet.format.DictionaryPageHeader;
 import org.apache.parquet.format.Encoding;
+import org.apache.parquet.format.OffsetIndex;
 import org.apache.parquet.format.PageEncodingStats;
 import org.apache.parquet.format.PageHeader;
+import org.apache.parquet.format.PageLocation;
 import org.apache.parquet.format.PageType;
 import org.apache.parquet.format.Statistics;
 import org.apache.parquet.format.Util;
@@ -30,11 +35,16 @@ final class ColumnChunk {
     private final Compression compression;
     private final Statistics statistics = new Statistics().setNull_count(0);
     private final List<byte[]> pieces = new ArrayList<>();
+    /** From the chunk's start. */
+    private final List<PageLocation> pages = new ArrayList<>();
+
+    private final ColumnIndex bounds = new ColumnIndex().setBoundary_order(BoundaryOrder.UNORDERED);
     private long dictionaryBytes;
     private long bytes;
     private long uncompressedBytes;
     private long values;
-    private int dataPages;
+    private long rows;
+    private boolean everyPageBounded = true;
 
     ColumnChunk(LeafColumn leaf, Compression compression) {
         this.leaf = leaf;
@@ -59,14 +69,34 @@ final class ColumnChunk {
         dictionaryBytes = bytes;
     }
 
-    void addData(GrowableBuffer page, int count) throws IOException {
+    void addData(GrowableBuffer page, int count, int pageRows) throws IOException {
+        long start = bytes;
         add(
                 page,
                 new PageHeader()
                         .setType(PageType.DATA_PAGE)
                         .setData_page_header(new DataPageHeader(count, encoding(), Encoding.RLE, Encoding.RLE)));
         values += count;
-        dataPages++;
+        pages.add(new PageLocation(start, (int) (bytes - start), rows));
+        rows += pageRows;
+    }
+
+    /** Gives the last data page's statistics, for the page index. */
+    void describePage(Statistics page, boolean allNull) {
+        everyPageBounded &= allNull || page.isSetMin_value();
+        bounds.addToNull_pages(allNull);
+        bounds.addToNull_counts(page.getNull_count());
+        bounds.addToMin_values(ByteBuffer.wrap(page.isSetMin_value() ? page.getMin_value() : new byte[0]));
+        bounds.addToMax_values(ByteBuffer.wrap(page.isSetMin_value() ? page.getMax_value() : new byte[0]));
+    }
+
+    /** For the chunk at this position of its file. */
+    PageIndex index(long position) throws IOException {
+        GrowableBuffer encoded = new GrowableBuffer();
+        if (everyPageBounded && bounds.getNull_pagesSize() == pages.size()) {
+            Util.writeColumnIndex(bounds, encoded);
+        }
+        return PageIndex.of(encoded.copy(), new OffsetIndex(pages), position);
     }
 
     /** Writes the pages, which start at this position of their file, and returns what the footer says of them. */
@@ -88,7 +118,7 @@ final class ColumnChunk {
             metadata.setDictionary_page_offset(position).addToEncodings(Encoding.RLE_DICTIONARY);
             metadata.addToEncoding_stats(new PageEncodingStats(PageType.DICTIONARY_PAGE, Encoding.PLAIN, 1));
         }
-        metadata.addToEncoding_stats(new PageEncodingStats(PageType.DATA_PAGE, encoding(), dataPages));
+        metadata.addToEncoding_stats(new PageEncodingStats(PageType.DATA_PAGE, encoding(), pages.size()));
         return metadata;
     }
 

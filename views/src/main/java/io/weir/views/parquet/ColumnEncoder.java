@@ -6,9 +6,14 @@ import io.weir.views.vector.ListVector;
 import io.weir.views.vector.RowVector;
 import io.weir.views.vector.Vector;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.parquet.format.Statistics;
 
 /** Turns vectors into column chunks. All the files of a thread share one, so an open file costs no encoder. */
 final class ColumnEncoder {
+    private static final int INDEXED_PAGE_ROWS = 20_000;
+
     private final Compression compression = new Compression();
     private final Dictionary dictionary = new Dictionary();
     private final GrowableBuffer page = new GrowableBuffer();
@@ -21,7 +26,16 @@ final class ColumnEncoder {
         return compression;
     }
 
-    ColumnChunk encode(LeafColumn leaf, RowVector rows) throws IOException {
+    /** A chunk for each leaf. */
+    List<ColumnChunk> encode(List<LeafColumn> leaves, RowVector rows, boolean indexed) throws IOException {
+        List<ColumnChunk> chunks = new ArrayList<>();
+        for (LeafColumn leaf : leaves) {
+            chunks.add(encode(leaf, rows, indexed));
+        }
+        return chunks;
+    }
+
+    private ColumnChunk encode(LeafColumn leaf, RowVector rows, boolean indexed) throws IOException {
         Vector[] vectors = leaf.vectors(rows);
         Vector vector = vectors[vectors.length - 1];
         LeafValues values = LeafValues.of(leaf, vector);
@@ -30,18 +44,19 @@ final class ColumnEncoder {
 
         boolean byDictionary = leaf.type() != Type.Scalar.BOOLEAN && dictionary.build(values, present, count);
         if (byDictionary) {
-            values.setBounds(dictionary.entries(), dictionary.size(), chunk.statistics());
+            values.setBounds(dictionary.entries(), 0, dictionary.size(), chunk.statistics());
             page.clear();
             values.writePlain(dictionary.entries(), 0, dictionary.size(), page);
             chunk.addDictionary(page, dictionary.size());
         } else if (count > 0) {
-            values.setBounds(present, count, chunk.statistics());
+            values.setBounds(present, 0, count, chunk.statistics());
         }
 
         int written = 0;
         long nulls = 0;
         for (int from = 0; from < rows.size(); ) {
-            int to = pageEnd(vectors, values, from, rows.size());
+            int to = pageEnd(
+                    vectors, values, from, indexed ? Math.min(rows.size(), from + INDEXED_PAGE_ROWS) : rows.size());
             Levels levels = new Levels(leaf, vectors, from, to, count < vector.size());
             int end = written + levels.defined();
             if (end > count) {
@@ -54,7 +69,14 @@ final class ColumnEncoder {
             } else {
                 values.writePlain(present, written, end, page);
             }
-            chunk.addData(page, levels.count());
+            chunk.addData(page, levels.count(), to - from);
+            if (indexed) {
+                Statistics ofPage = new Statistics().setNull_count(levels.count() - levels.defined());
+                if (end > written) {
+                    values.setBounds(present, written, end, ofPage);
+                }
+                chunk.describePage(ofPage, end == written);
+            }
             nulls += levels.count() - levels.defined();
             written = end;
             from = to;

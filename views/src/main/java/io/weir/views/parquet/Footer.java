@@ -1,14 +1,16 @@
 package io.weir.views.parquet;
 
 import io.weir.lake.error.CorruptLakeException;
-import io.weir.lake.store.Store;
+import io.weir.lake.store.RangeReader;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.List;
 import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.format.Util;
 
 /** Reads the footer of a Parquet file, mostly with one request. */
@@ -18,8 +20,17 @@ public final class Footer {
 
     private Footer() {}
 
+    /** The footer as it would be if the file had only these of its row groups. */
+    public static FileMetaData with(FileMetaData footer, List<RowGroup> groups) {
+        return new FileMetaData(
+                footer.getVersion(),
+                footer.getSchema(),
+                groups.stream().mapToLong(RowGroup::getNum_rows).sum(),
+                groups);
+    }
+
     /** {@code fileBytes} is the size that the manifest gives. */
-    public static FileMetaData read(Store store, String path, long fileBytes) throws IOException {
+    public static FileMetaData read(RangeReader store, String path, long fileBytes) throws IOException {
         int tailBytes = (int) Math.min(fileBytes, FIRST_READ_BYTES);
         byte[] tail = store.read(path, fileBytes - tailBytes, tailBytes);
         int trailer = tailBytes - TRAILER_BYTES;

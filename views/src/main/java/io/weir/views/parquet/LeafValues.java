@@ -26,8 +26,8 @@ sealed interface LeafValues permits NumberValues, BinaryValues {
     /** Writes {@code rows[from]} up to {@code rows[to - 1]} in the plain encoding. */
     void writePlain(int[] rows, int from, int to, GrowableBuffer out);
 
-    /** Sets bounds for the first {@code count} rows, at least one, where the type has useful ones. */
-    void setBounds(int[] rows, int count, Statistics statistics);
+    /** Sets bounds for {@code rows[from]} up to {@code rows[to - 1]}, at least one, where the type has useful ones. */
+    void setBounds(int[] rows, int from, int to, Statistics statistics);
 
     /** Spreads every bit of the input over the high bits of the result. */
     static long mix(long value) {

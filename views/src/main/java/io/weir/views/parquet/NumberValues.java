@@ -52,11 +52,11 @@ final class NumberValues implements LeafValues {
     }
 
     @Override
-    public void setBounds(int[] rows, int count, Statistics statistics) {
+    public void setBounds(int[] rows, int from, int to, Statistics statistics) {
         if (vector instanceof LongVector longs) {
             long min = Long.MAX_VALUE;
             long max = Long.MIN_VALUE;
-            for (int index = 0; index < count; index++) {
+            for (int index = from; index < to; index++) {
                 min = Math.min(min, longs.get(rows[index]));
                 max = Math.max(max, longs.get(rows[index]));
             }
@@ -66,7 +66,7 @@ final class NumberValues implements LeafValues {
         DoubleVector doubles = (DoubleVector) vector;
         double min = Double.POSITIVE_INFINITY;
         double max = Double.NEGATIVE_INFINITY;
-        for (int index = 0; index < count; index++) {
+        for (int index = from; index < to; index++) {
             min = Math.min(min, doubles.get(rows[index]));
             max = Math.max(max, doubles.get(rows[index]));
         }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.segment.StagedFile;
+import io.weir.lake.segment.StagedOutput;
 import io.weir.lake.segment.Staging;
 import java.io.Closeable;
 import java.io.IOException;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One file being written. It is staged only when its first row group is ready. */
 final class OpenFile<R extends PendingRows> implements Closeable {
-    private static final int GROUP_ROWS = 120_000;
+    static final int GROUP_ROWS = 120_000;
     private static final long GROUP_HEAP_BYTES = 64L << 20;
 
     /** So few rows that take so much gain nothing by waiting, and each growth of their vector would copy them all. */
@@ -27,6 +28,7 @@ final class OpenFile<R extends PendingRows> implements Closeable {
     private final WriteMemory memory;
     private final ByteCount writerBytes;
     private @Nullable R rows;
+    private @Nullable StagedOutput output;
     private @Nullable ParquetFile file;
     private @Nullable Exception failure;
     private long heapBytes;
@@ -74,11 +76,13 @@ final class OpenFile<R extends PendingRows> implements Closeable {
         }
         try {
             int count = pending.count();
-            List<ColumnChunk> chunks = pending.encode(memory.encoder());
+            boolean indexed = ParquetFile.isLarge(count, pending.heapBytes());
+            List<ColumnChunk> chunks = pending.encode(memory.encoder(), indexed);
             if (file == null) {
-                file = new ParquetFile(schema, staging.create());
+                output = staging.create();
+                file = new ParquetFile(schema, output);
             }
-            file.addRowGroup(chunks, count);
+            file.addRowGroup(chunks, count, indexed);
         } catch (IOException | RuntimeException e) {
             failure = e;
         }
@@ -97,7 +101,8 @@ final class OpenFile<R extends PendingRows> implements Closeable {
             throws IOException {
         flushForReuse();
         throwIfFailed();
-        return requireNonNull(file).finish(kind, view, version, path);
+        long written = requireNonNull(file).finish().getNum_rows();
+        return requireNonNull(output).finish(kind, view, version, path, written);
     }
 
     @Override
@@ -105,8 +110,8 @@ final class OpenFile<R extends PendingRows> implements Closeable {
         rows = null;
         account(0);
         memory.unregister(this);
-        if (file != null) {
-            file.close();
+        if (output != null) {
+            output.close();
         }
     }
 

@@ -3,7 +3,7 @@ package io.weir.views.parquet;
 import static java.util.Objects.requireNonNull;
 
 import io.weir.lake.error.CorruptLakeException;
-import io.weir.lake.store.Store;
+import io.weir.lake.store.RangeReader;
 import io.weir.views.type.Field;
 import io.weir.views.vector.RowVector;
 import java.io.IOException;
@@ -23,11 +23,11 @@ import org.jspecify.annotations.Nullable;
  * Reads some columns of a file that this package wrote. It fetches no others, and holds one compressed row group at a
  * time. A column that was added after the file was written is NULL.
  */
-public final class ParquetReader {
+public final class ParquetReader implements RowReader {
     private static final int RUN_ROWS = 1024;
     private static final long RUN_BYTES = 8 << 20;
 
-    private final Store store;
+    private final RangeReader store;
     private final String path;
     private final RowVector rows;
     private final MessageType projection;
@@ -36,11 +36,11 @@ public final class ParquetReader {
     private @Nullable RecordReader<RowVector> records;
     private long leftInGroup;
 
-    public ParquetReader(Store store, String path, long fileBytes, List<Field> columns) throws IOException {
+    public ParquetReader(RangeReader store, String path, long fileBytes, List<Field> columns) throws IOException {
         this(store, path, Footer.read(store, path, fileBytes), columns);
     }
 
-    public ParquetReader(Store store, String path, FileMetaData footer, List<Field> columns) {
+    public ParquetReader(RangeReader store, String path, FileMetaData footer, List<Field> columns) {
         this.store = store;
         this.path = path;
         this.rows = new RowVector(columns);
@@ -50,7 +50,7 @@ public final class ParquetReader {
         this.groups = footer.getRow_groups().iterator();
     }
 
-    /** The next few rows, and none at the file's end. The next call reuses the vector. */
+    @Override
     public RowVector next() throws IOException {
         rows.truncate(0);
         try {

@@ -14,5 +14,5 @@ interface PendingRows {
     long heapBytes();
 
     /** A chunk for each leaf. Only {@link #vector} is of use afterwards. */
-    List<ColumnChunk> encode(ColumnEncoder encoder) throws IOException;
+    List<ColumnChunk> encode(ColumnEncoder encoder, boolean indexed) throws IOException;
 }

@@ -2,6 +2,7 @@ package io.weir.views.parquet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.message.BatchReader;
@@ -21,21 +22,22 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a raw Parquet file back into the messages that it was written from. */
+/** Turns the rows of some offsets in a raw Parquet file back into their messages. */
 public final class RawReader implements BatchReader {
-    private static final Set<String> WANTED = Set.of("_offset", "_ingested_at", "_key", "_headers", "payload");
+    private static final Set<String> WANTED =
+            Set.of("_partition", "_offset", "_ingested_at", "_key", "_headers", "payload");
     private static final List<Field> COLUMNS = RawWriter.COLUMNS.stream()
             .filter(column -> WANTED.contains(column.name()))
             .toList();
 
-    private final ParquetReader file;
+    private final RowReader file;
     private final int partition;
     private @Nullable RowVector rows;
     private int row;
 
-    public RawReader(Store store, String path, long bytes, int partition) throws IOException {
-        this.file = new ParquetReader(store, path, bytes, COLUMNS);
-        this.partition = partition;
+    public RawReader(Store store, String path, long bytes, SegmentRange range) throws IOException {
+        this.file = new OffsetFilter(store, path, bytes, COLUMNS, List.of(range));
+        this.partition = range.partition();
     }
 
     @Override
@@ -47,11 +49,11 @@ public final class RawReader implements BatchReader {
         if (rows.size() == 0) {
             return null;
         }
-        LongVector offsets = (LongVector) rows.field(0);
-        LongVector times = (LongVector) rows.field(1);
-        BytesVector keys = (BytesVector) rows.field(2);
-        ListVector headers = (ListVector) rows.field(3);
-        BytesVector payloads = (BytesVector) rows.field(4);
+        LongVector offsets = (LongVector) rows.field(1);
+        LongVector times = (LongVector) rows.field(2);
+        BytesVector keys = (BytesVector) rows.field(3);
+        ListVector headers = (ListVector) rows.field(4);
+        BytesVector payloads = (BytesVector) rows.field(5);
 
         ByteArrayOutputStream frames = new ByteArrayOutputStream();
         MessageSlices message = new MessageSlices();

@@ -10,7 +10,6 @@ import io.weir.views.vector.RowVector;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.ArrayList;
 import java.util.List;
 
 /** Messages on their way into a row group. Payloads skip the vectors: each is copied once, straight into its page. */
@@ -120,12 +119,9 @@ final class RawRows implements PendingRows {
     }
 
     @Override
-    public List<ColumnChunk> encode(ColumnEncoder encoder) throws IOException {
+    public List<ColumnChunk> encode(ColumnEncoder encoder, boolean indexed) throws IOException {
         endPage();
-        List<ColumnChunk> chunks = new ArrayList<>();
-        for (LeafColumn leaf : envelopeLeaves) {
-            chunks.add(encoder.encode(leaf, envelopes));
-        }
+        List<ColumnChunk> chunks = encoder.encode(envelopeLeaves, envelopes, indexed);
         chunks.add(payloads);
         return chunks;
     }
@@ -149,7 +145,7 @@ final class RawRows implements PendingRows {
 
     private void endPage() throws IOException {
         if (pageRows > 0) {
-            payloads.addData(page, pageRows);
+            payloads.addData(page, pageRows, pageRows);
             page.clear();
             pageRows = 0;
         }

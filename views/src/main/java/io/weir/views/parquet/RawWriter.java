@@ -2,6 +2,7 @@ package io.weir.views.parquet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.Batch;
@@ -20,16 +21,18 @@ import java.util.List;
 /** Writes the messages of one segment as they were published, in a Parquet file for each day of ingest. */
 public final class RawWriter implements Closeable {
     /** The table's folder, from the topic's folder. */
-    public static final String FOLDER = "raw";
+    public static final String FOLDER = Layout.RAW;
 
     /** The partition folders are {@code dt=<day of _ingested_at in UTC>}. */
     public static final String DAY = "dt";
+
+    static final Field KEY = new Field(4, "_key", Type.Scalar.BYTES, false);
 
     public static final List<Field> COLUMNS = List.of(
             Table.PARTITION,
             Table.OFFSET,
             Table.INGESTED_AT,
-            new Field(4, "_key", Type.Scalar.BYTES, false),
+            KEY,
             new Field(
                     5,
                     "_headers",

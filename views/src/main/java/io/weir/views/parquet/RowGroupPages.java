@@ -2,7 +2,7 @@ package io.weir.views.parquet;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weir.lake.store.Store;
+import io.weir.lake.store.RangeReader;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -20,7 +20,7 @@ public final class RowGroupPages implements PageReadStore {
     private final long rows;
     private long uncompressedBytes;
 
-    public RowGroupPages(Store store, String path, RowGroup group, MessageType projection) throws IOException {
+    public RowGroupPages(RangeReader store, String path, RowGroup group, MessageType projection) throws IOException {
         this.rows = group.getNum_rows();
         for (org.apache.parquet.format.ColumnChunk chunk : group.getColumns()) {
             ColumnMetaData metadata = chunk.getMeta_data();

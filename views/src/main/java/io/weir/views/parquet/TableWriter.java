@@ -8,7 +8,6 @@ import io.weir.views.type.Field;
 import io.weir.views.vector.RowVector;
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -94,13 +93,8 @@ public final class TableWriter implements Closeable {
         }
 
         @Override
-        public List<ColumnChunk> encode(ColumnEncoder encoder) throws IOException {
-            List<ColumnChunk> chunks = new ArrayList<>();
-            for (LeafColumn leaf : schema.leaves()) {
-                chunks.add(encoder.encode(leaf, vector));
-            }
-
-            return chunks;
+        public List<ColumnChunk> encode(ColumnEncoder encoder, boolean indexed) throws IOException {
+            return encoder.encode(schema.leaves(), vector, indexed);
         }
     }
 }

@@ -6,6 +6,7 @@ import io.weir.views.type.PartitionField;
 import io.weir.views.type.Table;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param active whether new messages go to it
  * @param optionalIds {@code not null} fields that earlier files lack, and that the table so has as nullable
+ * @param sortBy the columns by which merged files are sorted, if they are
  */
 public record ViewSpec(
         String name,
@@ -26,7 +28,8 @@ public record ViewSpec(
         List<ColumnSpec> columns,
         @Nullable String where,
         List<String> partitionBy,
-        List<Integer> optionalIds) {
+        List<Integer> optionalIds,
+        @Nullable List<String> sortBy) {
     /** The name of the view that a schema gives. */
     public static final String RECORDS = "records";
 
@@ -45,7 +48,8 @@ public record ViewSpec(
                         columns,
                         null,
                         List.of(),
-                        List.of())
+                        List.of(),
+                        null)
                 .numbered();
     }
 
@@ -77,17 +81,18 @@ public record ViewSpec(
                 name,
                 version,
                 Stream.concat(own, addedColumns().stream()).toList(),
-                partitionBy.stream().map(PartitionField::parse).toList());
+                partitionBy.stream().map(PartitionField::parse).toList(),
+                Objects.requireNonNullElse(sortBy, List.of()));
     }
 
     ViewSpec withColumns(List<ColumnSpec> newColumns, List<Integer> newOptionalIds) {
         return new ViewSpec(
-                name, version, origin, active, policy, explode, newColumns, where, partitionBy, newOptionalIds);
+                name, version, origin, active, policy, explode, newColumns, where, partitionBy, newOptionalIds, sortBy);
     }
 
     ViewSpec withActive(boolean nowActive) {
         return new ViewSpec(
-                name, version, origin, nowActive, policy, explode, columns, where, partitionBy, optionalIds);
+                name, version, origin, nowActive, policy, explode, columns, where, partitionBy, optionalIds, sortBy);
     }
 
     /** Where a view comes from. */

@@ -6,8 +6,10 @@ import java.util.List;
  * The shape of one version of a view, as its Parquet files have it.
  *
  * @param columns all of them, {@code _partition}, {@code _offset} and {@code _ingested_at} included
+ * @param sortBy the columns by which merged files are sorted
  */
-public record Table(String view, int version, List<Field> columns, List<PartitionField> partitioning) {
+public record Table(
+        String view, int version, List<Field> columns, List<PartitionField> partitioning, List<String> sortBy) {
     public static final Field PARTITION = new Field(1, "_partition", Type.Scalar.INT, true);
     public static final Field OFFSET = new Field(2, "_offset", Type.Scalar.LONG, true);
     public static final Field INGESTED_AT = new Field(3, "_ingested_at", Type.Scalar.TIMESTAMP, true);

@@ -4,6 +4,7 @@ import io.weir.sql.table.LakeTable;
 import io.weir.views.type.Field;
 import io.weir.views.type.Type;
 import java.math.BigDecimal;
+import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -27,10 +28,10 @@ import org.apache.iceberg.expressions.Expression.Operation;
 import org.apache.iceberg.expressions.Expressions;
 
 /**
- * Finds in a query's filter what it says about the columns that a table is partitioned by. The result holds for every
+ * Finds in a query's filter what it says about single columns. The result holds for every
  * row that the filter keeps: whatever is not understood becomes TRUE.
  */
-record PartitionFilters(LakeTable table, ZoneId sessionZone) {
+record ColumnFilters(LakeTable table, ZoneId sessionZone) {
     private static final Expression UNKNOWN = Expressions.alwaysTrue();
     private static final Map<FunctionDefinition, Operation> COMPARISONS = Map.of(
             BuiltInFunctionDefinitions.EQUALS, Operation.EQ,
@@ -106,9 +107,27 @@ record PartitionFilters(LakeTable table, ZoneId sessionZone) {
     }
 
     private Expression compare(Field column, Operation operation, ValueLiteralExpression literal) {
+        if (column.type() == Type.Scalar.FLOAT || column.type() == Type.Scalar.DOUBLE) {
+            return literal.getValueAs(Object.class).orElse(null) instanceof Number number
+                            && Float.isFinite(number.floatValue())
+                    ? compareRoughly(column.name(), operation, number.floatValue())
+                    : UNKNOWN;
+        }
         return value(column.type(), literal)
                 .<Expression>map(value -> Expressions.predicate(operation, column.name(), value))
                 .orElse(UNKNOWN);
+    }
+
+    /** With room for however Flink rounds the literal. */
+    private static Expression compareRoughly(String column, Operation operation, float value) {
+        return switch (operation) {
+            case GT, GT_EQ -> Expressions.greaterThanOrEqual(column, Math.nextDown(value));
+            case LT, LT_EQ -> Expressions.lessThanOrEqual(column, Math.nextUp(value));
+            case EQ ->
+                Expressions.and(
+                        compareRoughly(column, Operation.GT, value), compareRoughly(column, Operation.LT, value));
+            default -> UNKNOWN;
+        };
     }
 
     /** Where clocks go back across midnight a day begins twice, so each bound takes the wider reading. */
@@ -133,8 +152,9 @@ record PartitionFilters(LakeTable table, ZoneId sessionZone) {
 
     private Optional<Field> column(ResolvedExpression expression) {
         return expression instanceof FieldReferenceExpression reference
-                        && table.partitioning().stream()
-                                .anyMatch(level -> level.column().equals(reference.getName()))
+                        && table.columns().stream()
+                                .anyMatch(column -> column.name().equals(reference.getName())
+                                        && column.parts().isEmpty())
                 ? Optional.of(table.column(reference.getName()))
                 : Optional.empty();
     }
@@ -165,6 +185,9 @@ record PartitionFilters(LakeTable table, ZoneId sessionZone) {
                 && value instanceof Instant time
                 && time.equals(time.truncatedTo(ChronoUnit.MICROS))) {
             return Optional.of(micros(time));
+        }
+        if (type == Type.Scalar.BYTES && value instanceof byte[] bytes) {
+            return Optional.of(ByteBuffer.wrap(bytes));
         }
         boolean same = (type == Type.Scalar.STRING && value instanceof String)
                 || (type == Type.Scalar.BOOLEAN && value instanceof Boolean);

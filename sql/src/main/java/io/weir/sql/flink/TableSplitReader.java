@@ -1,0 +1,163 @@
+package io.weir.sql.flink;
+
+import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.inventory.InventoryTracker;
+import io.weir.lake.inventory.KeptFile;
+import io.weir.lake.layout.Layout;
+import io.weir.lake.manifest.OffsetSet;
+import io.weir.lake.store.Store;
+import io.weir.sql.read.RecordBatchReader;
+import io.weir.sql.read.RowBatchReader;
+import io.weir.sql.table.LakeTable;
+import io.weir.sql.table.TableFile;
+import io.weir.views.parquet.Footer;
+import io.weir.views.parquet.OffsetFilter;
+import io.weir.views.parquet.RowReader;
+import io.weir.views.parquet.RowSorter;
+import io.weir.views.type.Field;
+import io.weir.views.vector.RowOrder;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BiPredicate;
+import java.util.stream.Stream;
+import org.apache.flink.table.data.RowData;
+import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.RowGroup;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads one split from where it stands. A position counts the rows of row groups that a filter passes over too. When the file is
+ * gone, it goes on from the same position in the file that has its rows now.
+ */
+final class TableSplitReader implements Closeable {
+    private static final int SORT_BYTES = 32 << 20;
+
+    private final Store store;
+    private final ScanSpec scan;
+    private final InventoryTracker inventories;
+    private final BiPredicate<FileMetaData, RowGroup> mayMatch;
+    private final TableSplit.Rows rows;
+    private TableFile file;
+    private @Nullable List<String> fileOrder;
+    private @Nullable FileMetaData footer;
+    private Iterator<RowGroup> groups = Collections.emptyIterator();
+    private @Nullable RowBatchReader batches;
+    private @Nullable RowSorter sorter;
+    private long read;
+    private long done;
+
+    TableSplitReader(
+            Store store,
+            ScanSpec scan,
+            InventoryTracker inventories,
+            BiPredicate<FileMetaData, RowGroup> mayMatch,
+            TableSplit split) {
+        this.store = store;
+        this.scan = scan;
+        this.inventories = inventories;
+        this.mayMatch = mayMatch;
+        this.rows = split.rows();
+        this.file = new TableFile(rows.path(), 0, split.fileSize());
+        this.fileOrder = rows.sortBy();
+        this.done = split.rowsDone();
+    }
+
+    /** The position after the rows that {@link #next} has given. */
+    long position() {
+        return done;
+    }
+
+    /** None at the end. */
+    List<RowData> next() throws IOException {
+        while (true) {
+            try {
+                List<RowData> batch = nextOfFile();
+                int skipped = (int) Math.min(batch.size(), Math.max(0, done - read));
+                read += batch.size();
+                if (batch.isEmpty() || skipped < batch.size()) {
+                    done = Math.max(done, read);
+                    return batch.subList(skipped, batch.size());
+                }
+            } catch (NoSuchFileException e) {
+                moveToSuccessor();
+            }
+        }
+    }
+
+    private List<RowData> nextOfFile() throws IOException {
+        String path = scan.table().lakePath(file.path());
+        if (!rows.whole() || !file.path().equals(rows.path())) {
+            batches = batches == null ? openFiltered(path) : batches;
+            return batches.next();
+        }
+        if (footer == null) {
+            footer = Footer.read(store, path, file.bytes());
+            groups = footer.getRow_groups().iterator();
+        }
+        List<RowData> batch = batches == null ? List.of() : batches.next();
+        while (batch.isEmpty() && groups.hasNext()) {
+            RowGroup group = groups.next();
+            if (read + group.getNum_rows() <= done || !mayMatch.test(footer, group)) {
+                read += group.getNum_rows();
+            } else {
+                batches = RowBatchReader.open(store, path, Footer.with(footer, List.of(group)), scan.columns());
+                batch = batches.next();
+            }
+        }
+        return batch;
+    }
+
+    private RowBatchReader openFiltered(String path) throws IOException {
+        List<String> order = rows.sortBy();
+        List<Field> columns = Stream.concat(
+                        scan.columns().stream(),
+                        RowOrder.keys(scan.table().columns(), Objects.requireNonNullElse(order, List.of())).stream())
+                .distinct()
+                .toList();
+        RowReader filtered = new OffsetFilter(store, path, file.bytes(), columns, rows.offsets());
+        if (order == null || order.equals(fileOrder)) {
+            return new RecordBatchReader(filtered, scan.columns());
+        }
+        sorter = new RowSorter(columns, order, SORT_BYTES);
+        sorter.addAll(filtered);
+        return new RecordBatchReader(sorter.sorted(), scan.columns());
+    }
+
+    private void moveToSuccessor() throws IOException {
+        LakeTable table = scan.table();
+        OffsetSet offsets = OffsetSet.of(rows.offsets());
+        KeptFile successor =
+                inventories
+                        .latest()
+                        .list(files -> files.liveIn(table.folder()) && offsets.overlapsAny(files.offsets()))
+                        .stream()
+                        .filter(other -> other.folder().equals(Layout.folderOf(rows.path()))
+                                && !other.path().equals(file.path()))
+                        .findAny()
+                        .orElseThrow(() -> new CorruptLakeException(
+                                table.lakePath(file.path()),
+                                "is missing: it was retired after the query began, or it is lost"));
+        if (rows.sortBy() == null && successor.sortBy() != null && done > 0) {
+            throw new CorruptLakeException(
+                    table.lakePath(rows.path()),
+                    "is gone, and its rows have been sorted since the query read some of them; start the query anew");
+        }
+        close();
+        file = TableFile.of(successor);
+        fileOrder = successor.merged() ? successor.sortBy() : List.of();
+        batches = null;
+        read = 0;
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (sorter != null) {
+            sorter.close();
+        }
+    }
+}

@@ -1,0 +1,158 @@
+package io.weir.views.parquet;
+
+import io.weir.lake.inventory.KeptFile;
+import io.weir.lake.manifest.Artifact;
+import io.weir.lake.segment.MergeWriter;
+import io.weir.lake.segment.StagedFile;
+import io.weir.lake.segment.StagedOutput;
+import io.weir.lake.segment.Staging;
+import io.weir.lake.store.RangeReader;
+import io.weir.views.type.Field;
+import io.weir.views.vector.BytesVector;
+import io.weir.views.vector.RowVector;
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.parquet.format.ColumnMetaData;
+import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.RowGroup;
+import org.apache.parquet.format.SchemaElement;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Joins files of a table, under its latest columns. Small row groups are gathered and encoded again, and large ones are copied
+ * as they are, which keeps merging cheap under load. A sorted table's rows are all encoded again.
+ */
+public final class ParquetMergeWriter implements MergeWriter {
+    private static final long GROUP_HEAP_BYTES = 64 << 20;
+
+    private final List<Field> columns;
+    private final ParquetSchema schema;
+    private final KeptFile like;
+    private final @Nullable List<String> sortBy;
+    private final @Nullable RowSorter sorter;
+    private final long groupBytes;
+    /** Of raw messages' key, both among the columns and among the leaves; else -1. */
+    private final int key;
+
+    private final ColumnEncoder encoder = new ColumnEncoder();
+    private final StagedOutput output;
+    private final ParquetFile file;
+    private RowVector pending;
+
+    public ParquetMergeWriter(
+            List<Field> columns, KeptFile like, @Nullable List<String> sortBy, long memoryBytes, Staging staging)
+            throws IOException {
+        this.columns = columns;
+        this.schema = new ParquetSchema(columns);
+        this.like = like;
+        this.sortBy = sortBy;
+        this.sorter = sortBy == null ? null : new RowSorter(columns, sortBy, memoryBytes / 2);
+        // A vector doubles as it grows.
+        this.groupBytes = Math.min(GROUP_HEAP_BYTES, memoryBytes / (sortBy == null ? 2 : 4));
+        this.key = like.kind() == Artifact.Kind.RAW ? columns.indexOf(RawWriter.KEY) : -1;
+        this.pending = new RowVector(columns);
+        this.output = staging.create();
+        this.file = new ParquetFile(schema, output);
+    }
+
+    @Override
+    public long append(RangeReader source, String path, long bytes) throws IOException {
+        FileMetaData footer = Footer.read(source, path, bytes);
+        boolean sameSchema = footer.getSchema().equals(schema.elements());
+        if (!sameSchema && !fieldIds(schema.elements()).containsAll(fieldIds(footer.getSchema()))) {
+            throw new IOException(path + " has a column that its table's definition lacks");
+        }
+        if (sorter != null) {
+            return sorter.addAll(new ParquetReader(source, path, footer, columns));
+        }
+        long rows = 0;
+        for (RowGroup group : footer.getRow_groups()) {
+            FileMetaData alone = Footer.with(footer, List.of(group));
+            if (sameSchema
+                    && group.getColumns().get(0).isSetOffset_index_offset()
+                    && ParquetFile.isLarge(group.getNum_rows(), group.getTotal_byte_size())) {
+                copy(source, path, alone);
+                rows += group.getNum_rows();
+            } else {
+                rows += add(new ParquetReader(source, path, alone, columns));
+            }
+        }
+        return rows;
+    }
+
+    private static Set<Integer> fieldIds(List<SchemaElement> elements) {
+        return elements.stream().map(SchemaElement::getField_id).collect(Collectors.toSet());
+    }
+
+    private void copy(RangeReader source, String path, FileMetaData alone) throws IOException {
+        flush();
+        RowGroup group = alone.getRow_groups().get(0);
+        file.copyRowGroup(source, path, group);
+        if (key < 0) {
+            return;
+        }
+        ColumnMetaData keys = group.getColumns().get(key).getMeta_data();
+        if (keys.isSetBloom_filter_offset()) {
+            file.addBloomFilter(key, source.read(path, keys.getBloom_filter_offset(), keys.getBloom_filter_length()));
+            return;
+        }
+        BloomFilterBuilder filter = new BloomFilterBuilder();
+        RowReader reader = new ParquetReader(source, path, alone, List.of(RawWriter.KEY));
+        for (RowVector rows = reader.next(); rows.size() > 0; rows = reader.next()) {
+            filter.add((BytesVector) rows.field(0));
+        }
+        file.addBloomFilter(key, filter.build());
+    }
+
+    private long add(RowReader reader) throws IOException {
+        long count = 0;
+        for (RowVector rows = reader.next(); rows.size() > 0; rows = reader.next()) {
+            pending.addRange(rows, 0, rows.size());
+            count += rows.size();
+            if (pending.size() >= OpenFile.GROUP_ROWS || pending.heapBytes() >= groupBytes) {
+                flush();
+            }
+        }
+        return count;
+    }
+
+    private void flush() throws IOException {
+        if (pending.size() > 0) {
+            file.addRowGroup(encoder.encode(schema.leaves(), pending, true), pending.size(), true);
+            if (key >= 0) {
+                file.addBloomFilter(
+                        key,
+                        new BloomFilterBuilder()
+                                .add((BytesVector) pending.field(key))
+                                .build());
+            }
+            pending = new RowVector(columns);
+        }
+    }
+
+    @Override
+    public @Nullable List<String> sortBy() {
+        return sortBy;
+    }
+
+    @Override
+    public StagedFile finish() throws IOException {
+        if (sorter != null) {
+            add(sorter.sorted());
+        }
+        flush();
+        long rows = file.finish().getNum_rows();
+        return output.finish(like.kind(), like.view(), like.version(), MergeWriter.newPath(like), rows);
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (output) {
+            if (sorter != null) {
+                sorter.close();
+            }
+        }
+    }
+}
