@@ -15,7 +15,7 @@ import time
 import traceback
 from pathlib import Path
 
-from harness import cost, latency, loops, scale
+from harness import compaction, cost, history, latency, loops, scale
 from harness.figures import HEADING
 from harness.workspace import BENCH, FULL, ROOT, TINY, Workspace
 
@@ -34,6 +34,8 @@ PARTS = {
     "s3": latency.on_s3,
     "topics": scale.topics,
     "spread": scale.spread,
+    "compaction": compaction.compaction,
+    "history": history.history,
 }
 
 

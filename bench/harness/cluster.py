@@ -1,8 +1,10 @@
 """Runs parts of deploy/local-cluster."""
 
+import json
 import os
 import shutil
 import subprocess
+import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,10 +17,11 @@ class Cluster:
     def __init__(self, folder: Path) -> None:
         self.folder = folder / "cluster"
         self.s3_port = free_port()
+        self.rest_port = free_port()
         self.environment = {
             **os.environ,
             "WEIR_CLUSTER_DIR": str(self.folder),
-            "WEIR_CLUSTER_PORTS": f"{self.s3_port} {free_port()} {free_port()}",
+            "WEIR_CLUSTER_PORTS": f"{self.s3_port} {self.rest_port} {free_port()}",
             "WEIR_CLUSTER_HEAP": "1g",
         }
 
@@ -28,6 +31,10 @@ class Cluster:
 
     def pid(self, part: str) -> int:
         return int((self.folder / part / "pid").read_text())
+
+    def last_job_seconds(self) -> float:
+        with urllib.request.urlopen(f"http://127.0.0.1:{self.rest_port}/jobs/overview") as answer:
+            return float(max(json.load(answer)["jobs"], key=lambda job: job["start-time"])["duration"]) / 1000
 
     def add_parquet(self) -> None:
         """A stock Flink has no Parquet format, which needs Hadoop in lib/ too."""

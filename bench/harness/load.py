@@ -16,6 +16,7 @@ from harness.workspace import Workspace, java
 class Server:
     pid: int
     address: str
+    http: str = ""
     # All that it was sent.
     messages: int = 0
 

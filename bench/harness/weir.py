@@ -16,6 +16,7 @@ from harness.turns import Reading, take
 from harness.workspace import BENCH, ROOT, Workspace, require_rows
 
 CONFIG = (BENCH / "weir.yaml").read_text()
+WITHOUT_COMPACTION = CONFIG + "compaction: off\n"
 ANY_PORTS = 'listen: {grpc: "127.0.0.1:0", http: "127.0.0.1:0"}\n'
 ENVIRONMENT = {**os.environ, "WEIR_NO_BUILD": "1", "AWS_EC2_METADATA_DISABLED": "true"}
 
@@ -30,7 +31,8 @@ def run(folder: Path, config: str = CONFIG, heap: str = "1g", build: Path = ROOT
     options = f"-Xmx{heap} " + os.environ.get("WEIR_JAVA_OPTS", "")
     environment = {**ENVIRONMENT, "WEIR_JAVA_OPTS": options, "WEIR_LOG_DIR": str(folder / "logs")}
     with running([build / "bin/weir", "run"], cwd=folder, env=environment, stdout=subprocess.PIPE) as server:
-        yield Server(server.pid, next_line(server).split("grpc ")[1].split(",")[0])
+        grpc, http = re.findall(r"127\.0\.0\.1:\d+", next_line(server))[:2]
+        yield Server(server.pid, grpc, http)
 
 
 def command(folder: Path, *arguments: str, build: Path = ROOT) -> float:
@@ -86,7 +88,9 @@ class Instance:
 
 @contextmanager
 def instance(workspace: Workspace, build: Path = ROOT) -> Iterator[Instance]:
-    with workspace.folder() as folder, run(folder, build=build) as server:
+    """It does not merge, as none of its peers does."""
+    merges = (build / "docs/compaction.md").exists()
+    with workspace.folder() as folder, run(folder, WITHOUT_COMPACTION if merges else CONFIG, build=build) as server:
         yield Instance(workspace, build, folder, server)
 
 
