@@ -16,6 +16,11 @@ data:
         - {token: "${WEIR_TOKEN}", publish: ["*"], subscribe: ["*"], admin: ["*"]}
     tls: {certificate: ../weir-tls/tls.crt, key: ../weir-tls/tls.key}
     parallelism: {ingest: 2, write: 4}
+    commit_interval: 5s
+    topics:
+      orders:
+        # Leave this out if anything reads the lake by a glob. See docs/compaction.md.
+        retention: {replaced: 10m, history: 7d}
 ---
 apiVersion: flink.apache.org/v1beta1
 kind: FlinkDeployment
