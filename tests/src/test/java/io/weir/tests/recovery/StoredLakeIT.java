@@ -7,9 +7,13 @@ import io.weir.lake.decision.Decision;
 import io.weir.lake.resend.ProducerReceipts;
 import io.weir.lake.resend.ReceiptFiles;
 import io.weir.lake.store.FolderStore;
+import io.weir.sql.iceberg.IcebergAudit;
 import io.weir.tests.support.Committed;
 import io.weir.tests.support.DuckDb;
 import io.weir.tests.support.WeirProcess;
+import io.weir.upkeep.audit.LakeAudit;
+import io.weir.upkeep.audit.StateAudit;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -19,19 +23,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Opens a lake that the release of format 1 wrote, and that must never be written again. Its job was killed with
+ * Opens a lake of each format, which must never be written again. Each one's job was killed with
  * messages 1 to 3 committed, message 4 only in the log, and a group that had acknowledged the first two.
  */
 class StoredLakeIT {
     @Test
-    void everythingInItIsStillThere(@TempDir Path folder) throws Exception {
-        try (ZipInputStream zip = new ZipInputStream(StoredLakeIT.class.getResourceAsStream("format-1.zip"))) {
-            for (ZipEntry entry = zip.getNextEntry(); entry != null; entry = zip.getNextEntry()) {
-                Path file = folder.resolve(entry.getName());
-                Files.createDirectories(file.getParent());
-                Files.copy(zip, file);
-            }
-        }
+    void everythingInFormat1IsStillThere(@TempDir Path folder) throws Exception {
+        unpack("format-1.zip", folder);
         assertThat(Committed.in(folder.resolve("lake"), "orders").payloads()).hasSize(3);
 
         // Not through the job, which would have forgotten these receipts by now.
@@ -59,6 +57,41 @@ class StoredLakeIT {
             assertThat(DuckDb.query(
                             "SELECT n FROM " + DuckDb.glob(weir.lake().resolve("topics/orders/views")) + " ORDER BY n"))
                     .containsExactly("1", "2", "4");
+        }
+    }
+
+    /** It has merged files, a summary, a floor and a run of keys, and has deleted what they replace. */
+    @Test
+    void everythingInFormat2IsStillThere(@TempDir Path folder) throws Exception {
+        unpack("format-2.zip", folder);
+        Lake lake = new Lake(new FolderStore(folder.resolve("lake")));
+        Decision last = lake.decisions("orders").last().orElseThrow();
+        assertThat(last.keys()).hasSize(1);
+        assertThat(StateAudit.ofReceipts(lake, "orders", last)).isEmpty();
+
+        try (WeirProcess weir = WeirProcess.run(folder, "commit_interval: 200ms")) {
+            assertThat(weir.cli("", "subscribe", "orders", "--group", "g", "--max", "2")
+                            .success())
+                    .isEqualTo("{\"n\":\"x\"}\n{\"n\":4}\n");
+            assertThat(weir.terminate()).isZero();
+
+            assertThat(Committed.in(weir.lake(), "orders").messages())
+                    .hasSize(4)
+                    .startsWith(new Committed.Stored(0, 0, "k", Map.of("h", "v"), "{\"n\":1}"));
+            assertThat(new LakeAudit(lake.store(), IcebergAudit::run).faults()).isEmpty();
+            assertThat(DuckDb.query(
+                            "SELECT n FROM " + DuckDb.glob(weir.lake().resolve("topics/orders/views")) + " ORDER BY n"))
+                    .containsExactly("1", "2", "4");
+        }
+    }
+
+    private static void unpack(String name, Path folder) throws IOException {
+        try (ZipInputStream zip = new ZipInputStream(StoredLakeIT.class.getResourceAsStream(name))) {
+            for (ZipEntry entry = zip.getNextEntry(); entry != null; entry = zip.getNextEntry()) {
+                Path file = folder.resolve(entry.getName());
+                Files.createDirectories(file.getParent());
+                Files.copy(zip, file);
+            }
         }
     }
 }
