@@ -31,6 +31,9 @@ final class CompactCommand implements Callable<Integer> {
                             + (done.getFilesRead() == 0
                                     ? "nothing to merge"
                                     : "merged " + done.getFilesRead() + " files into " + done.getFilesWritten()));
+            if (done.getDamagedFiles() > 0) {
+                weir.err().println("weir: warning: the topic has damaged files, which are not merged; run weir repair");
+            }
         }
         return 0;
     }

@@ -137,6 +137,8 @@ public final class Logging {
             config.add(config.newRootLogger(Level.INFO).add(config.newAppenderRef("file")));
             // It logs a stack trace when a stop interrupts it. Its real failures are thrown.
             config.add(config.newLogger("org.apache.iceberg.util.Tasks", Level.ERROR));
+            // Flink's committer registers one of its gauges again at each checkpoint, and this warns of it.
+            config.add(config.newLogger("org.apache.flink.metrics.MetricGroup", Level.ERROR));
             config.add(config.newLogger(NOTICES, Level.INFO)
                     .addAttribute("additivity", true)
                     .add(config.newAppenderRef("terminal").addAttribute("level", Level.WARN)));

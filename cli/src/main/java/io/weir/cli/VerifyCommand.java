@@ -77,8 +77,9 @@ final class VerifyCommand implements Callable<Integer> {
 
     private void print(String topic, TopicAudit.Summary checked) {
         weir.out()
-                .println("topic " + topic + ": checked " + checked.commits() + " commits, " + checked.messages()
-                        + " messages, " + checked.files() + " files, " + checked.bytes() + " bytes");
+                .println("topic " + topic + ": checked " + (checked.commits() - checked.deletedCommits()) + " commits, "
+                        + checked.messages() + " messages, " + checked.files() + " files, " + checked.bytes()
+                        + " bytes");
         if (checked.unfinished()) {
             weir.err()
                     .println("topic " + topic + ": commit " + (checked.commits() + 1)

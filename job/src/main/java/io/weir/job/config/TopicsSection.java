@@ -95,10 +95,12 @@ final class TopicsSection {
     /** Of a topic, or of the whole job. */
     static Compaction compaction(YamlNode node) {
         if (node.isScalar() && !node.isNull()) {
-            node.oneOf("off");
+            if (!node.text().equals("off")) {
+                throw node.error("compaction: expected keys with values, such as {target: 128MiB}, or off");
+            }
             return Compaction.OFF;
         }
-        YamlMap keys = node.in("compaction").map("target");
+        YamlMap keys = node.map("target");
         long target = keys.find("target").map(YamlNode::bytes).orElse(Compaction.DEFAULT.targetBytes());
         if (target < 1 << 10 || target > 1L << 30) {
             throw keys.error("target", "target: must be from 1KiB to 1GiB");

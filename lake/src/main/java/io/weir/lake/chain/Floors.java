@@ -36,7 +36,7 @@ public final class Floors {
 
     /** Up to here the deletion is complete. */
     public Floor lowest() throws IOException {
-        return stored().stream().findFirst().orElse(Floor.NONE);
+        return stored().stream().reduce(Floor::min).orElse(Floor.NONE);
     }
 
     /** When this returns, what is at or below the floor may be deleted. */
@@ -50,6 +50,8 @@ public final class Floors {
 
     /** Call once all that is at or below the floor is deleted. */
     public void settle(Floor floor) throws IOException {
+        // It may be the highest of two, which writers raised at once.
+        store.create(path(floor), JsonRecords.encode(floor));
         store.deleteAll(stored().stream()
                 .filter(lower -> !lower.equals(floor) && lower.max(floor).equals(floor))
                 .map(this::path)
@@ -82,6 +84,10 @@ public final class Floors {
     /** The highest numbers that may be deleted. Unless {@code manifests} is 0, the next commit has a summary. */
     public record Floor(long decisions, long manifests) {
         public static final Floor NONE = new Floor(0, 0);
+
+        Floor min(Floor other) {
+            return new Floor(Math.min(decisions, other.decisions), Math.min(manifests, other.manifests));
+        }
 
         public Floor max(Floor other) {
             return new Floor(Math.max(decisions, other.decisions), Math.max(manifests, other.manifests));

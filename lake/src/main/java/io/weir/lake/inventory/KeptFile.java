@@ -32,7 +32,7 @@ public record KeptFile(
         @Nullable List<String> sortBy,
         @Nullable Instant replacedAt)
         implements FileGroup {
-    /** The files of a folder in this order have each partition's rows in the order of their offsets. */
+    /** The files of a folder in this order have each partition's rows in the order of their offsets, but for a gap in a merged one that was filled later. */
     public static final Comparator<KeptFile> OLDEST_FIRST = Comparator.comparing(KeptFile::ingestedFrom)
             .thenComparing(KeptFile::ingestedUntil)
             .thenComparingInt(file -> file.range().partition())

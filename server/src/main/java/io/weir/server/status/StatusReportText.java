@@ -116,8 +116,8 @@ public final class StatusReportText {
         Long backlog = table.backlog();
         field(
                 "files",
-                table.name() + ": " + table.files()
-                        + (table.bytes() == 0 ? "" : " of " + bytes((double) table.meanBytes()) + " on average")
+                table.name() + ": " + table.files() + " live"
+                        + (table.bytes() == 0 ? "" : ", " + bytes((double) table.meanBytes()) + " on average")
                         + (backlog == null || backlog == 0 ? "" : ", " + backlog + " due to be merged")
                         + (table.replacedFiles() == 0
                                 ? ""

@@ -113,6 +113,11 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
             return CompactResponse.newBuilder()
                     .setFilesRead(all.filesRead())
                     .setFilesWritten(all.filesWritten())
+                    .setDamagedFiles(lake.decisions(request.getTopic())
+                            .last()
+                            .orElseThrow()
+                            .damage()
+                            .size())
                     .build();
         });
     }

@@ -1,5 +1,7 @@
 package io.weir.sql.flink;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.inventory.InventoryTracker;
 import io.weir.lake.inventory.KeptFile;
@@ -9,6 +11,7 @@ import io.weir.lake.store.Store;
 import io.weir.sql.read.RecordBatchReader;
 import io.weir.sql.read.RowBatchReader;
 import io.weir.sql.table.LakeTable;
+import io.weir.sql.table.LakeTables;
 import io.weir.sql.table.TableFile;
 import io.weir.views.parquet.Footer;
 import io.weir.views.parquet.OffsetFilter;
@@ -22,7 +25,6 @@ import java.nio.file.NoSuchFileException;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.BiPredicate;
 import java.util.stream.Stream;
 import org.apache.flink.table.data.RowData;
@@ -114,16 +116,25 @@ final class TableSplitReader implements Closeable {
 
     private RowBatchReader openFiltered(String path) throws IOException {
         List<String> order = rows.sortBy();
+        boolean inOrder = order == null || order.equals(fileOrder);
+        // The columns that it was sorted by may be newer than the query.
+        LakeTable table = inOrder
+                ? scan.table()
+                : new LakeTables(store)
+                        .find(scan.table().database(), scan.table().name())
+                        .orElse(scan.table());
+        List<Field> keys = RowOrder.keys(table.columns(), inOrder ? List.of() : requireNonNull(order));
         List<Field> columns = Stream.concat(
                         scan.columns().stream(),
-                        RowOrder.keys(scan.table().columns(), Objects.requireNonNullElse(order, List.of())).stream())
+                        keys.stream()
+                                .filter(key -> scan.columns().stream().noneMatch(column -> column.id() == key.id())))
                 .distinct()
                 .toList();
         RowReader filtered = new OffsetFilter(store, path, file.bytes(), columns, rows.offsets());
-        if (order == null || order.equals(fileOrder)) {
+        if (inOrder) {
             return new RecordBatchReader(filtered, scan.columns());
         }
-        sorter = new RowSorter(columns, order, SORT_BYTES);
+        sorter = new RowSorter(columns, requireNonNull(order), SORT_BYTES);
         sorter.addAll(filtered);
         return new RecordBatchReader(sorter.sorted(), scan.columns());
     }
@@ -138,6 +149,7 @@ final class TableSplitReader implements Closeable {
                         .stream()
                         .filter(other -> other.folder().equals(Layout.folderOf(rows.path()))
                                 && !other.path().equals(file.path()))
+                        .filter(other -> rows.offsets().stream().allMatch(OffsetSet.of(other.offsets())::contains))
                         .findAny()
                         .orElseThrow(() -> new CorruptLakeException(
                                 table.lakePath(file.path()),

@@ -71,6 +71,19 @@ public final class IcebergTables implements CommitListener {
         }
 
         synchronized void catchUp() throws IOException {
+            long floor = chain.floor();
+            try {
+                catchUp(floor);
+            } catch (IOException e) {
+                if (chain.floor() == floor) {
+                    throw e;
+                }
+                // History was deleted meanwhile.
+                catchUp();
+            }
+        }
+
+        private void catchUp(long floor) throws IOException {
             // In this order, the definition knows every table and column that the commits have files for.
             long last = chain.lastNumber();
             TopicDefinition latest = new Topics(store).latest(name).orElse(null);
@@ -83,7 +96,6 @@ public final class IcebergTables implements CommitListener {
             Optional<Manifest> newest = last == 0 ? Optional.empty() : Optional.of(chain.read(last));
             TableMirror.Manifests manifests = commit -> commit == last ? newest.orElseThrow() : chain.read(commit);
 
-            long floor = chain.floor();
             Map<String, Exception> failures = new LinkedHashMap<>();
             for (LakeTable table : tables) {
                 Long covered = coveredByTable.remove(table.name());

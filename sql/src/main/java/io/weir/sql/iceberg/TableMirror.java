@@ -18,8 +18,9 @@ import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
@@ -95,15 +96,19 @@ final class TableMirror {
     }
 
     private void jump(PendingTableMetadata pending, Inventory inventory) throws IOException {
-        Set<String> stored = new HashSet<>();
-        pending.files(Expressions.alwaysTrue(), false).forEach(file -> stored.add(pending.pathInTopic(file)));
+        Map<String, Long> stored = new HashMap<>();
+        pending.files(Expressions.alwaysTrue(), false)
+                .forEach(file -> stored.put(pending.pathInTopic(file), file.recordCount()));
         List<TableFile> added = new ArrayList<>();
         for (KeptFile file : table.liveFiles(inventory)) {
-            if (!stored.remove(file.path())) {
+            if (stored.remove(file.path()) == null) {
                 added.add(TableFile.of(file));
             }
         }
-        addSnapshot(pending, inventory.commit(), added, stored, false);
+        boolean sameRows = pending.accountedMessages() == table.accountedMessages(inventory.totals())
+                && added.stream().mapToLong(TableFile::rows).sum()
+                        == stored.values().stream().mapToLong(Long::longValue).sum();
+        addSnapshot(pending, inventory.commit(), added, stored.keySet(), sameRows);
         pending.advanceTo(inventory.commit(), table.accountedMessages(inventory.totals()));
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weir.lake.inventory.InventoryTracker;
 import io.weir.lake.inventory.KeptFile;
+import io.weir.lake.manifest.SegmentRange;
 import io.weir.sql.TestLake;
 import io.weir.sql.iceberg.FooterMetrics;
 import io.weir.sql.iceberg.IcebergTables;
@@ -94,6 +95,22 @@ class TableSplitReaderTest {
     }
 
     @Test
+    void aQueryGoesOnThoughFilesAreNowSortedByAColumnThatItDoesNotKnow() throws Exception {
+        lake = new TestLake(folder, VIEW.formatted(""));
+        ScanSpec planned = scan(Expressions.alwaysTrue());
+        lake.define(VIEW.formatted(", sort_by: [k]").replace("}]", "}, {name: k, type: int, expr: '-n'}]"));
+        commit(3);
+        lake.merge("numbers");
+        TableSplit split = TableSplit.of(live().get(0), List.of(new SegmentRange(0, 1, 2)));
+        assertThat(read(split, planned)).containsExactly(2, 1, -1, -2);
+
+        lake.define(VIEW.formatted(", sort_by: [n]").replace("}]", "}, {name: k, type: int, expr: '-n'}]"));
+        lake.merge("numbers");
+
+        assertThat(read(split, planned)).containsExactly(2, 1, -1, -2);
+    }
+
+    @Test
     void aFilterPassesOverFilesAndRowGroupsByTheirStatistics() throws Exception {
         lake = new TestLake(folder, VIEW.formatted(", sort_by: [n]"));
         commit(20_000);
@@ -133,12 +150,16 @@ class TableSplitReaderTest {
     }
 
     private List<Integer> read(TableSplit split, Expression filter) throws IOException {
+        return read(split, scan(filter));
+    }
+
+    private List<Integer> read(TableSplit split, ScanSpec scan) throws IOException {
         List<Integer> numbers = new ArrayList<>();
         try (TableSplitReader reader = new TableSplitReader(
                 lake.store,
-                scan(filter),
+                scan,
                 new InventoryTracker(lake.store, TestLake.TOPIC),
-                FooterMetrics.mayMatch(lake.table("numbers"), filter),
+                FooterMetrics.mayMatch(scan.table(), scan.filter()),
                 split)) {
             for (List<RowData> rows = reader.next(); !rows.isEmpty(); rows = reader.next()) {
                 rows.forEach(row -> numbers.add(row.getInt(0)));

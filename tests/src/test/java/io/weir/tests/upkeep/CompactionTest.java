@@ -298,13 +298,46 @@ class CompactionTest {
     }
 
     @Test
+    void aRepairDoesNotRebuildAMergedFileWithoutAColumnThatItHad() throws Exception {
+        String topic = "{partitions: 1, " + REPLACED + "views: {a: {columns: [{name: n, type: long}%s]}}}";
+        lake = new LocalLake(folder, topic.formatted(""));
+        commit(1);
+        lake.start(topic.formatted(", {name: v, type: int}"));
+        commit(1);
+        compact();
+        after(Duration.ofMinutes(2));
+        Path merged = lake.listed("a").get(0);
+        flip(merged);
+
+        assertThat(lake.repair("--yes").out()).contains("cannot be repaired: its view does not give those again");
+        assertThat(lake.files("merged/views")).containsExactly(merged);
+    }
+
+    @Test
+    void historyStaysWhileOnlyItCanMendASummary() throws Exception {
+        start("retention: {history: 1h}, ");
+        new Summariser(
+                        lake.lake,
+                        AmendmentCommitter.forRepair(lake.lake, "t", lake.owner.epoch(), lake.clock),
+                        new Summary.Shape(2, 2, 4, 2))
+                .write();
+        flip(lake.files("summaries/parts").get(0));
+
+        assertThat(new HistoryTrimmer(lake.lake, "t").trim(Instant.MAX, 100)).isFalse();
+
+        lake.repair("--yes").success();
+        assertThat(new HistoryTrimmer(lake.lake, "t").trim(Instant.MAX, 100)).isTrue();
+        lake.assertSound();
+    }
+
+    @Test
     void aDamagedFileIsReportedAndMergedOnlyAfterItsRepair() throws Exception {
         start("");
         List<Object> before = everything();
         Path damaged = lake.files("raw").get(2);
         flip(damaged);
 
-        compact();
+        assertThat(lake.cli("compact", "t").err()).contains("run weir repair");
 
         assertThat(lake.listed("messages")).hasSize(3).contains(damaged);
         assertThat(lake.lake.decisions("t").last().orElseThrow().damage())

@@ -133,7 +133,7 @@ public final class TopicAudit {
             checkMoves(decision);
         }
         checkForStrays(found, decision, files);
-        return new Summary(last, history.messages(), files.size(), bytes, !finished);
+        return new Summary(last, manifests.floor(), history.messages(), files.size(), bytes, !finished);
     }
 
     private Decision lastDecision() throws IOException {
@@ -215,7 +215,8 @@ public final class TopicAudit {
      *
      * @param unfinished whether one more commit is decided and has no manifest yet
      */
-    public record Summary(long commits, long messages, long files, long bytes, boolean unfinished) {}
+    public record Summary(
+            long commits, long deletedCommits, long messages, long files, long bytes, boolean unfinished) {}
 
     /**
      * What a repair needs to know. Paths are from the lake's root.

@@ -150,7 +150,7 @@ public final class Compactor {
                 break;
             }
             try {
-                List<SegmentRange> offsets = offsets(inventory, inputs);
+                List<SegmentRange> offsets = offsets(inventory, inputs, staged);
                 FileMerger.Result result = merger.merge(
                         definition, inputs, inputs.stream().anyMatch(file -> file.sortBy() != null), progress);
                 staged.add(new Staged(inputs, result.file(), result.replacing(inputs, offsets)));
@@ -184,7 +184,8 @@ public final class Compactor {
     }
 
     /** Those of the inputs, and those between them of which the folder has no rows and will get none. That keeps the list short. */
-    private static List<SegmentRange> offsets(Inventory inventory, List<KeptFile> inputs) throws IOException {
+    private static List<SegmentRange> offsets(Inventory inventory, List<KeptFile> inputs, List<Staged> beside)
+            throws IOException {
         KeptFile first = inputs.get(0);
         List<SegmentRange> own =
                 inputs.stream().flatMap(file -> file.offsets().stream()).toList();
@@ -196,6 +197,9 @@ public final class Compactor {
                 offsets.removeAll(file.offsets());
             }
         });
+        beside.stream()
+                .filter(other -> other.inputs().get(0).folder().equals(first.folder()))
+                .forEach(other -> offsets.removeAll(other.listed().offsets()));
         return offsets.addAll(own).runs();
     }
 

@@ -5,7 +5,9 @@ import io.weir.lake.chain.Chain;
 import io.weir.lake.chain.Floors;
 import io.weir.lake.decision.Decision;
 import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.inventory.InventoryBuilder;
 import io.weir.lake.inventory.Summary;
+import io.weir.lake.inventory.SummaryPart;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
@@ -76,7 +78,23 @@ public final class HistoryTrimmer {
             }
         }
         // It is about to be the only record of those commits. A repair writes another after one that is damaged.
-        return summary > floor + 1 && read(summary).isPresent() ? summary : 0;
+        return summary > floor + 1 && isSound(summary, floor) ? summary : 0;
+    }
+
+    /** With the parts that were written since the floor, whose names begin with their summary's commit. */
+    private boolean isSound(long summary, long floor) throws IOException {
+        String since = Layout.padded(floor + 2);
+        try {
+            InventoryBuilder.from(store, topic, summary)
+                    .build()
+                    .forEach(
+                            files -> files instanceof SummaryPart part
+                                    && part.name().compareTo(since) > 0,
+                            file -> {});
+            return true;
+        } catch (CorruptLakeException goneOrDamaged) {
+            return false;
+        }
     }
 
     private void delete(Floors.Floor done, Floors.Floor floor) throws IOException {

@@ -1,5 +1,6 @@
 package io.weir.upkeep.repair;
 
+import com.google.common.collect.Comparators;
 import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.SegmentRange;
@@ -16,6 +17,7 @@ import io.weir.lake.topic.TopicDefinition;
 import io.weir.upkeep.compaction.FileMerger;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
@@ -50,8 +52,11 @@ final class FileRebuilder {
     }
 
     FileMerger.Result mergedAgain(KeptFile damaged, List<KeptFile> firstFiles) throws IOException {
+        // Rows that were backfilled may have come later in the damaged file than they do here.
+        boolean sameOrder = damaged.sortBy() == null
+                && Comparators.isInOrder(firstFiles, Comparator.comparingLong(KeptFile::commit));
         return new FileMerger(run.lake.store(), run.topic, format, staging)
-                .merge(latest(), firstFiles, damaged.sortBy() != null, () -> {});
+                .merge(latest(), firstFiles, !sameOrder, () -> {});
     }
 
     /** Nothing if no row is left. A view may have gained a column since, which rejects what it once kept. */
@@ -62,7 +67,10 @@ final class FileRebuilder {
         }
         boolean whole = sources.stream().allMatch(source -> source.gone().isEmpty());
         List<StagedFile> pieces = new ArrayList<>();
-        for (TopicDefinition definition : format.definitionsOf(damaged, latestFirst)) {
+        List<TopicDefinition> definitions = format.definitionsOf(damaged, latestFirst);
+        // A merged file may have rows of several, and an earlier one would lose the later rows' new columns.
+        for (TopicDefinition definition :
+                damaged.merged() ? definitions.stream().limit(1).toList() : definitions) {
             discard(pieces);
             try {
                 for (MessageSource source : sources) {

@@ -105,6 +105,12 @@ final class FileRepair {
                 run.cannot(
                         new Fault(fault.path(), "had " + file.rows() + " rows"),
                         "its view does not give those again; raise its version and backfill");
+                if (file.merged()) {
+                    if (built != null) {
+                        staging.discard(built.file());
+                    }
+                    return;
+                }
             }
             pending.add(new Rewrite(file, built, sources.get(0).blanks()));
         }

@@ -29,7 +29,8 @@ public final class RowOrder {
             Field column = columns.stream()
                     .filter(candidate -> candidate.name().equals(name))
                     .findAny()
-                    .orElseThrow(() -> new IllegalArgumentException("the table has no column " + name));
+                    .orElseThrow(() -> new IllegalArgumentException("the table has no column " + name
+                            + (name.contains(" ") ? "; the order is always ascending" : "")));
             if (!column.parts().isEmpty() || column.type() == Type.Scalar.JSON) {
                 throw new IllegalArgumentException("column " + name + " has a type with no order");
             }
