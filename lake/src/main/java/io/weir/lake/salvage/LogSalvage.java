@@ -102,7 +102,7 @@ public final class LogSalvage implements Log.Visitor, FrameScanner.Findings {
                 List<EpochLog> later = found.stream()
                         .filter(other -> other.folderName().compareTo(log.folderName()) > 0)
                         .toList();
-                end = log.salvage() == null ? endOf(later) : Long.MAX_VALUE;
+                end = log.salvage() == null ? Math.min(endOf(later), decidedEndOf(log)) : Long.MAX_VALUE;
                 nextEntry = log.firstEntry() < 0 ? nextEntry : log.firstEntry();
                 walk(List.of(new EpochLog(log.epoch(), nextEntry, null, log.salvage())), nextEntry);
             }
@@ -145,6 +145,15 @@ public final class LogSalvage implements Log.Visitor, FrameScanner.Findings {
             return Long.MAX_VALUE;
         }
         return later.get(0).salvage() == null ? next.get().firstEntry() : 0;
+    }
+
+    /** The files of the log after it do not tell where that began, once its first entries are trimmed. */
+    private long decidedEndOf(EpochLog log) {
+        return committed.logs().stream()
+                .filter(later -> later.epoch() > log.epoch() && later.salvage() == null)
+                .mapToLong(EpochLog::firstEntry)
+                .findFirst()
+                .orElse(Long.MAX_VALUE);
     }
 
     private void walk(List<EpochLog> logs, long firstEntry) throws IOException {

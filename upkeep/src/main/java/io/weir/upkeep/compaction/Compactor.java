@@ -70,7 +70,9 @@ public final class Compactor {
             throws IOException {
         Decision last = amendments.last();
         Inventory inventory = amendments.inventory(last);
-        TopicDefinition definition = lake.topics().latest(topic).orElseThrow();
+        TopicDefinition definition = lake.topics()
+                .latest(topic)
+                .orElseThrow(() -> new CorruptLakeException(Layout.privateTopic(topic), "has no definition"));
         Set<String> damaged = last.damage().stream().map(Damage::path).collect(Collectors.toSet());
         Set<String> dropped = Tables.of(definition).droppedFolders();
         OffsetSet wanted = OffsetSet.before(upTo);

@@ -142,7 +142,7 @@ final class Promises {
                 boolean rewritten = earlier != null
                         && world.operator != null
                         && world.operator.hasHarmed
-                        && (earlier.equals(path) || !store.exists(earlier));
+                        && (earlier.equals(path) || !store.exists(earlier) || isStray(store, earlier));
                 check(6, earlier == null || rewritten, () -> "a glob finds " + row + " twice");
             }
         }
@@ -173,6 +173,13 @@ final class Promises {
                 }
             }
         }
+    }
+
+    /** A decision that is lost halfway through its moves leaves such files, until a repair sets them aside. */
+    private static boolean isStray(MemoryStore store, String path) {
+        return store.list(FOLDER + "commits").stream()
+                .noneMatch(manifest -> new String(store.read(manifest.path()).orElseThrow(), UTF_8)
+                        .contains(path.substring(FOLDER.length())));
     }
 
     /** Once all is committed and repaired, and before any segment has been retired. */

@@ -97,6 +97,16 @@ class SimulationTest {
                         "repair was cut short");
     }
 
+    /** A fenced owner's late entries follow its stopper, the next log is trimmed, and then the last decision is damaged. */
+    @Test
+    void entriesThatWereNeverAcknowledgedStayOutOfARebuiltTopic() throws IOException {
+        Simulation simulation = new Simulation(3917, false, Sabotage.NONE).withDamage();
+
+        simulation.run();
+
+        assertThat(simulation.events).containsKey("bit flipped in /decisions/");
+    }
+
     @Test
     void jobsWhoseLakeIsEmptiedTakeNothingMore() {
         assertThat(events(SEEDS / 4, Simulation::runUntilEmptied)).isNotEmpty();
