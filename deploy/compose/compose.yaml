@@ -22,8 +22,9 @@ x-weir: &weir
       heartbeat.timeout: 20s
       taskmanager.numberOfTaskSlots: 2
       taskmanager.load-balance.mode: SLOTS
-      taskmanager.memory.process.size: 2g
+      taskmanager.memory.process.size: 2304m
       taskmanager.memory.managed.size: 256m
+      taskmanager.memory.jvm-metaspace.size: 512m
       taskmanager.memory.task.off-heap.size: 256m
       execution.checkpointing.savepoint-dir: s3://lake/savepoints
       s3.endpoint: http://s3:8333

@@ -17,6 +17,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.logging.log4j.Level;
 import org.apache.logging.log4j.LogManager;
+import org.apache.logging.log4j.core.Filter;
 import org.apache.logging.log4j.core.config.Configurator;
 import org.apache.logging.log4j.core.config.builder.api.ConfigurationBuilder;
 import org.apache.logging.log4j.core.config.builder.api.ConfigurationBuilderFactory;
@@ -139,6 +140,10 @@ public final class Logging {
             config.add(config.newLogger("org.apache.iceberg.util.Tasks", Level.ERROR));
             // Flink's committer registers one of its gauges again at each checkpoint, and this warns of it.
             config.add(config.newLogger("org.apache.flink.metrics.MetricGroup", Level.ERROR));
+            // A checkpoint that falls due during a stop cannot begin, which is no failure.
+            config.add(config.newLogger("org.apache.flink.runtime.checkpoint.CheckpointFailureManager", Level.INFO)
+                    .add(config.newFilter("RegexFilter", Filter.Result.DENY, Filter.Result.NEUTRAL)
+                            .addAttribute("regex", ".*UNKNOWN_CHECKPOINT_ID.*")));
             config.add(config.newLogger(NOTICES, Level.INFO)
                     .addAttribute("additivity", true)
                     .add(config.newAppenderRef("terminal").addAttribute("level", Level.WARN)));

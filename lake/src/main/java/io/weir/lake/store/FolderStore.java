@@ -40,6 +40,8 @@ public final class FolderStore implements Store {
     private final String scratchPrefix = UUID.randomUUID() + "-";
     private final AtomicLong scratchFiles = new AtomicLong();
 
+    private volatile boolean written;
+
     public FolderStore(Path root) {
         this.root = root.toAbsolutePath().normalize();
     }
@@ -282,11 +284,24 @@ public final class FolderStore implements Store {
     }
 
     /** Makes the folders above a file, each durably: a synced file in a folder that a power cut undoes is lost. */
-    private static Path withParents(Path file) throws IOException {
+    /** The lake's own folder is made only once, or a write that is under way as it vanishes would put an empty one in its place. */
+    private Path withParents(Path file) throws IOException {
         Path parent = requireNonNull(file.getParent());
         if (!Files.isDirectory(parent)) {
-            Files.createDirectories(withParents(parent));
+            if (written && parent.equals(root)) {
+                throw new IOException("the lake " + root + " has vanished or been replaced");
+            }
+            try {
+                Files.createDirectory(withParents(parent));
+            } catch (FileAlreadyExistsException e) {
+                if (!Files.isDirectory(parent)) {
+                    throw e;
+                }
+            }
             syncParent(parent);
+        }
+        if (parent.startsWith(root)) {
+            written = true;
         }
         return file;
     }

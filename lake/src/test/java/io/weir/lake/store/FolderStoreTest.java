@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -37,5 +38,15 @@ class FolderStoreTest extends StoreContract {
             appender.append(bytes("c"));
         }
         assertThat(store.read("log")).hasValue(bytes("abc"));
+    }
+
+    @Test
+    void aLakeThatHasGoneIsNotMadeAgain(@TempDir Path parent) throws IOException {
+        Store lake = new FolderStore(parent.resolve("a/lake"));
+        lake.put("x/y", new byte[1]);
+        Files.move(parent.resolve("a/lake"), parent.resolve("away"));
+
+        assertThatThrownBy(() -> lake.put("x/z", new byte[1])).hasMessageContaining("has vanished");
+        assertThat(parent.resolve("a/lake")).doesNotExist();
     }
 }

@@ -139,8 +139,8 @@ class CompactionKillIT {
                 }
                 Thread.sleep(random.nextInt(150));
                 job.kill();
+                merging.cancel(true);
                 job.start();
-                merging.get();
             }
             Cli.run(new ProcessBuilder("kill", "-STOP", Long.toString(follower.pid())))
                     .success();

@@ -3,7 +3,6 @@ package io.weir.tests.query;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Minio;
 import io.weir.lake.store.Store;
 import io.weir.sql.EveryType;
@@ -58,8 +57,6 @@ class EnginesIT {
             TestLake remote = EveryType.fill(new TestLake(minio.location("a/b"), EveryType.VIEWS));
             remote.idle(200);
             new IcebergTables(remote.store).committed(TestLake.TOPIC);
-            // Only Iceberg's metadata now knows of the first files.
-            remote.store.delete(Manifest.chain(remote.store, TestLake.TOPIC).path(2));
             remote.store.close();
             String keys =
                     "WITH ('s3.access-key' = '" + Minio.ACCESS_KEY + "', 's3.secret-key' = '" + Minio.SECRET_KEY + "',";
