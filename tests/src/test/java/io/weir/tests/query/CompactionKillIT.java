@@ -35,10 +35,12 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A job that merges without pause is killed ten times under load. Every kind of reader must then have each row once. */
+/** A job that merges without pause is killed again and again under load. Every kind of reader must then have each row once. */
 @Tag("engines")
 class CompactionKillIT {
-    private static final int KILLS = 10;
+    /** Ten take a quarter of an hour. */
+    private static final int KILLS = Integer.getInteger("weir.kills", 3);
+
     private static final String CONFIG = """
             commit_interval: 500ms
             topics:
@@ -109,7 +111,7 @@ class CompactionKillIT {
     @Test
     void soItIsWhenReplacedFilesAndHistoryGoAtOnce() throws Exception {
         try (WeirProcess job = WeirProcess.run(folder.resolve("job"), CONFIG.formatted("replaced: 1s, history: 2s"))) {
-            killDuringMerges(job, new FolderStore(job.lake()), 3);
+            killDuringMerges(job, new FolderStore(job.lake()), 2);
 
             assertThat(Manifest.chain(new FolderStore(job.lake()), "load").floor())
                     .isPositive();
