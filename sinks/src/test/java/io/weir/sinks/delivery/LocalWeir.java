@@ -23,8 +23,12 @@ import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.owner.RefusedException;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.store.FolderStore;
+import io.weir.lake.store.Store;
 import io.weir.lake.topic.TopicDefinition;
 import java.io.IOException;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -35,6 +39,8 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /** Delivery on a loopback port, over a lake in a folder. */
 final class LocalWeir implements AutoCloseable {
@@ -45,6 +51,8 @@ final class LocalWeir implements AutoCloseable {
     private final ManagedChannel channel;
     private final DeliveryResources resources;
     private final DeliveryService deliveries;
+    private final ReadWriteLock storeCalls = new ReentrantReadWriteLock();
+    private boolean closed;
 
     /** While set, publishing through the channel fails with this. */
     volatile Status publishFailure = Status.OK;
@@ -60,7 +68,7 @@ final class LocalWeir implements AutoCloseable {
 
     LocalWeir(Path folder, DeliveryLimits bounds) throws IOException {
         MutableHandlerRegistry services = new MutableHandlerRegistry();
-        lake = new Lake(new FolderStore(folder));
+        lake = new Lake(untilClosed(new FolderStore(folder)));
         run = lake.runs().join(lake.runs().next(UUID.randomUUID().toString(), Instant.now()));
         server = NettyServerBuilder.forAddress(new InetSocketAddress("127.0.0.1", 0))
                 .fallbackHandlerRegistry(services)
@@ -73,6 +81,24 @@ final class LocalWeir implements AutoCloseable {
         deliveries = new DeliveryService(this::owner, resources);
         services.addService(deliveries.service());
         services.addService(new Door());
+    }
+
+    /** Closing does not wait for background work, whose last write would race with the folder's removal. */
+    private Store untilClosed(Store store) {
+        InvocationHandler handler = (proxy, method, arguments) -> {
+            storeCalls.readLock().lock();
+            try {
+                if (closed) {
+                    throw new IOException("the test has ended");
+                }
+                return method.invoke(store, arguments);
+            } catch (InvocationTargetException e) {
+                throw e.getCause();
+            } finally {
+                storeCalls.readLock().unlock();
+            }
+        };
+        return (Store) Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {Store.class}, handler);
     }
 
     private CompletableFuture<TopicOwner> owner(String topic) {
@@ -140,6 +166,12 @@ final class LocalWeir implements AutoCloseable {
         server.shutdownNow();
         for (LocalTopic topic : topics.values()) {
             topic.close();
+        }
+        storeCalls.writeLock().lock();
+        try {
+            closed = true;
+        } finally {
+            storeCalls.writeLock().unlock();
         }
     }
 

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -19,82 +19,96 @@ import org.junit.jupiter.params.provider.EnumSource;
 class SimulationTest {
     private static final int SEEDS = Integer.getInteger("weir.seeds", 160);
     private static final int FIRST_SEED = Integer.getInteger("weir.seeds.from", 0);
+    private static final int MAX_ROUNDS = 10;
 
     private interface Scenario {
         void run(Simulation simulation) throws IOException;
     }
 
-    /** Even seeds have a folder, and odd ones a bucket. A simulation that never reaches a fault proves nothing about it. */
-    private static Set<String> events(int seeds, Scenario scenario) {
+    /**
+     * Even seeds have a folder, and odd ones a bucket. A simulation that never reaches a fault proves nothing about it, so
+     * further seeds are tried until each wanted event has happened.
+     */
+    private static void simulate(int seeds, Scenario scenario, String... wanted) {
         Map<String, Integer> events = new ConcurrentSkipListMap<>();
-        IntStream.range(FIRST_SEED, FIRST_SEED + seeds).parallel().forEach(seed -> {
-            try {
-                Simulation simulation = new Simulation(seed, seed % 2 == 0, Sabotage.NONE);
-                scenario.run(simulation);
-                simulation.events.forEach((event, count) -> events.merge(event, count, Integer::sum));
-            } catch (AssertionError | RuntimeException | IOException e) {
-                throw new AssertionError("seed " + seed + ": " + e.getMessage(), e);
-            }
-        });
-        System.out.println(seeds + " seeds: " + events);
-        return events.keySet();
+        int done = 0;
+        do {
+            IntStream.range(done, done + seeds).parallel().forEach(index -> run(FIRST_SEED + index, scenario, events));
+            done += seeds;
+        } while (done < MAX_ROUNDS * seeds && !events.keySet().containsAll(List.of(wanted)));
+        System.out.println(done + " seeds: " + events);
+        assertThat(events.keySet()).isNotEmpty().containsAll(List.of(wanted));
+    }
+
+    private static void run(int seed, Scenario scenario, Map<String, Integer> events) {
+        try {
+            Simulation simulation = new Simulation(seed, seed % 2 == 0, Sabotage.NONE);
+            scenario.run(simulation);
+            simulation.events.forEach((event, count) -> events.merge(event, count, Integer::sum));
+        } catch (AssertionError | RuntimeException | IOException e) {
+            throw new AssertionError("seed " + seed + ": " + e.getMessage(), e);
+        }
     }
 
     @Test
     void thePromisesHoldThroughEveryFault() {
-        assertThat(events(SEEDS / 2, Simulation::run))
-                .contains(
-                        "crash before a write",
-                        "crash after a write",
-                        "write timed out and landed",
-                        "write timed out and landed later",
-                        "checkpoint notice lost",
-                        "checkpoint abandoned",
-                        "old owner woke after its log was trimmed",
-                        "owner fenced",
-                        "run superseded",
-                        "resend answered as duplicate",
-                        "out of memory",
-                        "out of memory in an append",
-                        "topic restarted alone");
+        simulate(
+                SEEDS / 2,
+                Simulation::run,
+                "crash before a write",
+                "crash after a write",
+                "write timed out and landed",
+                "write timed out and landed later",
+                "checkpoint notice lost",
+                "checkpoint abandoned",
+                "old owner woke after its log was trimmed",
+                "owner fenced",
+                "run superseded",
+                "resend answered as duplicate",
+                "out of memory",
+                "out of memory in an append",
+                "topic restarted alone");
     }
 
     @Test
     void theyHoldBesideBackfillsRetentionAndAudits() {
-        assertThat(events(SEEDS / 8, simulation -> simulation.withUpkeep().run()))
-                .contains(
-                        "backfill committed",
-                        "backfill was overtaken",
-                        "files retired",
-                        "upkeep crashed",
-                        "upkeep was replaced",
-                        "audit ended",
-                        "audit met an unfinished commit");
+        simulate(
+                SEEDS / 8,
+                simulation -> simulation.withUpkeep().run(),
+                "backfill committed",
+                "backfill was overtaken",
+                "files retired",
+                "upkeep crashed",
+                "upkeep was replaced",
+                "audit ended",
+                "audit met an unfinished commit");
     }
 
     @Test
     void theyHoldBesideMergesSummariesAndTheDeletionOfHistory() {
-        assertThat(events(SEEDS / 8, simulation -> simulation.withCompaction().run()))
-                .contains(
-                        "files merged",
-                        "merge was overtaken",
-                        "manifests deleted",
-                        "backfill committed",
-                        "files retired",
-                        "upkeep crashed");
+        simulate(
+                SEEDS / 8,
+                simulation -> simulation.withCompaction().run(),
+                "files merged",
+                "merge was overtaken",
+                "manifests deleted",
+                "backfill committed",
+                "files retired",
+                "upkeep crashed");
     }
 
     @Test
     void whatIsLostToDamageIsReportedAndARepairLeavesTheLakeSound() {
-        assertThat(events(SEEDS, simulation -> simulation.withDamage().run()))
-                .contains(
-                        "bit flipped in /log/",
-                        "file lost from /log/",
-                        "file lost from /decisions/",
-                        "file lost from /segments/",
-                        "loss reported",
-                        "damage met",
-                        "repair was cut short");
+        simulate(
+                SEEDS,
+                simulation -> simulation.withDamage().run(),
+                "bit flipped in /log/",
+                "file lost from /log/",
+                "file lost from /decisions/",
+                "file lost from /segments/",
+                "loss reported",
+                "damage met",
+                "repair was cut short");
     }
 
     /** A fenced owner's late entries follow its stopper, the next log is trimmed, and then the last decision is damaged. */
@@ -109,7 +123,7 @@ class SimulationTest {
 
     @Test
     void jobsWhoseLakeIsEmptiedTakeNothingMore() {
-        assertThat(events(SEEDS / 4, Simulation::runUntilEmptied)).isNotEmpty();
+        simulate(SEEDS / 4, Simulation::runUntilEmptied);
     }
 
     @ParameterizedTest
