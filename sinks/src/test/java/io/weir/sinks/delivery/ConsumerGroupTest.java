@@ -16,6 +16,7 @@ import io.weir.api.v1.Start;
 import io.weir.api.v1.SubscriberServiceGrpc;
 import io.weir.lake.group.GroupState;
 import io.weir.lake.group.GroupStore;
+import io.weir.lake.store.FolderStore;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.TopicDefinition;
 import java.io.IOException;
@@ -95,7 +96,7 @@ class ConsumerGroupTest {
 
     @Test
     void positionsAreSavedWhileMembersStayAndWhenTheServerStops() throws Exception {
-        GroupStore stored = new GroupStore(weir.lake().store(), "t");
+        GroupStore stored = new GroupStore(new FolderStore(folder), "t");
         topic.publish("a:0", "a:1", "a:2");
         RawSubscriber member =
                 weir.subscribe(fromEarliest("t", "g").setWindow(1)).open();
