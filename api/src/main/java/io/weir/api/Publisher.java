@@ -5,6 +5,7 @@ import io.weir.api.v1.Message;
 import io.weir.api.v1.OpenPublish;
 import io.weir.api.v1.PublishOpened;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -94,6 +95,16 @@ public final class Publisher implements AutoCloseable {
     /** Whether the topic takes only JSON. */
     public boolean isJson() {
         return terms.getJson();
+    }
+
+    /** Whether the topic takes the bare words NaN, Infinity and -Infinity. */
+    public boolean allowsNan() {
+        return terms.getAllowNan();
+    }
+
+    /** The members of a payload that the key path, and the topic's schema and views, read. */
+    public List<String> namesRead() {
+        return terms.getNamesReadList();
     }
 
     /** The largest payload that can be sent with no key and no headers. */
@@ -190,6 +201,12 @@ public final class Publisher implements AutoCloseable {
         /** For resuming in another process: see {@link Publisher#firstSequence}. By default the id is random. */
         public Builder producerId(String id) {
             open = open.toBuilder().setProducerId(id).build();
+            return this;
+        }
+
+        /** Whether {@link #open} fails with {@code NOT_FOUND} where it would make the topic. */
+        public Builder existingOnly(boolean only) {
+            open = open.toBuilder().setExistingOnly(only).build();
             return this;
         }
 

@@ -47,6 +47,9 @@ final class CheckCommand implements Callable<Integer> {
             description = "How many rows and rejects of each view to show. Default: 10.")
     private int rows = 10;
 
+    @Mixin
+    private InputOptions input;
+
     @Override
     public Integer call() throws IOException {
         if (topic != null && sample == null) {
@@ -58,8 +61,9 @@ final class CheckCommand implements Callable<Integer> {
         ConfigFile file = configOption.read();
         Config config = file.config();
         List<String> plans = plan(file);
+        config.topics().forEach(declared -> warn(declared, Tables.of(declared).warnings()));
         if (sample != null) {
-            return dryRun(new SampleFile(sample, weir.in()), sampledTopic(config), config.limits());
+            return dryRun(new SampleFile(sample, weir.in(), input), sampledTopic(config), config.limits());
         }
         weir.out().println(configOption.path() + ": ok");
         plans.forEach(weir.out()::println);
@@ -117,19 +121,24 @@ final class CheckCommand implements Callable<Integer> {
 
     private int dryRun(SampleFile messages, TopicDefinition definition, Limits limits) throws IOException {
         DryRun run = new DryRun(definition, limits.jsonDepth(), rows);
-        messages.read(
-                definition.payloadFormat() == TopicDefinition.PayloadFormat.JSON, limits.messageBytes(), message -> {
-                    String problem = message.problem();
-                    if (problem == null) {
-                        run.add(
-                                message.line(),
-                                Arrays.copyOfRange(
-                                        message.bytes(), message.start(), message.start() + message.length()));
-                    } else {
-                        run.refuse(new DryRun.Reject(message.line(), "", problem));
-                    }
-                });
+        messages.read(InputOptions.Terms.of(definition, limits), message -> {
+            String problem = message.problem();
+            if (problem == null) {
+                run.add(
+                        message.line(),
+                        Arrays.copyOfRange(message.bytes(), message.start(), message.start() + message.length()));
+            } else {
+                run.refuse(new DryRun.Reject(message.line(), "", problem));
+            }
+        });
         DryRunReport report = new DryRunReport(messages.name(), weir.out());
-        return report.print(definition.name(), run) ? 0 : CommandFailure.FAILED;
+        boolean clean = report.print(definition.name(), run);
+        warn(definition, run.warnings());
+        return clean ? 0 : CommandFailure.FAILED;
+    }
+
+    private void warn(TopicDefinition about, List<String> warnings) {
+        warnings.forEach(warning ->
+                weir.err().println("weir: warning: topic " + about.name() + ", " + warning.replaceAll("\\p{Cc}", "?")));
     }
 }

@@ -19,7 +19,7 @@ final class DdlCommand implements Callable<Integer> {
             names = "--engine",
             required = true,
             paramLabel = "ENGINE",
-            description = "trino, spark, duckdb, clickhouse, flink or flink-files.")
+            description = "trino, presto, spark, duckdb, clickhouse, snowflake, databricks, flink or flink-files.")
     private Engine engine;
 
     @Mixin

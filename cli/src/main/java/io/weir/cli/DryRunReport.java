@@ -1,21 +1,17 @@
 package io.weir.cli;
 
-import com.fasterxml.jackson.databind.node.TextNode;
 import io.weir.lake.manifest.ViewCounts;
 import io.weir.views.DryRun;
+import io.weir.views.text.ValueText;
 import io.weir.views.type.Field;
 import io.weir.views.type.Table;
 import java.io.PrintWriter;
-import java.math.BigDecimal;
 import java.nio.ByteBuffer;
-import java.time.LocalTime;
-import java.time.format.DateTimeFormatter;
-import java.util.Base64;
+import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Prints what a sample became: counts, a row on each line as JSON, and rejects with their lines. */
@@ -31,7 +27,7 @@ record DryRunReport(String sample, PrintWriter out) {
             out.println("view " + view.table().view() + ": " + view.rowCount()
                     + (view.rowCount() == 1 ? " row; " : " rows; ") + counts.kept() + " kept, " + counts.filtered()
                     + " filtered, " + counts.rejected() + " rejected");
-            view.rows().forEach(row -> out.println("  " + json(ownColumns(view.table(), row))));
+            view.rows().forEach(row -> out.println("  " + ValueText.json(ownColumns(view, row))));
             printRest(view.rowCount() - view.rows().size(), "rows");
             printRejects(view.rejects(), counts.rejected());
             Objects.requireNonNullElse(counts.nulled(), Map.<String, Long>of())
@@ -57,39 +53,19 @@ record DryRunReport(String sample, PrintWriter out) {
     }
 
     /** Offsets and the time of ingest would be made up. */
-    private static Map<String, @Nullable Object> ownColumns(Table table, List<@Nullable Object> row) {
+    private static Map<String, @Nullable Object> ownColumns(DryRun.Outcome view, List<@Nullable Object> row) {
         Map<String, @Nullable Object> values = new LinkedHashMap<>();
         for (int index = 0; index < row.size(); index++) {
-            Field column = table.columns().get(index);
+            Field column = view.table().columns().get(index);
             if (!List.of(Table.PARTITION, Table.OFFSET, Table.INGESTED_AT).contains(column)) {
-                values.put(column.name(), row.get(index));
+                Object value = row.get(index);
+                values.put(
+                        column.name(),
+                        value instanceof ByteBuffer bytes && view.hexColumns().contains(column.name())
+                                ? HexFormat.of().formatHex(bytes.array())
+                                : value);
             }
         }
         return values;
-    }
-
-    private static String json(@Nullable Object value) {
-        if (value instanceof Map<?, ?> map) {
-            return map.entrySet().stream()
-                    .map(entry -> json(entry.getKey()) + ":" + json(entry.getValue()))
-                    .collect(Collectors.joining(",", "{", "}"));
-        }
-        if (value instanceof List<?> list) {
-            return list.stream().map(DryRunReport::json).collect(Collectors.joining(",", "[", "]"));
-        }
-        if (value instanceof BigDecimal decimal) {
-            return decimal.toPlainString();
-        }
-        if (value instanceof ByteBuffer bytes) {
-            return json(Base64.getEncoder().encodeToString(bytes.array()));
-        }
-        if (value instanceof LocalTime time) {
-            return json(DateTimeFormatter.ISO_LOCAL_TIME.format(time));
-        }
-        boolean bare =
-                value instanceof Boolean || (value instanceof Number number && Double.isFinite(number.doubleValue()));
-        return (value == null || bare)
-                ? String.valueOf(value)
-                : TextNode.valueOf(value.toString()).toString();
     }
 }

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 
@@ -21,15 +22,19 @@ final class InferCommand implements Callable<Integer> {
     @Parameters(paramLabel = "FILE", description = "Events in any form that publish takes; - for standard input.")
     private Path file;
 
+    @Mixin
+    private InputOptions input;
+
     private long skipped;
 
     @Override
     public Integer call() throws IOException {
-        SampleFile sample = new SampleFile(file, weir.in());
-        Inference inference = new Inference(Limits.DEFAULTS.jsonDepth());
+        SampleFile sample = new SampleFile(file, weir.in(), input);
+        Inference inference = new Inference(
+                Limits.DEFAULTS.jsonDepth(),
+                input.csv(file, InputOptions.Terms.OF_NEW_TOPIC).isPresent());
         sample.read(
-                true,
-                Limits.DEFAULTS.messageBytes(),
+                InputOptions.Terms.OF_NEW_TOPIC,
                 message -> Optional.ofNullable(message.problem())
                         .or(() -> inference.add(message.bytes(), message.start(), message.length()))
                         .ifPresent(problem -> skip(sample.name() + ":" + message.line() + ": " + problem)));

@@ -8,25 +8,59 @@ import io.weir.api.input.MessageReader;
 import io.weir.api.v1.Message;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.function.Function;
+import org.apache.commons.io.input.BoundedInputStream;
 
 /** Publishes the messages of one input, and reports each rejection at its line. */
 final class InputFeed implements VerdictListener {
     private static final Verdict DUPLICATE = new Verdict.Duplicate();
 
+    private static final int PROBE_BYTES = 16 << 20;
+
     private final String name;
+    private final Function<InputStream, MessageReader> readers;
     private final VerdictCounts verdicts;
     private final ProgressBar terminal;
 
-    InputFeed(String name, VerdictCounts verdicts, ProgressBar terminal) {
+    InputFeed(String name, Function<InputStream, MessageReader> readers, VerdictCounts verdicts, ProgressBar terminal) {
         this.name = name;
+        this.readers = readers;
         this.verdicts = verdicts;
         this.terminal = terminal;
     }
 
-    static MessageReader reader(InputStream in, Publisher publisher) {
-        return publisher.isJson()
-                ? new MessageReader(in, publisher.maxPayloadBytes(), Long.MAX_VALUE)
-                : MessageReader.ofLines(in, publisher.maxPayloadBytes(), Long.MAX_VALUE);
+    /**
+     * Whether the input may have something to store, judged by its start, which is left unread. If not, it has been read and reported.
+     *
+     * @param in must support {@link InputStream#mark}
+     */
+    boolean isWorthATopic(InputStream in) throws IOException {
+        in.mark(PROBE_BYTES + 1);
+        BoundedInputStream start = BoundedInputStream.builder()
+                .setInputStream(in)
+                .setMaxCount(PROBE_BYTES)
+                .setPropagateClose(false)
+                .get();
+        boolean onlyProblems = false;
+        try (MessageReader reader = readers.apply(start)) {
+            while (reader.next()) {
+                onlyProblems = reader.problem() != null;
+                if (!onlyProblems) {
+                    break;
+                }
+            }
+        }
+        in.reset();
+        in.mark(0);
+        if (!onlyProblems || start.getCount() == PROBE_BYTES) {
+            return true;
+        }
+        try (MessageReader reader = readers.apply(in)) {
+            while (reader.next()) {
+                decided(reader.line(), new Verdict.Rejected("", String.valueOf(reader.problem())));
+            }
+        }
+        return false;
     }
 
     /**
@@ -39,7 +73,7 @@ final class InputFeed implements VerdictListener {
     void publish(InputStream in, Publisher publisher, boolean resumable) throws IOException {
         long toSkip = publisher.firstSequence();
         long skipped = 0;
-        try (MessageReader reader = reader(in, publisher)) {
+        try (MessageReader reader = readers.apply(in)) {
             while (reader.next()) {
                 String problem = reader.problem();
                 if (problem != null) {

@@ -12,6 +12,8 @@ import io.weir.lake.layout.TopicName;
 import io.weir.lake.store.Sha256;
 import io.weir.views.PublishValidator;
 import io.weir.views.yaml.Quantities;
+import java.io.BufferedInputStream;
+import java.io.Closeable;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -26,6 +28,7 @@ import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
@@ -34,7 +37,7 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 import picocli.CommandLine.TypeConversionException;
 
-@Command(name = "publish", description = "Publish JSON files or standard input to a topic.")
+@Command(name = "publish", description = "Publish JSON or CSV files, or standard input, to a topic.")
 @SuppressWarnings("NullAway.Init")
 final class PublishCommand implements Callable<Integer> {
     private static final Path STANDARD_INPUT = Path.of("-");
@@ -49,7 +52,7 @@ final class PublishCommand implements Callable<Integer> {
             index = "1..*",
             paramLabel = "FILE",
             description =
-                    "NDJSON, pretty-printed objects or one array; plain, gzip or zstd. None, or -, is standard input.")
+                    "NDJSON, pretty-printed objects, one array or CSV; plain, gzip or zstd. None, or -, is standard input.")
     private List<Path> files = new ArrayList<>();
 
     @Option(names = "--key", paramLabel = "PATH", description = "The JSONPath of the key, in place of the topic's.")
@@ -78,8 +81,14 @@ final class PublishCommand implements Callable<Integer> {
     @Mixin
     private ServerOption server;
 
+    @Mixin
+    private InputOptions input;
+
     private final VerdictCounts verdicts = new VerdictCounts();
     private boolean anyInputFailed;
+
+    /** Absent until there is a topic, which no refused input may make. */
+    private @Nullable Publisher shared;
 
     @Override
     public Integer call() throws IOException {
@@ -94,17 +103,18 @@ final class PublishCommand implements Callable<Integer> {
                     .connectTimeout(connectTimeout)
                     .giveUpAfter(timeout)
                     .onOutage(announcer(terminal));
-            try (Publisher publisher = open(publishers)) {
+            shared = openIfExists(publishers);
+            try (Closeable lastOpened = this::closeShared) {
                 boolean typedByHand = files.contains(STANDARD_INPUT) && weir.inIsTerminal();
                 if (weir.errIsTerminal() && !typedByHand) {
                     terminal.show();
                 }
-                publishAll(publisher, publishers.connectTimeout(timeout), terminal);
-                if (waitForCommit) {
+                publishAll(publishers.existingOnly(false).connectTimeout(timeout), terminal);
+                if (waitForCommit && shared != null) {
                     if (weir.errIsTerminal()) {
                         terminal.println("weir: waiting for the next commit");
                     }
-                    publisher.awaitCommit();
+                    shared.awaitCommit();
                 }
             }
         }
@@ -127,6 +137,7 @@ final class PublishCommand implements Callable<Integer> {
             if (!file.equals(STANDARD_INPUT)) {
                 InputFiles.checkReadable(file);
             }
+            input.csv(file, InputOptions.Terms.OF_NEW_TOPIC);
             if (resume && !isRegular(file)) {
                 throw new CommandFailure(
                         CommandFailure.MISUSED,
@@ -136,10 +147,19 @@ final class PublishCommand implements Callable<Integer> {
         }
     }
 
-    private static Publisher open(Publisher.Builder publishers) throws WeirException {
+    private void closeShared() throws WeirException {
+        if (shared != null) {
+            shared.close();
+        }
+    }
+
+    private static @Nullable Publisher openIfExists(Publisher.Builder publishers) throws WeirException {
         try {
-            return publishers.open();
+            return publishers.existingOnly(true).open();
         } catch (WeirException e) {
+            if (e.code() == Status.Code.NOT_FOUND) {
+                return null;
+            }
             if (e.code() == Status.Code.INVALID_ARGUMENT) {
                 throw new CommandFailure(CommandFailure.MISUSED, Failures.describe(e));
             }
@@ -147,18 +167,21 @@ final class PublishCommand implements Callable<Integer> {
         }
     }
 
-    private void publishAll(Publisher shared, Publisher.Builder publishers, ProgressBar terminal) throws IOException {
+    private static Publisher makeTopic(Publisher.Builder publishers) {
+        try {
+            return publishers.open();
+        } catch (WeirException e) {
+            throw new CommandFailure(
+                    e.code() == Status.Code.INVALID_ARGUMENT ? CommandFailure.MISUSED : CommandFailure.FAILED,
+                    Failures.describe(e));
+        }
+    }
+
+    private void publishAll(Publisher.Builder publishers, ProgressBar terminal) throws IOException {
         try {
             for (Path file : files) {
                 try {
-                    if (resume) {
-                        try (Publisher own =
-                                publishers.producerId(producerId(file, shared)).open()) {
-                            publish(file, own, terminal);
-                        }
-                    } else {
-                        publish(file, shared, terminal);
-                    }
+                    publish(file, publishers, terminal);
                 } catch (WeirException e) {
                     throw e;
                 } catch (IOException e) {
@@ -166,7 +189,9 @@ final class PublishCommand implements Callable<Integer> {
                     anyInputFailed = true;
                 }
             }
-            shared.flush();
+            if (shared != null) {
+                shared.flush();
+            }
         } catch (WeirException e) {
             throw new CommandFailure(
                     CommandFailure.FAILED,
@@ -178,26 +203,60 @@ final class PublishCommand implements Callable<Integer> {
         }
     }
 
-    private void publish(Path file, Publisher publisher, ProgressBar terminal) throws IOException {
-        InputStream in = file.equals(STANDARD_INPUT) ? weir.in() : new FileInputStream(file.toFile());
-        new InputFeed(nameOf(file), verdicts, terminal).publish(terminal.follow(in), publisher, resume);
+    private void publish(Path file, Publisher.Builder publishers, ProgressBar terminal) throws IOException {
+        if (isRegular(file) && input.csv(file, terms()).isPresent()) {
+            readThrough(file);
+        }
+        InputFeed feed = new InputFeed(nameOf(file), in -> input.reader(file, in, terms()), verdicts, terminal);
+        try (InputStream in = new BufferedInputStream(
+                terminal.follow(file.equals(STANDARD_INPUT) ? weir.in() : new FileInputStream(file.toFile())))) {
+            if (shared == null && feed.isWorthATopic(in)) {
+                shared = makeTopic(publishers);
+            }
+            if (shared != null && resume) {
+                try (Publisher own = publishers.producerId(producerId(file)).open()) {
+                    feed.publish(in, own, true);
+                }
+            } else if (shared != null) {
+                feed.publish(in, shared, false);
+            }
+        }
+    }
+
+    private InputOptions.Terms terms() {
+        return shared == null ? InputOptions.Terms.OF_NEW_TOPIC : InputOptions.Terms.of(shared);
+    }
+
+    /** A bad quote or character far down refuses CSV, and its user will mend it and send all of it again. */
+    private void readThrough(Path file) throws IOException {
+        try (MessageReader rows = input.reader(file, Files.newInputStream(file), terms())) {
+            boolean more = true;
+            while (more) {
+                more = rows.next();
+            }
+        }
     }
 
     /** Equal ids must mean equal messages under equal sequence numbers. */
-    private String producerId(Path file, Publisher terms) throws IOException {
+    private String producerId(Path file) throws IOException {
         MessageDigest digest = Sha256.digest();
+        InputOptions.Terms terms = terms();
+        // The names are left out: they may change with the topic's views, and move no row.
+        String reading = input.csv(file, terms)
+                .map(csv -> " csv " + csv.delimiter() + " " + csv.headerLine())
+                .orElse("");
         long unnumbered = 0;
         try (InputStream in = new DigestInputStream(Files.newInputStream(file), digest);
-                MessageReader lines = InputFeed.reader(in, terms)) {
+                MessageReader lines = input.reader(file, in, terms)) {
             // A topic of bytes rejects no payload that could stand in for an oversized line.
-            while (!terms.isJson() && lines.next()) {
+            while (!terms.json() && lines.next()) {
                 unnumbered += lines.problem() == null ? 0 : 1;
             }
             in.transferTo(OutputStream.nullOutputStream());
         }
         HexFormat hex = HexFormat.of();
         return "file-" + hex.formatHex(digest.digest()) + "-" + unnumbered + "-"
-                + hex.formatHex(digest.digest(keyPath.getBytes(UTF_8)), 0, 16);
+                + hex.formatHex(digest.digest((keyPath + reading).getBytes(UTF_8)), 0, 16);
     }
 
     private long totalBytes() {

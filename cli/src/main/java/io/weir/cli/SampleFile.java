@@ -9,16 +9,14 @@ import java.nio.file.Path;
 import java.util.function.Consumer;
 
 /** A file of sample messages, in any form that {@code publish} takes. {@code -} is standard input. */
-record SampleFile(Path file, InputStream standardInput) {
+record SampleFile(Path file, InputStream standardInput, InputOptions options) {
     /** Hands over the reader at each message or problem. */
-    void read(boolean json, int maxMessageBytes, Consumer<MessageReader> each) throws IOException {
+    void read(InputOptions.Terms terms, Consumer<MessageReader> each) throws IOException {
         if (!isStandardInput()) {
             InputFiles.checkReadable(file);
         }
         try (InputStream in = isStandardInput() ? standardInput : Files.newInputStream(file);
-                MessageReader reader = json
-                        ? new MessageReader(in, maxMessageBytes, Long.MAX_VALUE)
-                        : MessageReader.ofLines(in, maxMessageBytes, Long.MAX_VALUE)) {
+                MessageReader reader = options.reader(file, in, terms)) {
             while (reader.next()) {
                 each.accept(reader);
             }

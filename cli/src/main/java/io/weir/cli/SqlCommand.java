@@ -7,6 +7,7 @@ import io.weir.sql.query.Format;
 import io.weir.sql.query.QueryException;
 import io.weir.sql.query.SqlSession;
 import io.weir.sql.query.Statements;
+import io.weir.views.text.CsvStyle;
 import java.io.IOException;
 import java.io.OutputStreamWriter;
 import java.io.Writer;
@@ -44,11 +45,17 @@ final class SqlCommand implements Callable<Integer> {
             description = "Default: table. json is an object per line.")
     private Format format = Format.TABLE;
 
+    @Option(names = "--spreadsheet", description = "With --format csv: keep text from running as a formula.")
+    private boolean spreadsheet;
+
     @Option(names = "--follow", description = "Run in streaming mode: go on with each new commit, and print changes.")
     private boolean follow;
 
     @Override
     public Integer call() throws IOException {
+        if (spreadsheet && format != Format.CSV) {
+            throw new CommandFailure(CommandFailure.MISUSED, "--spreadsheet needs --format csv");
+        }
         StoreLocation lake = config.load().lake();
         boolean interactive = query == null && weir.inIsTerminal();
         String statements = interactive ? "" : query != null ? query : readScript();
@@ -58,6 +65,7 @@ final class SqlCommand implements Callable<Integer> {
         Writer out = new OutputStreamWriter(weir.rawOut(), UTF_8);
         try (SqlSession session =
                 new SqlSession(lake, follow, warning -> weir.err().println("weir: warning: " + warning))) {
+            session.setCsvStyle(spreadsheet ? CsvStyle.SPREADSHEET : CsvStyle.PLAIN);
             if (interactive) {
                 SqlPrompt.run(session, format, out, weir.err());
             } else {

@@ -3,18 +3,14 @@ package io.weir.server;
 import io.weir.connector.SharedResource;
 import io.weir.lake.Lake;
 import io.weir.lake.topic.Compaction;
-import io.weir.server.auth.Authenticator;
-import io.weir.server.auth.Right;
 import io.weir.server.door.DoorSettings;
 import io.weir.server.door.FrontDoor;
-import io.weir.server.http.HttpReply;
 import io.weir.server.seaweed.SeaweedAgent;
 import io.weir.server.status.StatusEndpoints;
 import io.weir.server.status.StatusSettings;
 import io.weir.server.upkeep.UpkeepService;
 import io.weir.sinks.delivery.DeliveryService;
 import io.weir.sql.iceberg.IcebergTables;
-import io.weir.sql.iceberg.RestCatalog;
 import io.weir.upkeep.UpkeepScheduler;
 import java.io.Closeable;
 import java.io.IOException;
@@ -67,13 +63,7 @@ public final class Node implements Closeable {
                         new UpkeepService(lake(), door.directory(), upkeepScheduler, deliveries).bindService(),
                         monitor.ownerStatusService()),
                 List.of(seaweed.bindService(), monitor.statusService()),
-                monitor.pagesWith(Map.of("/iceberg", this::iceberg)));
-    }
-
-    private HttpReply iceberg(String path, Map<String, String> query, Authenticator.Caller caller) {
-        RestCatalog.Response response = new RestCatalog(lake().store())
-                .get(path, query, topic -> caller.may(Right.SUBSCRIBE, topic) || caller.may(Right.ADMIN, topic));
-        return HttpReply.json(response.status(), response.json());
+                monitor.pagesWith(Map.of("/iceberg", new IcebergPage(lake().store()))));
     }
 
     public Lake lake() {

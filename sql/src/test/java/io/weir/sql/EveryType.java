@@ -37,6 +37,10 @@ public final class EveryType {
 
     /** Makes two commits. The last message is rejected, since no folder can hold its label. */
     public static TestLake fill(TestLake lake) throws IOException {
+        return fill(lake, LABELS);
+    }
+
+    public static TestLake fill(TestLake lake, List<String> labels) throws IOException {
         lake.commit(
                 """
                 {"id":0,"label":"x/y","flag":true,"big":-9007199254740993,"ratio":1.5,"share":-0.25,"price":-1234567.89,\
@@ -45,9 +49,9 @@ public final class EveryType {
                 "times":["1900-01-01T00:00:00.000001Z",null],"counts":{"a":1,"b":null},\
                 "trip":{"began":"1960-06-01T12:00:00.5+05:45","stops":[{"city":"傘"},null,{}]}}""",
                 "{\"id\":1}",
-                "{\"id\":2,\"label\":\"x/y\",\"flag\":false,\"seen\":\"2026-03-01T23:30:00Z\",\"times\":[],\"counts\":{}}");
+                "{\"id\":2,\"label\":\"x/y\",\"flag\":false,\"born\":\"1500-06-01\",\"seen\":\"2026-03-01T23:30:00Z\",\"times\":[],\"counts\":{}}");
         List<String> payloads = new ArrayList<>();
-        for (String label : LABELS) {
+        for (String label : labels) {
             payloads.add("{\"id\":" + (3 + payloads.size()) + ",\"label\":\"" + label + "\"}");
         }
         payloads.add("{\"id\":99,\"label\":\"" + "x".repeat(1000) + "\"}");

@@ -66,16 +66,41 @@ public record Probe(
             "try_element_at(%s, %s)",
             "try_element_at(%s, %s)");
 
+    public static final Probe PRESTO = new Probe(
+            "VARCHAR",
+            "date_format(%s, '%%Y-%%m-%%d %%H:%%i:%%s.%%f')",
+            TRINO_HIVE.clock,
+            "to_hex(%s)",
+            "cardinality(%s)",
+            "cardinality(%s)",
+            "element_at(%s, %s)",
+            "element_at(%s, %s)");
+
+    public static final Probe CLICKHOUSE = new Probe(
+            "Nullable(String)",
+            "%s",
+            "substring(toString(%s), 12, 12)",
+            "hex(%s)",
+            "length(%s)",
+            "length(%s)",
+            "%s[%s]",
+            "%s[%s]");
+
     private static final String INGESTED_AT = "|2026-03-01 10:00:00.000000";
 
     public static List<String> expected() {
+        return expected(EveryType.LABELS);
+    }
+
+    public static List<String> expected(List<String> labels) {
         List<String> rows = new ArrayList<>(List.of(
                 "row|0|x/y|true|-9007199254740993|150|-25|-1234567.89|1234567890123456.78|-12345678901234567890123456.7891"
                         + "|007f|1969-12-31|23:59:58.123|1969-12-31 23:59:59.999999|{\"a\":[1,\"é\"]}"
                         + "|2|1900-01-01 00:00:00.000001|-|2|1|-|1960-06-01 06:15:00.500000|傘|0" + INGESTED_AT,
                 "row|1" + "|-".repeat(21) + "|1" + INGESTED_AT,
-                "row|2|x/y|false" + "|-".repeat(9) + "|2026-03-01 23:30:00.000000|-|0|-|-|0|-|-|-|-|2" + INGESTED_AT));
-        for (String label : EveryType.LABELS) {
+                "row|2|x/y|false" + "|-".repeat(7) + "|1500-06-01|-|2026-03-01 23:30:00.000000|-|0|-|-|0|-|-|-|-|2"
+                        + INGESTED_AT));
+        for (String label : labels) {
             rows.add("row|" + rows.size() + "|" + label + "|-".repeat(20) + "|" + rows.size() + INGESTED_AT);
         }
         return rows;
@@ -91,6 +116,10 @@ public record Probe(
     }
 
     public String query() {
+        return query("my_shop.things");
+    }
+
+    public String query(String table) {
         return Stream.of(
                         "id",
                         "label",
@@ -117,6 +146,6 @@ public record Probe(
                         "_offset",
                         timestamp.formatted("_ingested_at"))
                 .map(value -> "coalesce(CAST(" + value + " AS " + textType + "), '-')")
-                .collect(Collectors.joining(",\n", "SELECT concat_ws('|', 'row', ", ") FROM my_shop.things t"));
+                .collect(Collectors.joining("\n|| '|' || ", "SELECT 'row|' || ", " FROM " + table + " t"));
     }
 }

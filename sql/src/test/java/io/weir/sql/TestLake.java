@@ -49,6 +49,7 @@ public final class TestLake {
     public final StoreLocation location;
     public final Store store;
     private final Chain<Manifest> manifests;
+private final Staging staging;
     private final DerivedFiles.Factory writers = new TableFiles(() -> 16 << 20);
     private TopicDefinition definition;
     private long nextOffset;
@@ -60,7 +61,8 @@ public final class TestLake {
     public TestLake(StoreLocation location, String views) throws IOException {
         this.location = location;
         this.store = location.open();
-        this.manifests = Manifest.chain(store, TOPIC);
+        this.staging = new Staging(store, TOPIC, 1);
+this.manifests = Manifest.chain(store, TOPIC);
         define(views);
     }
 
@@ -108,6 +110,13 @@ public final class TestLake {
 
     /** Merges all the live files of each of a table's folders, and deletes them at once. */
     public void merge(String name) throws IOException {
+        List<KeptFile> inputs = table(name).liveFiles(new InventoryTracker(store, TOPIC).latest());
+        mergeAndKeep(name);
+        store.deleteAll(inputs.stream().map(input -> input.lakePath(TOPIC)).toList());
+    }
+
+    /** The same, but the first files stay, as they do by default. */
+    public void mergeAndKeep(String name) throws IOException {
         Map<String, List<KeptFile>> folders =
                 table(name).liveFiles(new InventoryTracker(store, TOPIC).latest()).stream()
                         .collect(Collectors.groupingBy(KeptFile::folder));
@@ -115,11 +124,12 @@ public final class TestLake {
         for (List<KeptFile> inputs : folders.values()) {
             KeptFile like = inputs.get(0);
             try (MergeWriter writer =
-                    new TableFiles(() -> 1 << 20).merge(definition, like, false, new Staging(store, TOPIC, 1))) {
+                    new TableFiles(() -> 1 << 20).merge(definition, like, false, staging)) {
                 for (KeptFile input : inputs) {
                     writer.append(store, input.lakePath(TOPIC), input.bytes());
                 }
                 StagedFile staged = writer.finish();
+staging.awaitFinished();
                 Artifact file = staged.artifact();
                 store.move(staged.stagedPath(), Layout.topic(TOPIC) + "/" + file.path());
                 merged.add(new MergedFile(
@@ -136,8 +146,6 @@ public final class TestLake {
                         like.ingestedUntil(),
                         1,
                         writer.sortBy()));
-                store.deleteAll(
-                        inputs.stream().map(input -> input.lakePath(TOPIC)).toList());
             }
         }
         long number = manifests.lastNumber() + 1;
@@ -176,9 +184,10 @@ public final class TestLake {
             batch.add(null, Map.of("via", "test"), payload.getBytes(UTF_8));
         }
         SegmentRange range = new SegmentRange(0, firstOffset, firstOffset + payloads.length - 1);
-        try (DerivedFiles files = writers.start(definition, 0, new Staging(store, TOPIC, 1))) {
+        try (DerivedFiles files = writers.start(definition, 0, staging)) {
             files.write(batch.build(firstOffset, INGESTED_AT.toEpochMilli() * 1000));
             DerivedFiles.Result result = files.finish(range);
+staging.awaitFinished();
             for (StagedFile file : result.files()) {
                 store.move(
                         file.stagedPath(),

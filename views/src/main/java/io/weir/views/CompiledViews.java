@@ -22,8 +22,8 @@ record CompiledViews(TopicDefinition definition, JsonIndex jsonIndex, List<Compi
                 views.add(new Compiled(view, null, e));
             }
         }
-        // The depth was limited on publish, by the setting of that time.
-        return new CompiledViews(definition, new JsonIndex(payload, Integer.MAX_VALUE), views);
+        // The depth and NaN were judged on publish, by the settings of that time.
+        return new CompiledViews(definition, new JsonIndex(payload, Integer.MAX_VALUE).allowingNan(), views);
     }
 
     /** Drops all that the last batch left. */

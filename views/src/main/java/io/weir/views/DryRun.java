@@ -8,10 +8,13 @@ import io.weir.lake.message.Frames;
 import io.weir.lake.message.Headers;
 import io.weir.lake.message.MessageSlices;
 import io.weir.lake.topic.TopicDefinition;
+import io.weir.views.convert.FormatFamily;
 import io.weir.views.extract.ViewRows;
 import io.weir.views.json.JsonIndex;
 import io.weir.views.json.JsonProjection;
 import io.weir.views.json.MismatchException;
+import io.weir.views.lint.SampleLint;
+import io.weir.views.spec.ColumnSpec;
 import io.weir.views.spec.FailurePolicy;
 import io.weir.views.spec.ViewSpec;
 import io.weir.views.type.Table;
@@ -25,6 +28,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
@@ -48,7 +52,7 @@ public final class DryRun {
         this.shown = shown;
         JsonProjection payload = new JsonProjection();
         Tables.of(definition).activeViews().forEach(view -> views.add(new View(view, new ViewRows(view, payload))));
-        this.jsonIndex = new JsonIndex(payload, maxDepth);
+        this.jsonIndex = new JsonIndex(payload, maxDepth).allowingNan();
     }
 
     /** The line is only for naming the message in a reject. */
@@ -94,6 +98,11 @@ public final class DryRun {
         return views.stream().map(View::outcome).toList();
     }
 
+    /** What the sample shows that the views probably do not mean. */
+    public List<String> warnings() {
+        return views.stream().flatMap(view -> view.lint.warnings().stream()).toList();
+    }
+
     private <T> void keep(List<T> list, T item) {
         if (list.size() < shown) {
             list.add(item);
@@ -111,6 +120,7 @@ public final class DryRun {
      * What a view made of the sample.
      *
      * @param rows with the values that {@link VectorValues} gives, in the order of the table's columns
+     * @param hexColumns those whose bytes the messages have as hex
      * @param failure why the view would fail on a segment of these messages
      */
     public record Outcome(
@@ -118,12 +128,14 @@ public final class DryRun {
             ViewCounts counts,
             long rowCount,
             List<List<@Nullable Object>> rows,
+            Set<String> hexColumns,
             List<Reject> rejects,
             Optional<String> failure) {}
 
     private final class View {
         private final ViewSpec spec;
         private final ViewRows maker;
+        private final SampleLint lint;
         private final List<List<@Nullable Object>> rows = new ArrayList<>();
         private final List<Reject> rejects = new ArrayList<>();
         private final Set<String> folders = new HashSet<>();
@@ -134,11 +146,13 @@ public final class DryRun {
         View(ViewSpec spec, ViewRows maker) {
             this.spec = spec;
             this.maker = maker;
+            this.lint = new SampleLint(spec);
         }
 
         void add(long line, int partition, Frames message) {
-            long startedAt = System.nanoTime();
             try {
+                lint.add(maker.document(jsonIndex));
+                long startedAt = System.nanoTime();
                 kept += maker.add(jsonIndex, partition, message, () -> checkTime(startedAt)) ? 1 : 0;
             } catch (MismatchException e) {
                 rejected++;
@@ -182,6 +196,10 @@ public final class DryRun {
                     counts,
                     rowCount,
                     List.copyOf(rows),
+                    spec.columns().stream()
+                            .filter(column -> column.formats().contains(FormatFamily.HEX))
+                            .map(ColumnSpec::name)
+                            .collect(Collectors.toSet()),
                     List.copyOf(rejects),
                     Optional.ofNullable(failure));
         }

@@ -45,7 +45,8 @@ public final class PublishValidator {
                 .schemaView()
                 .map(view -> new SchemaCheck(view, projection))
                 .orElse(null);
-        return new PublishValidator(new JsonIndex(projection, maxDepth), key, schema);
+        JsonIndex index = new JsonIndex(projection, maxDepth);
+        return new PublishValidator(definition.inputOrDefault().allowNan() ? index.allowingNan() : index, key, schema);
     }
 
     /** Returns the path, or throws {@link IllegalArgumentException} with a message for the user. */

@@ -10,6 +10,8 @@ import io.weir.lake.layout.Layout;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.views.extract.InvalidViewException;
 import io.weir.views.extract.ViewRows;
+import io.weir.views.json.JsonPath;
+import io.weir.views.lint.ViewLint;
 import io.weir.views.spec.ColumnSpec;
 import io.weir.views.spec.SchemaEvolution;
 import io.weir.views.spec.ViewName;
@@ -147,11 +149,11 @@ public final class Tables {
                         .toList());
     }
 
-    /** Where the dropped versions had their rows and their rejects, from the topic's folder. */
+    /** Where the dropped versions had their files, from the topic's folder. */
     public Set<String> droppedFolders() {
         return views.stream()
                 .filter(this::isDropped)
-                .flatMap(view -> Stream.of(folder(view), Layout.rejectsFolder(view.name(), view.version())))
+                .flatMap(view -> Layout.foldersOfView(view.name(), view.version()).stream())
                 .collect(Collectors.toSet());
     }
 
@@ -204,6 +206,25 @@ public final class Tables {
     /** The versions that new messages go to: one for each view that is declared. */
     public List<Table> active() {
         return activeViews().stream().map(ViewSpec::table).toList();
+    }
+
+    /** The members of a payload that the topic's key, schema and views read, or that the other key path does. */
+    public static List<String> namesRead(TopicDefinition topic, @Nullable String keyPath) {
+        Stream<JsonPath> keys = Stream.concat(Stream.ofNullable(keyPath), Stream.ofNullable(topic.key()))
+                .map(JsonPath::parse);
+        return Stream.concat(keys, of(topic).activeViews().stream().flatMap(ViewSpec::paths))
+                .filter(path -> !path.relative())
+                .flatMap(path -> path.steps().stream().limit(1))
+                .flatMap(step -> step instanceof JsonPath.Name name ? Stream.of(name.value()) : Stream.empty())
+                .distinct()
+                .toList();
+    }
+
+    /** What the declared views probably do not mean. */
+    public List<String> warnings() {
+        return activeViews().stream()
+                .flatMap(view -> ViewLint.warnings(view).stream())
+                .toList();
     }
 
     /** An empty object if there are no views. */

@@ -5,8 +5,11 @@ import io.weir.views.extract.InvalidViewException;
 import io.weir.views.extract.ViewRows;
 import io.weir.views.json.JsonPath;
 import io.weir.views.spec.ColumnSpec;
+import io.weir.views.spec.Explode;
 import io.weir.views.spec.FailurePolicy;
+import io.weir.views.spec.ParseSpec;
 import io.weir.views.spec.ViewSpec;
+import io.weir.views.text.CsvStyle;
 import io.weir.views.type.Field;
 import io.weir.views.type.PartitionField;
 import io.weir.views.type.TypeText;
@@ -21,6 +24,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -28,9 +32,22 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads one view or schema from YAML, and compiles it once, so that every mistake is found with its line. */
 final class ViewSpecParser {
+    private static final int MAX_STEPS = 16;
     private static final Pattern LITERAL = Pattern.compile("true|false|-?(0|[1-9]\\d*)(\\.\\d+)?([eE][-+]?\\d+)?");
     private static final String[] COLUMN_KEYS = {
-        "name", "type", "path", "header", "key", "expr", "format", "zone", "round", "default", "on_error", "output"
+        "name",
+        "type",
+        "path",
+        "header",
+        "key",
+        "expr",
+        "format",
+        "zone",
+        "year_from",
+        "round",
+        "default",
+        "on_error",
+        "output"
     };
 
     private final String context;
@@ -59,8 +76,20 @@ final class ViewSpecParser {
 
     private ViewSpec readView(String name, YamlNode node) {
         YamlMap view = node.map(
-                "version", "required", "explode", "columns", "where", "partition_by", "sort_by", "on_error", "limits");
-        Optional<String> explode = view.find("explode").map(ViewSpecParser::path);
+                "version",
+                "required",
+                "parse",
+                "explode",
+                "columns",
+                "where",
+                "partition_by",
+                "sort_by",
+                "csv",
+                "on_error",
+                "limits");
+        Optional<Explode> explode = view.find("explode")
+                .map(levels -> items(levels, ViewSpecParser::explodeLevel))
+                .map(Explode::new);
         List<ColumnSpec> columns = view.require("columns").list().stream()
                 .map(column -> readColumn(column, explode.isPresent()))
                 .toList();
@@ -75,6 +104,9 @@ final class ViewSpecParser {
                 ViewSpec.Origin.VIEW,
                 true,
                 policy(view),
+                view.find("parse")
+                        .map(steps -> items(steps, ViewSpecParser::parseStep))
+                        .orElse(null),
                 explode.orElse(null),
                 columns,
                 view.find("where").map(where -> where.text().strip()).orElse(null),
@@ -83,8 +115,47 @@ final class ViewSpecParser {
                 view.find("sort_by")
                         .map(names -> names.list().stream().map(YamlNode::text).toList())
                         .filter(names -> !names.isEmpty())
-                        .orElse(null));
+                        .orElse(null),
+                view.find("csv").map(style -> style.choice(CsvStyle.class)).orElse(null));
         return compiled(spec.numbered(), view::error);
+    }
+
+    /** One item, or a list of at least one. */
+    private static <T> List<T> items(YamlNode node, Function<YamlNode, T> reader) {
+        List<YamlNode> items = node.isList() ? node.list() : List.of(node);
+        if (items.isEmpty() || items.size() > MAX_STEPS) {
+            throw node.error("expected 1 to " + MAX_STEPS + " paths, found " + items.size());
+        }
+        return items.stream().map(reader).toList();
+    }
+
+    private static Explode.Level explodeLevel(YamlNode node) {
+        if (!node.isMap()) {
+            return new Explode.Level(null, path(node));
+        }
+        YamlMap level = node.map("as", "path");
+        String name = level.find("as").map(YamlNode::text).orElse(null);
+        if (name != null && !name.matches("[A-Za-z_]\\w*")) {
+            throw level.error("as", "as: a name is a letter or '_', and then letters, digits and '_'");
+        }
+        return new Explode.Level(name, path(level.require("path")));
+    }
+
+    private static ParseSpec parseStep(YamlNode node) {
+        if (!node.isMap()) {
+            return new ParseSpec(path(node), List.of());
+        }
+        YamlMap step = node.map("path", "encoding");
+        List<ParseSpec.Encoding> encoding = step.find("encoding")
+                .map(names -> items(names, name -> name.choice(ParseSpec.Encoding.class)))
+                .orElse(List.of());
+        if (!encoding.isEmpty() && encoding.get(0) != ParseSpec.Encoding.BASE64) {
+            throw step.error(
+                    "encoding",
+                    "encoding: they are undone in order, and a string holds bytes only as base64; write [base64, "
+                            + encoding.get(0).label() + "]");
+        }
+        return new ParseSpec(path(step.require("path")), encoding);
     }
 
     private static FailurePolicy policy(YamlMap view) {
@@ -136,7 +207,7 @@ final class ViewSpecParser {
         if (node.isMap()) {
             return readOptions(
                     name,
-                    node.map("type", "format", "zone", "round", "default"),
+                    node.map("type", "format", "zone", "year_from", "round", "default"),
                     JsonPath.of(name).toString(),
                     false);
         }
@@ -160,6 +231,7 @@ final class ViewSpecParser {
                         .filter(formats -> !formats.isEmpty())
                         .orElse(null),
                 column.find("zone").map(YamlNode::text).orElse(null),
+                column.find("year_from").map(year -> year.integer(1, 9900)).orElse(null),
                 column.find("round").map(ViewSpecParser::rounding).orElse(null),
                 column.find("default")
                         .filter(value -> !value.isNull())

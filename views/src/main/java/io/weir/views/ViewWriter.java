@@ -1,4 +1,5 @@
 package io.weir.views;
+import org.jspecify.annotations.Nullable;
 
 import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Artifact;
@@ -14,6 +15,7 @@ import io.weir.views.parquet.TableWriter;
 import io.weir.views.parquet.WriteMemory;
 import io.weir.views.spec.FailurePolicy;
 import io.weir.views.spec.ViewSpec;
+import io.weir.views.text.CsvWriter;
 import io.weir.views.type.Field;
 import io.weir.views.type.Table;
 import io.weir.views.type.Type;
@@ -55,6 +57,7 @@ final class ViewWriter implements Closeable {
     private final int messagesPerTiming;
     private final TableWriter table;
     private final TableWriter rejects;
+    private final @Nullable CsvWriter csv;
     private final Runnable watchdog = this::checkTime;
     private final Map<String, Long> nulled = new TreeMap<>();
     private long kept;
@@ -73,6 +76,7 @@ final class ViewWriter implements Closeable {
         this.staging = staging;
         this.rows = rows;
         boolean plain = view.explode() == null
+                && view.parse() == null
                 && view.where() == null
                 && view.columns().stream().allMatch(column -> column.expr() == null);
         this.messagesPerTiming = plain ? PLAIN_MESSAGES_PER_TIMING : 1;
@@ -83,6 +87,7 @@ final class ViewWriter implements Closeable {
         int version = view.version();
         this.table = new TableWriter(
                 columns, Artifact.Kind.VIEW, name, version, Layout.viewFolder(name, version), staging, memory);
+        this.csv = view.csv() == null ? null : new CsvWriter(rows.table(), view.csv(), staging);
         this.rejects = new TableWriter(
                 Table.REJECTS,
                 Artifact.Kind.REJECTS,
@@ -112,7 +117,7 @@ final class ViewWriter implements Closeable {
         if (timed) {
             checkTime();
         }
-        pendingPayloadBytes += message.payloadLength();
+        pendingPayloadBytes += rows.documentBytes();
         if (mismatch != null) {
             reject(message, mismatch);
             handOver(false);
@@ -175,6 +180,9 @@ final class ViewWriter implements Closeable {
             table.flush();
             rejects.flush();
         }
+        if (csv != null) {
+            csv.add(vector);
+        }
         rows.clear();
         pendingPayloadBytes = 0;
     }
@@ -193,6 +201,9 @@ final class ViewWriter implements Closeable {
         List<StagedFile> files = new ArrayList<>(table.finish(range));
         try {
             files.addAll(rejects.finish(range));
+            if (csv != null) {
+                files.addAll(csv.finish(range));
+            }
             return files;
         } catch (IOException | RuntimeException e) {
             for (StagedFile file : files) {
@@ -210,7 +221,8 @@ final class ViewWriter implements Closeable {
 
     @Override
     public void close() throws IOException {
-        try (rejects) {
+        try (rejects;
+                csv) {
             table.close();
         }
     }

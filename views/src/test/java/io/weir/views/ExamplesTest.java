@@ -76,6 +76,19 @@ class ExamplesTest {
                 .containsOnlyKeys("events", "purchases", "tags");
     }
 
+    @Test
+    void snsAndOpenTelemetrySamplesGiveTheirRows() throws Exception {
+        run("sns", ROOT.resolve("examples/sns/sample.ndjson"));
+        assertThat(lake.query("select order_id, total from {views/orders}")).containsExactly("17|20.10", "18|5.00");
+        lake = new TestLake(lake.root.resolve("other"));
+        run("otel", ROOT.resolve("examples/otel/sample.ndjson"));
+        assertThat(
+                        lake.query(
+                                "select epoch_us(logged) % 10000000, service, logger, body, lower(hex(trace_id))[:4] from {views/logs}"))
+                .containsExactly(
+                        "1|cart|checkout|paid|0123", "1000000|cart|checkout|slow|null", "2000000|mail|smtp|sent|null");
+    }
+
     private static String manual() throws IOException {
         return Files.readString(ROOT.resolve("docs/views.md"));
     }
@@ -115,6 +128,11 @@ class ExamplesTest {
     void theManualsViewsRunOnItsMessage() throws Exception {
         String message = blocks("json").get(0);
         assertThat(blocks("yaml")).hasSizeGreaterThan(2).allSatisfy(yaml -> {
+            if (yaml.matches("(?s)(parse|explode):.*")) {
+                assertThat(TestLake.tables("views:\n  v:\n" + yaml.indent(4)).active())
+                        .hasSize(1);
+                return;
+            }
             YamlNode root = YamlNode.parse(Path.of("weir.yaml"), yaml, Map.of());
             YamlNode topic = root.entries().containsKey("topics")
                     ? root.entries().get("topics").entries().get("orders")

@@ -162,7 +162,7 @@ class ExtractionPropertyTest {
     private record Probe(Field field, JsonPath path, ViewRows rows) {}
 
     private Probe probe(JsonProjection projection) {
-        JsonPath path = new JsonPath(false, List.of());
+        JsonPath path = JsonPath.PAYLOAD;
         for (int step = json.random.nextInt(4); step > 0; step--) {
             path = path.then(
                     switch (json.random.nextInt(path.steps().isEmpty() ? 3 : 4)) {

@@ -15,7 +15,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class InferenceTest {
     private static String infer(List<String> sample) {
-        Inference inference = new Inference(256);
+        return infer(sample, false);
+    }
+
+    private static String infer(List<String> sample, boolean fromCsv) {
+        Inference inference = new Inference(256, fromCsv);
         for (String message : sample) {
             byte[] bytes = message.getBytes(UTF_8);
             assertThat(inference.add(bytes, 0, bytes.length)).isEmpty();
@@ -24,7 +28,7 @@ class InferenceTest {
         DryRun run = new DryRun(TestLake.topic("views:\n  v:\n" + yaml.indent(4)), 256, 1);
         sample.forEach(message -> run.add(0, message.getBytes(UTF_8)));
         assertThat(run.outcomes().get(0).rejects()).as(yaml).isEmpty();
-        assertThat(run.outcomes().get(0).rowCount()).isEqualTo(sample.size());
+        assertThat(run.outcomes().get(0).counts().kept()).as(yaml).isEqualTo(sample.size());
         return yaml;
     }
 
@@ -54,7 +58,7 @@ class InferenceTest {
             [1]                     | 1                      | json
             {}                      | null                   | json
             []                      | [[1],[]]               | list<list<long>>
-            [{"a":1}]               | [{"A":1}]              | list<json>
+            [[{"a":1}]]             | [[{"A":1}]]            | list<list<json>>
             """)
     void choosesATypeThatLosesNothing(String first, String second, String type) {
         assertThat(infer(List.of("{\"v\":" + first + "}", "{\"v\":" + second + "}")))
@@ -82,5 +86,50 @@ class InferenceTest {
         for (int round = 0; round < 100; round++) {
             infer(Stream.generate(random::object).limit(1 + round % 4).toList());
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+        31.12.2024          | 1.2.2025   | type: date, format: d.M.yyyy}
+        12/31/2024 1:05 PM  | 1/2/2025 12:00 AM | type: timestamp, format: "M/d/yyyy h:mm a"}
+        01/02/2024          | 03/04/2024 | type: string}  # The sample does not settle it
+        1.200,50            | 7          | type: "decimal(38,2)", format: "1.200,00"}
+        1,200               | 7          | type: string}  # The sample does not settle it
+        12                  | -7         | type: long}
+        12                  | 007        | type: string}
+        TRUE                | false      | type: boolean}
+        """)
+    void readsCellsAsPeopleWriteThem(String first, String second, String column) {
+        assertThat(infer(List.of("{\"v\":\"" + first + "\"}", "{\"v\":\"" + second + "\"}"), true))
+                .contains("{name: v, " + column);
+    }
+
+    @Test
+    void opensEmbeddedJsonAndEnvelopes() {
+        assertThat(
+                        infer(
+                                List.of(
+                                        "{\"sent\":1,\"batch\":[{\"body\":\"{\\\"n\\\":1}\"},{\"body\":\"{\\\"n\\\":2}\"}],\"data\":\"H4sIAAAAAAACA6tWylOyMq4FAPxZfeYHAAAA\"}")))
+                .isEqualTo("""
+            # Proposed from 1 message.
+            parse:
+              - {path: $.data, encoding: [base64, gzip]}
+              - {path: "$.batch[*].body"}
+            explode: "$.batch[*]"
+            columns:
+              - {name: body_n, type: long, path: "@.body.n"}
+              - {name: sent, type: long, path: $.sent}
+              - {name: data_n, type: long, path: $.data.n}
+            """);
+        assertThat(infer(List.of("{\"id\":1,\"total\":2,\"shop\":3,\"items\":[{\"sku\":1,\"n\":2}]}")))
+                .doesNotContain("explode");
+    }
+
+    @Test
+    void partitionsOnlyByATimeThatIsNearlyAlwaysThere() {
+        assertThat(infer(List.of(
+                        "{\"refunded\":\"2024-03-05T10:00:00Z\",\"placed\":\"2024-03-05T10:00:00Z\"}",
+                        "{\"placed\":\"2024-03-05T10:00:00Z\"}")))
+                .endsWith("# partition_by: [day(placed)]\n");
     }
 }

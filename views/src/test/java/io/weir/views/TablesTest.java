@@ -128,7 +128,7 @@ class TablesTest {
             {name: t, type: int, path: "$.a[*]"}       | t: path: a wildcard gives a list
             {name: t, type: int, path: $.a, key: true} | t: has both path and key
             {name: t, type: int, default: x}           | t: default: expected int, found "x"
-            {name: t, type: int, format: epoch_s}      | t: format: only a date
+            {name: t, type: int, format: epoch_s}      | t: format: "epoch_s" would be for a date
             {name: t, type: date, format: epoch_m}     | t: format: unknown format "epoch_m"; did you mean
             {name: t, type: date, format: YYYY-MM-dd}  | t: format: the pattern "YYYY-MM-dd" gives no whole date
             {name: t, type: timestamp, format: "yyyy-MM-dd hh:mm"} | t: format: the pattern "yyyy-MM-dd hh:mm" gives no whole time

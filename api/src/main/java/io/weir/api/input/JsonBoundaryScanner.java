@@ -53,6 +53,7 @@ final class JsonBoundaryScanner {
         INVALID
     }
 
+    private final boolean allowNan;
     private Stop stop = Stop.HUNGRY;
     private int state;
     private int afterString;
@@ -62,6 +63,10 @@ final class JsonBoundaryScanner {
     private int pending;
     private int tailMin;
     private int tailMax;
+
+    JsonBoundaryScanner(boolean allowNan) {
+        this.allowNan = allowNan;
+    }
 
     void reset() {
         state = VALUE;
@@ -157,7 +162,8 @@ final class JsonBoundaryScanner {
             case UTF8_TAIL -> b < tailMin || b > tailMax ? BROKEN : expectTail(pending - 1, 0x80, 0xbf);
             case LITERAL ->
                 b != literal.charAt(pending) ? BROKEN : ++pending == literal.length() ? AFTER_VALUE : LITERAL;
-            case MINUS -> b == '0' ? ZERO : isDigit(b) ? INTEGER : BROKEN;
+            case MINUS ->
+                b == '0' ? ZERO : isDigit(b) ? INTEGER : b == 'I' && allowNan ? openLiteral("Infinity") : BROKEN;
             case ZERO -> afterInteger(b);
             case POINT -> isDigit(b) ? FRACTION : BROKEN;
             case FRACTION -> isDigit(b) ? FRACTION : b == 'e' || b == 'E' ? EXPONENT_MARK : BROKEN;
@@ -174,6 +180,7 @@ final class JsonBoundaryScanner {
             case 't' -> openLiteral("true");
             case 'f' -> openLiteral("false");
             case 'n' -> openLiteral("null");
+            case 'N', 'I' -> allowNan ? openLiteral(b == 'N' ? "NaN" : "Infinity") : BROKEN;
             case '-' -> MINUS;
             case '0' -> ZERO;
             default -> isDigit(b) ? INTEGER : BROKEN;
@@ -268,7 +275,7 @@ final class JsonBoundaryScanner {
     /** Names what other languages allow here. */
     private String habit(int b) {
         if ((b == 'N' || b == 'I') && depth > 0 && (state <= VALUE_OR_CLOSE || state == MINUS)) {
-            return " (JSON has no NaN, Infinity or None)";
+            return " (JSON has no NaN, Infinity or None; see allow_nan)";
         }
         if (depth > 0 && b == closers[depth - 1] && (state == NAME || (state == VALUE && b == ']'))) {
             return " (JSON allows no trailing comma)";

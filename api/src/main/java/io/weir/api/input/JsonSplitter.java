@@ -16,7 +16,8 @@ final class JsonSplitter extends Splitter {
     /** How often the same lines are read again as part of another value. It keeps the time linear. */
     private static final int MAX_REREADS = 8;
 
-    private final JsonBoundaryScanner scanner = new JsonBoundaryScanner();
+    private final boolean allowNan;
+    private final JsonBoundaryScanner scanner;
     private boolean started;
     private boolean layoutKnown;
     private boolean splitArrays;
@@ -38,12 +39,14 @@ final class JsonSplitter extends Splitter {
     private boolean oversized;
     private boolean released;
 
-    JsonSplitter(InputBuffer input, int maxMessageBytes) {
+    JsonSplitter(InputBuffer input, int maxMessageBytes, boolean allowNan) {
         super(input, maxMessageBytes);
+        this.allowNan = allowNan;
+        this.scanner = new JsonBoundaryScanner(allowNan);
     }
 
     @Override
-    boolean next() throws IOException {
+    public boolean next() throws IOException {
         while (true) {
             int b = skipSpace();
             if (b == InputBuffer.END) {
@@ -77,7 +80,8 @@ final class JsonSplitter extends Splitter {
         started = true;
         boolean afterMessage = foundLength > 0;
         layoutKnown = afterMessage || opens(b);
-        splitArrays = !afterMessage && b == '[' && !InputSniffer.isArrayPerLine(input, position, maxMessageBytes);
+        splitArrays =
+                !afterMessage && b == '[' && !InputSniffer.isArrayPerLine(input, position, maxMessageBytes, allowNan);
     }
 
     private boolean finish() throws IOException {

@@ -13,7 +13,7 @@ final class LineSplitter extends Splitter {
     }
 
     @Override
-    boolean next() throws IOException {
+    public boolean next() throws IOException {
         while (true) {
             long start = position;
             input.release(start);

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * archive is a last problem, at the line where it stops.
  */
 public final class MessageReader implements Closeable {
-    private final Splitter splitter;
+    private final MessageSource source;
 
     /**
      * Reads JSON values. Nothing is read before the first call of {@link #next}.
@@ -27,11 +27,21 @@ public final class MessageReader implements Closeable {
      * @param maxTotalBytes counted after decompression
      */
     public MessageReader(InputStream in, int maxMessageBytes, long maxTotalBytes) {
-        this(new JsonSplitter(new InputBuffer(in, maxTotalBytes, true), maxMessageBytes));
+        this(new JsonSplitter(new InputBuffer(in, maxTotalBytes, true), maxMessageBytes, false));
     }
 
-    private MessageReader(Splitter splitter) {
-        this.splitter = splitter;
+    private MessageReader(MessageSource source) {
+        this.source = source;
+    }
+
+    /** As the constructor, but the bare words NaN, Infinity and -Infinity are values too. */
+    public static MessageReader ofJsonWithNan(InputStream in, int maxMessageBytes, long maxTotalBytes) {
+        return new MessageReader(new JsonSplitter(new InputBuffer(in, maxTotalBytes, true), maxMessageBytes, true));
+    }
+
+    /** Reads each row of CSV as a JSON object of strings, named by the header. An empty cell is left out. */
+    public static MessageReader ofCsv(InputStream in, CsvOptions options, int maxMessageBytes, long maxTotalBytes) {
+        return new MessageReader(new CsvRows(in, options, maxMessageBytes, maxTotalBytes));
     }
 
     /** Reads each line that is not empty as a message, whatever it holds, without its LF or CRLF. */
@@ -49,39 +59,40 @@ public final class MessageReader implements Closeable {
     /**
      * Moves to the next message or problem, if there is one.
      *
-     * @throws UnsupportedInputException from the first call only, if the input is empty or in another format
+     * @throws UnsupportedInputException if the input is empty or in another format; after the first call only for CSV
+     * whose quotes or encoding break
      * @throws InputTooLargeException if the input passes {@code maxTotalBytes}
      */
     public boolean next() throws IOException {
-        return splitter.next();
+        return source.next();
     }
 
     /** Why there is no message here, or null if there is one. */
     public @Nullable String problem() {
-        return splitter.problem;
+        return source.problem();
     }
 
     /** The line on which the message or the problem starts, from 1. */
     public long line() {
-        return splitter.foundLine;
+        return source.line();
     }
 
     /** The array that holds the message until the next call of {@link #next}. */
     public byte[] bytes() {
-        return splitter.input.bytes();
+        return source.bytes();
     }
 
     public int start() {
-        return splitter.input.index(splitter.foundStart);
+        return source.start();
     }
 
     public int length() {
-        return splitter.foundLength;
+        return source.length();
     }
 
     /** Frees the decompressor, and closes the stream. */
     @Override
     public void close() throws IOException {
-        splitter.input.close();
+        source.close();
     }
 }

@@ -4,7 +4,7 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** Walks the input, and holds the message or the problem at which it stands. */
-abstract class Splitter {
+abstract class Splitter implements MessageSource {
     final InputBuffer input;
     final int maxMessageBytes;
 
@@ -25,7 +25,35 @@ abstract class Splitter {
         this.maxMessageBytes = maxMessageBytes;
     }
 
-    abstract boolean next() throws IOException;
+    @Override
+    public final @Nullable String problem() {
+        return problem;
+    }
+
+    @Override
+    public final long line() {
+        return foundLine;
+    }
+
+    @Override
+    public final byte[] bytes() {
+        return input.bytes();
+    }
+
+    @Override
+    public final int start() {
+        return input.index(foundStart);
+    }
+
+    @Override
+    public final int length() {
+        return foundLength;
+    }
+
+    @Override
+    public final void close() throws IOException {
+        input.close();
+    }
 
     final boolean found(long start, long end, long firstLine) {
         foundStart = start;
@@ -43,7 +71,7 @@ abstract class Splitter {
     }
 
     final String tooLarge() {
-        return "the message is larger than " + maxMessageBytes + " bytes (limits.message)";
+        return MessageSource.tooLarge(maxMessageBytes);
     }
 
     /** Moves to the line feed or the end of the input. Returns the last byte before it that is not blank. */

@@ -2,7 +2,7 @@ package io.weir.api.input;
 
 import java.io.IOException;
 
-/** The input is empty or is not JSON at all. The message says what was found and what is expected. */
+/** The input is empty, is in another format, or is CSV with no one reading. The message says what was found and what is expected. */
 public final class UnsupportedInputException extends IOException {
     private static final long serialVersionUID = 1;
 

@@ -92,7 +92,7 @@ class MessageReaderTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             {"a":1,}       | expected a name in double quotes but found '}' (JSON allows no trailing comma) at column 8
-            {"a":NaN}      | expected a value but found 'N' (JSON has no NaN, Infinity or None) at column 6
+            {"a":NaN}      | expected a value but found 'N' (JSON has no NaN, Infinity or None; see allow_nan) at column 6
             // a note      | expected a value but found '/' (JSON has no comments) at column 1
             {"a":01}       | expected ',' or '}' but found '1' at column 7
             {"a":1}}       | expected the end of the line but found '}' at column 8

@@ -3,6 +3,7 @@ package io.weir.job.config;
 import io.weir.lake.Limits;
 import io.weir.lake.layout.TopicName;
 import io.weir.lake.topic.Compaction;
+import io.weir.lake.topic.InputRules;
 import io.weir.lake.topic.Retention;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.TopicDefinition.PayloadFormat;
@@ -48,6 +49,8 @@ final class TopicsSection {
                 "partitions",
                 "format",
                 "key",
+                "keep_headers",
+                "allow_nan",
                 "outputs",
                 "retention",
                 "compaction",
@@ -58,7 +61,7 @@ final class TopicsSection {
         PayloadFormat format = topic.find("format")
                 .map(value -> value.choice(PayloadFormat.class))
                 .orElse(defaults.payloadFormat());
-        for (String key : List.of("key", "schema", "schema_version", "views")) {
+        for (String key : List.of("key", "allow_nan", "schema", "schema_version", "views")) {
             if (format == PayloadFormat.BYTES && topic.find(key).isPresent()) {
                 throw topic.error(key, "\"" + key + "\" needs JSON payloads, and this topic has format bytes");
             }
@@ -89,7 +92,28 @@ final class TopicsSection {
                         .map(TopicsSection::retention)
                         .filter(times -> !times.equals(Retention.FOR_EVER))
                         .orElse(null),
-                topic.find("compaction").map(TopicsSection::compaction).orElse(null));
+                topic.find("compaction").map(TopicsSection::compaction).orElse(null),
+                input(topic));
+    }
+
+    private static @Nullable InputRules input(YamlMap topic) {
+        InputRules rules = new InputRules(
+                topic.find("keep_headers").map(YamlNode::list).orElse(List.of()).stream()
+                        .map(TopicsSection::keptHeader)
+                        .toList(),
+                topic.find("allow_nan").map(YamlNode::bool).orElse(false));
+        return rules.equals(InputRules.STRICT) ? null : rules;
+    }
+
+    private static String keptHeader(YamlNode node) {
+        String name = node.text();
+        if (!name.matches("[A-Za-z0-9][\\w.-]*")) {
+            throw node.error("keep_headers: \"" + name + "\" is not the name of an HTTP header");
+        }
+        if (InputRules.isCredential(name)) {
+            throw node.error("keep_headers: " + name + " holds a credential, which must not be stored");
+        }
+        return name;
     }
 
     /** Of a topic, or of the whole job. */

@@ -49,6 +49,10 @@ class EditorSchemaTest {
             Map.entry("/definitions/topic/properties/retention", "topics: {t: {retention: {zzzzzz: 1}}}"),
             Map.entry("/definitions/field", "topics: {t: {schema: {f: {zzzzzz: 1}}}}"),
             Map.entry("/definitions/view", "topics: {t: {views: {v: {zzzzzz: 1}}}}"),
+            Map.entry(
+                    "/definitions/parse",
+                    "topics: {t: {views: {v: {columns: [{name: a, type: int}], parse: [{zzzzzz: 1}]}}}}"),
+            Map.entry("/definitions/explode", "topics: {t: {views: {v: {explode: [{zzzzzz: 1}]}}}}"),
             Map.entry("/definitions/column", "topics: {t: {views: {v: {columns: [{zzzzzz: 1}]}}}}"),
             Map.entry(
                     "/definitions/view/properties/limits",

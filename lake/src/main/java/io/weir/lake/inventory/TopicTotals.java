@@ -99,8 +99,7 @@ public record TopicTotals(
         }
         for (Manifest.Segment segment : manifest.backfilled()) {
             segment.views().forEach((view, counts) -> {
-                for (String table : List.of(
-                        Layout.viewFolder(view, counts.version()), Layout.rejectsFolder(view, counts.version()))) {
+                for (String table : Layout.foldersOfView(view, counts.version())) {
                     next.computeIfPresent(
                             table,
                             (key, old) -> OffsetSet.of(old)

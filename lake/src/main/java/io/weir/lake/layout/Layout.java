@@ -12,6 +12,7 @@ public final class Layout {
 
     public static final String SEGMENTS = "segments";
     public static final String RAW = "raw";
+    public static final String CSV = "csv";
 
     private Layout() {}
 
@@ -73,6 +74,15 @@ public final class Layout {
 
     public static String rejectsFolder(String view, int version) {
         return "rejects/" + view + "/v" + version;
+    }
+
+    public static String csvFolder(String view, int version) {
+        return CSV + "/" + view + "/v" + version;
+    }
+
+    /** Every folder in which one version of a view may have files. */
+    public static List<String> foldersOfView(String view, int version) {
+        return List.of(viewFolder(view, version), rejectsFolder(view, version), csvFolder(view, version));
     }
 
     /** The folder of all of a topic's Iceberg tables. */

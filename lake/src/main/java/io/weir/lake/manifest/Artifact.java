@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One committed file.
  *
- * @param view with {@code version}, present for views and rejects
+ * @param view with {@code version}, present for views, rejects and CSV
  * @param path from the topic's folder
  * @param replaces present in a rewrite: the file whose place it takes, which the same commit retires
  */
@@ -54,7 +54,8 @@ public record Artifact(
         SEGMENT,
         RAW,
         VIEW,
-        REJECTS;
+        REJECTS,
+        CSV;
 
         @JsonValue
         public String label() {

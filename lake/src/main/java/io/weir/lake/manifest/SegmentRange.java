@@ -8,9 +8,9 @@ import java.util.regex.Pattern;
 
 /** Consecutive offsets of one partition, both ends included. It names a segment and every file made from it. */
 public record SegmentRange(int partition, long firstOffset, long lastOffset) implements Serializable {
-    private static final Pattern NAME =
-            Pattern.compile("(?:^|/)(\\d{1,9})(?:/seg)?-00(\\d{18})-00(\\d{18})(?:-r\\d+)?\\.(?:parquet|wal\\.zst)$");
-    private static final Pattern ENDING = Pattern.compile("(?:-r\\d+)?(\\.(?:parquet|wal\\.zst))$");
+    private static final Pattern NAME = Pattern.compile(
+            "(?:^|/)(\\d{1,9})(?:/seg)?-00(\\d{18})-00(\\d{18})(?:-r\\d+)?\\.(?:parquet|csv|wal\\.zst)$");
+    private static final Pattern ENDING = Pattern.compile("(?:-r\\d+)?(\\.(?:parquet|csv|wal\\.zst))$");
 
     /** The path of a file once a commit has rewritten it. */
     public static String rewrittenPath(String path, long commit) {
@@ -61,6 +61,10 @@ public record SegmentRange(int partition, long firstOffset, long lastOffset) imp
 
     public String parquetName() {
         return partition + "-" + offsets() + ".parquet";
+    }
+
+    public String csvName() {
+        return partition + "-" + offsets() + ".csv";
     }
 
     private String offsets() {

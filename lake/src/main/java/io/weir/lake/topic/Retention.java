@@ -34,7 +34,7 @@ public record Retention(
                 switch (kind) {
                     case SEGMENT -> segments;
                     case RAW -> raw;
-                    case VIEW -> views;
+                    case VIEW, CSV -> views;
                     case REJECTS -> rejects;
                 });
     }

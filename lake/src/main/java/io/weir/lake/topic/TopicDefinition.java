@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param tables the schema and the views, in a form that only the views module reads; {@code {}} for none
  * @param retention absent if everything is kept for ever
  * @param compaction absent if the job's own setting holds
+ * @param input absent for {@link InputRules#STRICT}
  */
 @Checksummed(format = 2)
 public record TopicDefinition(
@@ -31,7 +32,8 @@ public record TopicDefinition(
         boolean raw,
         JsonNode tables,
         @Nullable Retention retention,
-        @Nullable Compaction compaction)
+        @Nullable Compaction compaction,
+        @Nullable InputRules input)
         implements Serializable, Versioned {
     public static final int DEFAULT_PARTITIONS = 4;
     public static final int MAX_PARTITIONS = 1024;
@@ -46,7 +48,7 @@ public record TopicDefinition(
             boolean segments,
             boolean raw,
             JsonNode tables) {
-        this(name, number, partitions, payloadFormat, key, segments, raw, tables, null, null);
+        this(name, number, partitions, payloadFormat, key, segments, raw, tables, null, null, null);
     }
 
     /** The topic that a first publish makes. */
@@ -64,27 +66,33 @@ public record TopicDefinition(
 
     public TopicDefinition withNumber(int newNumber) {
         return new TopicDefinition(
-                name, newNumber, partitions, payloadFormat, key, segments, raw, tables, retention, compaction);
+                name, newNumber, partitions, payloadFormat, key, segments, raw, tables, retention, compaction, input);
     }
 
     public TopicDefinition withPartitions(int newPartitions) {
         return new TopicDefinition(
-                name, number, newPartitions, payloadFormat, key, segments, raw, tables, retention, compaction);
+                name, number, newPartitions, payloadFormat, key, segments, raw, tables, retention, compaction, input);
     }
 
     public TopicDefinition withTables(JsonNode newTables) {
         return new TopicDefinition(
-                name, number, partitions, payloadFormat, key, segments, raw, newTables, retention, compaction);
+                name, number, partitions, payloadFormat, key, segments, raw, newTables, retention, compaction, input);
+    }
+
+    public InputRules inputOrDefault() {
+        return Objects.requireNonNullElse(input, InputRules.STRICT);
     }
 
     public Retention retentionOrDefault() {
         return Objects.requireNonNullElse(retention, Retention.FOR_EVER);
     }
 
-    /** A reader of format 1 knows no merged files and no summaries, and would miss the rows of what is deleted. */
+    /** A reader of format 1 knows no merged files and no summaries, and would miss the rows of what is deleted. Nor would its views take NaN. */
     @Override
     public int formatNeeded() {
-        return retentionOrDefault().replaced() == null && retentionOrDefault().history() == null ? 1 : 2;
+        return retentionOrDefault().replaced() == null && retentionOrDefault().history() == null && input == null
+                ? 1
+                : 2;
     }
 
     /** What a topic's payloads must be. */

@@ -136,10 +136,18 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
             List<ServerServiceDefinition> routed, List<ServerServiceDefinition> local, Map<String, HttpPage> pages)
             throws IOException {
         Limits limits = settings.limits();
-        Router router = new Router(id, directory, access, relays, grpcEndpoint.calls());
+
         PublishContext publishing = new PublishContext(
                 lake, directory, limits, grpcEndpoint.calls(), Scheduler.threads("weir-lookup", LOOKUP_THREADS));
-        List<ServerServiceDefinition> services = Stream.concat(publishing.services().stream(), routed.stream())
+        PublishContext.Services publishers = publishing.services(topic -> creator.require(topic, true), asCaller());
+        Router router = new Router(
+                id,
+                directory,
+                access,
+                relays,
+                grpcEndpoint.calls(),
+                settings.createTopics() ? publishers.forNewTopics() : null);
+        List<ServerServiceDefinition> services = Stream.concat(publishers.atOwner().stream(), routed.stream())
                 .map(router::route)
                 .toList();
         grpcEndpoint.serveInProcess(id, services);

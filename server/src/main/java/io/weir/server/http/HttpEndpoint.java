@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -28,6 +29,7 @@ import java.util.stream.Collectors;
 import javax.net.ssl.SSLContext;
 import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.http.HttpStatus;
+import org.eclipse.jetty.http.UriCompliance;
 import org.eclipse.jetty.http.pathmap.PathSpec;
 import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.HttpConfiguration;
@@ -102,6 +104,9 @@ public final class HttpEndpoint implements AutoCloseable {
         http.setSendServerVersion(false);
         http.setIdleTimeout(IDLE_REQUEST.toMillis());
         http.setRequestHeaderSize(MAX_HEADER_BYTES);
+        // Iceberg's clients join the parts of a namespace with %1F. No route decodes its path.
+        http.setUriCompliance(
+                UriCompliance.DEFAULT.with("namespaces", UriCompliance.Violation.SUSPICIOUS_PATH_CHARACTERS));
         if (tls == null) {
             connector = new ServerConnector(server, 1, 1, new HttpConnectionFactory(http));
         } else {
@@ -123,7 +128,11 @@ public final class HttpEndpoint implements AutoCloseable {
         server.setErrorHandler((request, response, callback) -> {
             Object message = request.getAttribute(ErrorHandler.ERROR_MESSAGE);
             String text = message == null ? HttpStatus.getMessage(response.getStatus()) : message.toString();
-            return send(HttpReply.error(response.getStatus(), text), response, callback);
+            int status = response.getStatus();
+            HttpReply reply = pageAt(String.valueOf(request.getHttpURI().getPath()))
+                    .map(page -> page.getValue().error(status, text))
+                    .orElseGet(() -> HttpReply.error(status, text));
+            return send(reply, response, callback);
         });
         PathMappingsHandler routes = new PathMappingsHandler();
         routes.addMapping(PathSpec.from("/"), new Routes());
@@ -191,10 +200,13 @@ public final class HttpEndpoint implements AutoCloseable {
                 return completedFuture(
                         isRead(request) ? new HttpReply(200, "text/plain", "ok\n") : onlyAllow("GET", response));
             }
-            for (Map.Entry<String, HttpPage> page : pages.entrySet()) {
-                if (path.equals(page.getKey()) || path.startsWith(page.getKey() + "/")) {
-                    return show(page.getValue(), path.substring(page.getKey().length()), request, response);
-                }
+            if (path.equals(TokenRoute.PATH) && request.getMethod().equals("POST")) {
+                response.getHeaders().put(HttpHeader.CACHE_CONTROL, "no-store");
+                return new TokenRoute(access, request.getHeaders().get(HttpHeader.AUTHORIZATION)).post(body);
+            }
+            Map.Entry<String, HttpPage> page = pageAt(path).orElse(null);
+            if (page != null) {
+                return show(page.getValue(), path.substring(page.getKey().length()), request, response);
             }
             Authenticator.Caller caller = access.caller(request.getHeaders().get(HttpHeader.AUTHORIZATION));
             Matcher topic = MESSAGES.matcher(path);
@@ -210,26 +222,39 @@ public final class HttpEndpoint implements AutoCloseable {
         }
     }
 
+    private Optional<Map.Entry<String, HttpPage>> pageAt(String path) {
+        return pages.entrySet().stream()
+                .filter(page -> path.equals(page.getKey()) || path.startsWith(page.getKey() + "/"))
+                .findAny();
+    }
+
     /** A page may wait for the lake, so it has a thread apart from the server's. */
-    private CompletableFuture<HttpReply> show(HttpPage page, String path, Request request, Response response)
-            throws StatusException {
+    private CompletableFuture<HttpReply> show(HttpPage page, String path, Request request, Response response) {
         String header = page.needsToken() ? request.getHeaders().get(HttpHeader.AUTHORIZATION) : null;
-        Authenticator.Caller caller = page.needsToken() ? access.caller(header) : Authenticator.Caller.NOBODY;
+        Authenticator.Caller caller;
+        try {
+            caller = page.needsToken() ? access.caller(header) : Authenticator.Caller.NOBODY;
+        } catch (StatusException e) {
+            return completedFuture(page.error(401, String.valueOf(e.getStatus().getDescription())));
+        }
         if (!isRead(request)) {
-            return completedFuture(onlyAllow("GET", response));
+            response.getHeaders().put(HttpHeader.ALLOW, "GET");
+            return completedFuture(page.error(405, "this route takes only GET"));
         }
         response.getHeaders().put("Content-Security-Policy", CONTENT_SECURITY_POLICY);
         response.getHeaders().put(HttpHeader.CACHE_CONTROL, "no-store");
         Map<String, String> query = query(request);
         if (!pageRequests.tryAcquire()) {
-            return completedFuture(HttpReply.error(503, MAX_PAGE_REQUESTS + " requests for pages are waiting"));
+            return completedFuture(page.error(503, MAX_PAGE_REQUESTS + " requests for pages are waiting"));
         }
         return CompletableFuture.supplyAsync(
                         () -> {
                             try {
-                                return page.get(path, query, caller);
+                                return request.getMethod().equals("HEAD")
+                                        ? page.head(path, query, caller)
+                                        : page.get(path, query, caller);
                             } catch (IOException e) {
-                                return HttpReply.error(503, FailureText.of(e));
+                                return page.error(503, FailureText.of(e));
                             } finally {
                                 pageRequests.release();
                             }
@@ -237,7 +262,7 @@ public final class HttpEndpoint implements AutoCloseable {
                         AdmissionInterceptor.contextOf(caller, header).fixedContextExecutor(pageThreads))
                 .copy()
                 .completeOnTimeout(
-                        HttpReply.error(503, "the lake has not answered in time"),
+                        page.error(503, "the lake has not answered in time"),
                         PAGE_TIMEOUT.toSeconds(),
                         TimeUnit.SECONDS);
     }

@@ -14,6 +14,15 @@ public interface HttpPage {
      */
     HttpReply get(String path, Map<String, String> query, Authenticator.Caller caller) throws IOException;
 
+    default HttpReply head(String path, Map<String, String> query, Authenticator.Caller caller) throws IOException {
+        return get(path, query, caller);
+    }
+
+    /** A refusal, in the form that this page's clients expect. */
+    default HttpReply error(int status, String message) {
+        return HttpReply.error(status, message);
+    }
+
     /** If not, it is served to anyone, as {@link Authenticator.Caller#NOBODY}. */
     default boolean needsToken() {
         return true;

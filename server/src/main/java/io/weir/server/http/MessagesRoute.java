@@ -8,21 +8,28 @@ import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.Metadata;
 import io.grpc.StatusException;
+import io.weir.api.relay.CsvBody;
 import io.weir.api.relay.PublishBodyRequest;
 import io.weir.api.relay.RelayServiceGrpc;
 import io.weir.lake.Limits;
 import io.weir.lake.error.FailureText;
 import io.weir.lake.layout.TopicName;
+import io.weir.lake.topic.InputRules;
 import io.weir.server.auth.Authenticator;
 import io.weir.server.auth.Right;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import org.eclipse.jetty.http.HttpField;
 import org.eclipse.jetty.http.HttpFields;
 import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.util.Fields;
+import org.jspecify.annotations.Nullable;
 
 /** {@code POST /v1/topics/<topic>/messages}: checks the request, and relays its body to the topic's owner. */
 final class MessagesRoute {
@@ -50,10 +57,10 @@ final class MessagesRoute {
         PublishBodyRequest head;
         try {
             caller.require(Right.PUBLISH, TopicName.check(topic));
-            head = describe(fields)
-                    .setTopic(topic)
-                    .setFraming(framing(fields, encoding))
-                    .build();
+            PublishBodyRequest.Builder described =
+                    describe(fields).setTopic(topic).setFraming(framing(fields, encoding));
+            csv(request).ifPresent(described::setCsv);
+            head = described.build();
         } catch (IllegalArgumentException e) {
             return CompletableFuture.completedFuture(HttpReply.error(400, FailureText.of(e)));
         }
@@ -86,13 +93,38 @@ final class MessagesRoute {
                 publish.setIdempotencyKey(field.getValue());
             } else if (name.startsWith(HEADER_PREFIX)) {
                 String header = name.substring(HEADER_PREFIX.length());
-                String text = value.toString(value.isValidUtf8() ? UTF_8 : ISO_8859_1);
-                publish.putHeaders(
-                        header,
-                        publish.containsHeaders(header) ? publish.getHeadersOrThrow(header) + ", " + text : text);
+                publish.putHeaders(header, joined(publish.getHeadersMap().get(header), value));
+            }
+            if (!name.startsWith(HEADER_PREFIX) && !InputRules.isCredential(name)) {
+                publish.putHttpHeaders(name, joined(publish.getHttpHeadersMap().get(name), value));
             }
         }
         return publish;
+    }
+
+    private static String joined(@Nullable String earlier, ByteString value) {
+        return (earlier == null ? "" : earlier + ", ") + value.toString(value.isValidUtf8() ? UTF_8 : ISO_8859_1);
+    }
+
+    private static Optional<CsvBody> csv(Request request) {
+        Map<String, String> parameters = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        String type = HttpField.getValueParameters(
+                Objects.requireNonNullElse(request.getHeaders().get(HttpHeader.CONTENT_TYPE), "none"), parameters);
+        boolean tabs = "text/tab-separated-values".equalsIgnoreCase(type);
+        if (!tabs && !"text/csv".equalsIgnoreCase(type)) {
+            return Optional.empty();
+        }
+        if ("absent".equalsIgnoreCase(parameters.get("header"))) {
+            throw new IllegalArgumentException("CSV needs a header, which names its columns");
+        }
+        Fields query = Request.extractQueryParameters(request);
+        CsvBody.Builder csv = CsvBody.newBuilder();
+        Optional.ofNullable(query.getValue("delimiter"))
+                .or(() -> Optional.of("tab").filter(unused -> tabs))
+                .ifPresent(csv::setDelimiter);
+        Optional.ofNullable(query.getValue("header_line")).ifPresent(csv::setHeaderLine);
+        Optional.ofNullable(parameters.get("charset")).ifPresent(csv::setEncoding);
+        return Optional.of(csv.build());
     }
 
     private static PublishBodyRequest.Framing framing(HttpFields fields, String encoding) {

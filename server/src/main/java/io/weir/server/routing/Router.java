@@ -58,8 +58,17 @@ public final class Router {
     private final Authenticator access;
     private final RelayChannels relays;
     private final Executor calls;
+    private final @Nullable ServerServiceDefinition forNewTopics;
 
-    public Router(String doorId, TopicDirectory directory, Authenticator access, RelayChannels relays, Executor calls) {
+    /** @param forNewTopics its methods take the calls for a topic that does not exist, and decide whether to make it */
+    public Router(
+            String doorId,
+            TopicDirectory directory,
+            Authenticator access,
+            RelayChannels relays,
+            Executor calls,
+            @Nullable ServerServiceDefinition forNewTopics) {
+        this.forNewTopics = forNewTopics;
         this.doorId = doorId;
         this.calls = calls;
         this.directory = directory;
@@ -150,10 +159,7 @@ public final class Router {
 
         private synchronized void start(String topic, CompletableFuture<TopicDirectory.Route> route) {
             try {
-                ServerCall<Q, A> resumed = new FirstRequestTaken<>(call);
-                ServerCall.Listener<Q> started = route.join() instanceof TopicDirectory.Remote remote
-                        ? relays.relay(resumed, headers, topic, remote.door(), () -> directory.forget(remote.door()))
-                        : method.getServerCallHandler().startCall(resumed, headers);
+                ServerCall.Listener<Q> started = listenerAt(topic, route);
                 target = started;
                 missed.forEach(event -> event.accept(started));
                 missed.clear();
@@ -163,6 +169,28 @@ public final class Router {
                 boolean waits = refusal.reason() == RefusedException.Reason.DAMAGED && CREATING.contains(name());
                 refuse(waits ? Status.UNAVAILABLE.withDescription(refusal.getMessage()) : GrpcStatuses.of(refusal));
             }
+        }
+
+        private ServerCall.Listener<Q> listenerAt(String topic, CompletableFuture<TopicDirectory.Route> route) {
+            ServerCall<Q, A> resumed = new FirstRequestTaken<>(call);
+            ServerMethodDefinition<Q, A> standIn = standIn();
+            boolean missing = route.handle((found, failure) -> failure != null
+                            && RefusedException.of(failure).reason() == RefusedException.Reason.NOT_FOUND)
+                    .join();
+            if (missing && standIn != null) {
+                return standIn.getServerCallHandler().startCall(resumed, headers);
+            }
+            return route.join() instanceof TopicDirectory.Remote remote
+                    ? relays.relay(resumed, headers, topic, remote.door(), () -> directory.forget(remote.door()))
+                    : method.getServerCallHandler().startCall(resumed, headers);
+        }
+
+        @SuppressWarnings("unchecked") // A method's name settles its types.
+        private @Nullable ServerMethodDefinition<Q, A> standIn() {
+            return forNewTopics == null
+                    ? null
+                    : (ServerMethodDefinition<Q, A>)
+                            forNewTopics.getMethod(method.getMethodDescriptor().getFullMethodName());
         }
 
         private String name() {
@@ -187,8 +215,13 @@ public final class Router {
             if (!deadLetters.isEmpty()) {
                 caller.require(Right.PUBLISH, deadLetters);
             }
+            boolean existingOnly =
+                    request instanceof RawPublishRequest raw && raw.open().getExistingOnly();
             return new TopicDirectory.Lookup(
-                    topic, CREATING.contains(name), !headers.containsKey(LAST_HOP), !ownerStatus);
+                    topic,
+                    CREATING.contains(name) && !existingOnly && standIn() == null,
+                    !headers.containsKey(LAST_HOP),
+                    !ownerStatus);
         }
 
         private void refuse(Status status) {

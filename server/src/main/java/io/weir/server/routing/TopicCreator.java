@@ -56,7 +56,7 @@ public final class TopicCreator {
     }
 
     /** Checks that a topic exists. If asked to, makes a missing one with the defaults. */
-    void require(String topic, boolean create) throws RefusedException {
+    public void require(String topic, boolean create) throws RefusedException {
         if (exists(topic)) {
             return;
         }

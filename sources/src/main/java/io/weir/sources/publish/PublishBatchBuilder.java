@@ -22,6 +22,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -80,6 +81,17 @@ final class PublishBatchBuilder {
     /** The next message. It is given the key that its topic finds in it. */
     void add(MessageSlices message) throws RefusedException {
         fingerprint.add(message);
+        check(message);
+    }
+
+    /** With other headers than those that tell a resend, since a sender's retry may have a new time or count in them. */
+    void add(MessageSlices message, byte[] storedHeaders) throws RefusedException {
+        fingerprint.add(message);
+        message.setHeaders(storedHeaders);
+        check(message);
+    }
+
+    private void check(MessageSlices message) throws RefusedException {
         PublishValidator.Refusal refusal = message.size() > limits.messageBytes()
                 ? new PublishValidator.Refusal(
                         "",
@@ -151,6 +163,13 @@ final class PublishBatchBuilder {
 
     int count() {
         return count;
+    }
+
+    /** The verdicts, if there are messages and all are rejected. */
+    Optional<PublishAck> allRejected() {
+        return count > 0 && rejections == count
+                ? Optional.of(verdicts(new AppendResult.Stored(new long[0]), 0))
+                : Optional.empty();
     }
 
     long framedBytes() {

@@ -1,5 +1,6 @@
 package io.weir.sources.publish;
 
+import io.grpc.Channel;
 import io.grpc.MethodDescriptor;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.ServiceDescriptor;
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record PublishContext(Lake lake, OwnerLookup owners, Limits limits, Executor workers, Scheduler lookups) {
     /** The services that take messages and tell of their commit, for topics that are owned in this JVM. */
-    public List<ServerServiceDefinition> services() {
+    public Services services(TopicMaker maker, Channel asCaller) {
         ServiceDescriptor generated = PublisherServiceGrpc.getServiceDescriptor();
         MethodDescriptor<PublishRequest, PublishResponse> typed = PublisherServiceGrpc.getPublishMethod();
         MethodDescriptor<RawPublishRequest, PublishResponse> publish = typed.toBuilder(
@@ -43,8 +44,14 @@ public record PublishContext(Lake lake, OwnerLookup owners, Limits limits, Execu
                                 .build())
                 .addMethod(publish, (call, headers) -> new PublishStream(call, this))
                 .build();
-        return List.of(publisher, new BodyPublisher(this).bindService(), new CommitWaiter(this).bindService());
+        BodyPublisher bodies = new BodyPublisher(this);
+        return new Services(
+                List.of(publisher, bodies.bindService(), new CommitWaiter(this).bindService()),
+                bodies.forNewTopics(maker, asCaller).bindService());
     }
+
+    /** @param forNewTopics takes an HTTP body in the place of an owner, while there is no such topic */
+    public record Services(List<ServerServiceDefinition> atOwner, ServerServiceDefinition forNewTopics) {}
 
     RequestRunner runner() {
         return new RequestRunner(lake.memory(), workers);

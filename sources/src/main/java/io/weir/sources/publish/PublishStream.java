@@ -13,6 +13,7 @@ import io.weir.lake.resend.ProducerReceipts;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.sources.publish.RequestRunner.Taken;
 import io.weir.views.PublishValidator;
+import io.weir.views.Tables;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -93,6 +94,8 @@ final class PublishStream extends ServerCall.Listener<RawPublishRequest> {
                 .setMaxMessageBytes(publishing.limits().messageBytes())
                 .setMaxRequestBytes(publishing.limits().requestBytes())
                 .setMaxRequestMessages(publishing.limits().requestMessages())
+                .setAllowNan(definition.inputOrDefault().allowNan())
+                .addAllNamesRead(Tables.namesRead(definition, keyPath))
                 .setJson(definition.payloadFormat() == TopicDefinition.PayloadFormat.JSON);
         return owner.nextSequence(producer == null ? "" : producer)
                 .thenApply(next -> PublishResponse.newBuilder()

@@ -76,7 +76,9 @@ final class PublishedTopic implements AutoCloseable {
         String name = InProcessServerBuilder.generateName();
         server = InProcessServerBuilder.forName(name)
                 .directExecutor()
-                .addServices(new PublishContext(lake, owners, limits, Runnable::run, AT_ONCE_OR_LATER).services())
+                .addServices(new PublishContext(lake, owners, limits, Runnable::run, AT_ONCE_OR_LATER)
+                        .services(null, null)
+                        .atOwner())
                 .build()
                 .start();
         channel = InProcessChannelBuilder.forName(name).directExecutor().build();

@@ -13,6 +13,11 @@ interface Dialect {
 
     String attach(ExternalTable external);
 
+    /** What comes before all else. */
+    default String preamble() {
+        return "";
+    }
+
     default String createDatabase(String database) {
         return "CREATE SCHEMA IF NOT EXISTS " + name(database) + ";\n";
     }

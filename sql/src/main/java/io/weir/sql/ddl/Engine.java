@@ -20,7 +20,10 @@ public enum Engine {
     DUCKDB,
     CLICKHOUSE,
     FLINK,
-    FLINK_FILES;
+    FLINK_FILES,
+    PRESTO,
+    SNOWFLAKE,
+    DATABRICKS;
 
     /** As the command line spells it. */
     @Override
@@ -31,7 +34,10 @@ public enum Engine {
     /** The statements for every table of a lake. They hold no secret. */
     public String ddl(StoreLocation lake) throws IOException {
         return switch (this) {
-            case TRINO -> eachTable(lake, new TrinoDialect());
+            case TRINO -> eachTable(lake, TrinoDialect.TRINO);
+            case PRESTO -> eachTable(lake, TrinoDialect.PRESTO);
+            case SNOWFLAKE -> eachTable(lake, new SnowflakeDialect(lake));
+            case DATABRICKS -> eachTable(lake, new DatabricksDialect());
             case SPARK -> eachTable(lake, new SparkDialect());
             case DUCKDB -> eachTable(lake, new DuckDbDialect());
             case CLICKHOUSE -> eachTable(lake, new ClickHouseDialect(lake));
@@ -64,7 +70,7 @@ public enum Engine {
                 }
             }
         }
-        return script.toString();
+        return script.isEmpty() ? "" : dialect.preamble() + script;
     }
 
     private static String flinkCatalog(StoreLocation lake) {

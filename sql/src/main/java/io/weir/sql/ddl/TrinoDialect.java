@@ -6,8 +6,11 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
 
-/** External tables for Trino's Hive connector. */
-final class TrinoDialect implements Dialect {
+/** External tables for the Hive connector of Trino, or of Presto, which differs only in its timestamps. */
+record TrinoDialect(String engine, String timestamp) implements Dialect {
+    static final Dialect TRINO = new TrinoDialect("Trino", "timestamp(6)");
+    static final Dialect PRESTO = new TrinoDialect("Presto", "timestamp");
+
     @Override
     public String name(String name) {
         return Dialect.doubled(name, "\"");
@@ -37,14 +40,15 @@ final class TrinoDialect implements Dialect {
             case STRING, JSON -> "varchar";
             case BYTES -> "varbinary";
             case DATE -> "date";
-            case TIMESTAMP -> "timestamp(6)";
+            case TIMESTAMP -> timestamp;
         };
     }
 
     @Override
     public String attach(ExternalTable external) {
         if (external.empty()) {
-            return "-- " + external.name() + " has no files yet, and Trino refuses a folder that does not exist.\n";
+            return "-- " + external.name() + " has no files yet, and " + engine
+                    + " refuses a folder that does not exist.\n";
         }
         List<Field> folders = external.folderColumns();
         String statements = "DROP TABLE IF EXISTS " + name(external) + ";\nCREATE TABLE " + name(external) + " (\n  "

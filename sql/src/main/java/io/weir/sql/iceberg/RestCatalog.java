@@ -29,6 +29,9 @@ public final class RestCatalog {
             "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}",
             "HEAD /v1/{prefix}/namespaces/{namespace}/tables/{table}");
 
+    /** The warehouse that Spark asks for, which is also the prefix of its paths. */
+    private static final String SPARK = "spark";
+
     private final Store store;
 
     public RestCatalog(Store store) {
@@ -45,7 +48,7 @@ public final class RestCatalog {
         try {
             return route(path, query, new LakeTables(store, visible));
         } catch (IOException e) {
-            return error(503, "ServiceUnavailableException", "Cannot read the lake: " + e.getMessage());
+            return error(503, "Cannot read the lake: " + e.getMessage());
         }
     }
 
@@ -53,13 +56,17 @@ public final class RestCatalog {
         ObjectNode body = JSON.objectNode();
         if (path.equals("/v1/config")) {
             body.putObject("defaults");
-            body.putObject("overrides").put("rest-metrics-reporting-enabled", "false");
+            ObjectNode overrides = body.putObject("overrides").put("rest-metrics-reporting-enabled", "false");
+            if (SPARK.equals(query.get("warehouse"))) {
+                overrides.put("prefix", SPARK);
+            }
             ENDPOINTS.forEach(body.putArray("endpoints")::add);
             return ok(body);
         }
-        Matcher route = ROUTE.matcher(path);
+        String plainPath = path.replaceFirst("^/v1/" + SPARK + "/", "/v1/");
+        Matcher route = ROUTE.matcher(plainPath);
         if (!route.matches()) {
-            return error(404, "NotFoundException", "No such endpoint: " + path);
+            return error(404, "No such endpoint: " + path);
         }
         String namespace =
                 (route.group(1) != null ? route.group(1) : query.getOrDefault("parent", "")).toLowerCase(Locale.ROOT);
@@ -73,7 +80,11 @@ public final class RestCatalog {
         if (route.group(3) != null) {
             return ofViews
                     ? error(404, "NoSuchViewException", "View does not exist: " + namespace + "." + route.group(3))
-                    : load(namespace, route.group(3).toLowerCase(Locale.ROOT), found.orElse(List.of()));
+                    : load(
+                            namespace,
+                            route.group(3).toLowerCase(Locale.ROOT),
+                            found.orElse(List.of()),
+                            !plainPath.equals(path));
         }
         if (found.isEmpty()) {
             return error(404, "NoSuchNamespaceException", "Namespace does not exist: " + namespace);
@@ -104,14 +115,17 @@ public final class RestCatalog {
         return identifiers;
     }
 
-    private Response load(String namespace, String name, List<LakeTable> candidates) throws IOException {
+    private Response load(String namespace, String name, List<LakeTable> candidates, boolean forSpark)
+            throws IOException {
         for (LakeTable table : candidates) {
             Optional<MetadataFiles.Version> version =
                     table.names().contains(name) ? new MetadataFiles(store, table).latest() : Optional.empty();
             if (version.isPresent()) {
                 ObjectNode body =
                         JSON.objectNode().put("metadata-location", version.get().location());
-                body.putRawValue("metadata", new RawValue(version.get().json())).putObject("config");
+                String metadata = version.get().json();
+                body.putRawValue("metadata", new RawValue(forSpark ? SparkMetadata.of(metadata) : metadata))
+                        .putObject("config");
                 return ok(body);
             }
         }
@@ -120,6 +134,20 @@ public final class RestCatalog {
 
     private static Response ok(ObjectNode body) {
         return new Response(200, body.toString());
+    }
+
+    /** The protocol's error object, with the type that it has for the status. */
+    public static Response error(int status, String message) {
+        String type = switch (status) {
+            case 400 -> "BadRequestException";
+            case 401 -> "NotAuthorizedException";
+            case 403 -> "ForbiddenException";
+            case 404 -> "NotFoundException";
+            case 405 -> "UnsupportedOperationException";
+            case 503 -> "ServiceUnavailableException";
+            default -> "RESTException";
+        };
+        return error(status, type, message);
     }
 
     private static Response error(int status, String type, String message) {

@@ -3,6 +3,7 @@ package io.weir.sql.query;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.weir.views.text.CsvStyle;
 import java.io.IOException;
 import java.io.Writer;
 import java.util.List;
@@ -11,13 +12,13 @@ import java.util.stream.Collectors;
 /** Prints the rows of one answer. */
 interface Printer {
     /** With {@code live}, no row is held back to wait for others. */
-    static Printer of(Format format, List<String> names, Writer out, boolean live) throws IOException {
+    static Printer of(Format format, CsvStyle style, List<String> names, Writer out, boolean live) throws IOException {
         return switch (format) {
             case TABLE -> new TablePrinter(names, out, live);
             case CSV -> {
-                out.write(names.stream().map(Printer::csvField).collect(Collectors.joining(",", "", "\n")));
+                out.write(names.stream().map(style::field).collect(Collectors.joining(",", "", "\n")));
                 yield values -> out.write(values.stream()
-                        .map(value -> value.isNull() ? "" : csvField(JsonValues.text(value)))
+                        .map(value -> csvField(value, style))
                         .collect(Collectors.joining(",", "", "\n")));
             }
             case JSON ->
@@ -35,8 +36,8 @@ interface Printer {
 
     default void finish() throws IOException {}
 
-    private static String csvField(String text) {
-        boolean plain = !text.isEmpty() && text.chars().noneMatch(character -> ",\"\r\n".indexOf(character) >= 0);
-        return plain ? text : '"' + text.replace("\"", "\"\"") + '"';
+    private static String csvField(JsonNode value, CsvStyle style) {
+        boolean number = value.isNumber() && Double.isFinite(value.doubleValue());
+        return value.isNull() ? "" : number ? JsonValues.text(value) : style.field(JsonValues.text(value));
     }
 }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import io.weir.lake.store.StoreLocation;
 import io.weir.sql.flink.WeirCatalog;
+import io.weir.views.text.CsvStyle;
 import java.io.BufferedWriter;
 import java.io.Closeable;
 import java.io.IOException;
@@ -42,6 +43,7 @@ public final class SqlSession implements Closeable {
     private final Set<String> warned = new HashSet<>();
     private volatile @Nullable JobClient running;
     private volatile boolean cancelled;
+    private CsvStyle csvStyle = CsvStyle.PLAIN;
 
     /**
      * @param follow whether queries run in streaming mode, and so go on with each new commit
@@ -92,6 +94,10 @@ public final class SqlSession implements Closeable {
         catalog.close();
     }
 
+    public void setCsvStyle(CsvStyle style) {
+        csvStyle = style;
+    }
+
     private void execute(String statement, Format format, Writer out) throws QueryException, IOException {
         warned.clear();
         Writer buffered = new BufferedWriter(out, 1 << 16);
@@ -121,7 +127,7 @@ public final class SqlSession implements Closeable {
         boolean changes = follow && running != null;
         List<String> names = new ArrayList<>(changes ? List.of("_op") : List.of());
         names.addAll(schema.getColumnNames());
-        Printer printer = Printer.of(format, names, out, changes);
+        Printer printer = Printer.of(format, csvStyle, names, out, changes);
         CloseableIterator<Row> rows = result.collect();
         try (Closeable unused = () -> stop(rows)) {
             while (rows.hasNext()) {

@@ -101,16 +101,21 @@ class TokensIT {
     }
 
     private static int https(WeirProcess door, String token, String method, String path) throws Exception {
+        return exchange(door, token, method, path, method.equals("POST") ? "{\"n\":1}" : "")
+                .statusCode();
+    }
+
+    private static HttpResponse<String> exchange(
+            WeirProcess door, String token, String method, String path, String body) throws Exception {
         HttpRequest.Builder request = HttpRequest.newBuilder(URI.create("https://127.0.0.1:" + door.httpPort() + path))
-                .method(method, HttpRequest.BodyPublishers.ofString(method.equals("POST") ? "{\"n\":1}" : ""));
+                .method(method, HttpRequest.BodyPublishers.ofString(body));
         if (token != null) {
             request.header("Authorization", "Bearer " + token);
         }
         return HttpClient.newBuilder()
                 .sslContext(certificate.trusting())
                 .build()
-                .send(request.build(), HttpResponse.BodyHandlers.discarding())
-                .statusCode();
+                .send(request.build(), HttpResponse.BodyHandlers.ofString());
     }
 
     @ParameterizedTest(autoCloseArguments = false)
@@ -148,6 +153,35 @@ class TokensIT {
     void everyRouteAsksForAToken(String path) throws Exception {
         assertThat(https(job, null, "GET", path)).isEqualTo(401);
         assertThat(https(job, "guess", "POST", path)).isEqualTo(401);
+    }
+
+    @Test
+    void icebergsCatalogAnswersAsItsProtocolSays() throws Exception {
+        assertThat(https(job, SHOP, "POST", "/v1/topics/orders/messages")).isEqualTo(200);
+String tokens = "/iceberg/v1/oauth/tokens";
+        assertThat(exchange(
+                                job,
+                                null,
+                                "POST",
+                                tokens,
+                                "grant_type=client_credentials&client_id=any&client_secret=" + READER)
+                        .body())
+                .contains("\"access_token\":\"" + READER + "\"", "\"token_type\":\"bearer\"");
+        assertThat(exchange(job, null, "POST", tokens, "grant_type=client_credentials&client_secret=guess")
+                        .body())
+                .contains("\"error\":\"invalid_client\"")
+                .doesNotContain("guess");
+        assertThat(exchange(job, null, "POST", tokens, "grant_type=password").body())
+                .contains("unsupported_grant_type");
+        assertThat(exchange(job, null, "GET", "/iceberg/v1/config", "").body())
+                .contains("\"type\":\"NotAuthorizedException\",\"code\":401");
+        assertThat(exchange(job, READER, "POST", "/iceberg/v1/namespaces", "{}").body())
+                .contains("read-only", "\"code\":405");
+        assertThat(exchange(job, READER, "GET", "/iceberg/v1/namespaces/orders%1Fsales/tables/files", "")
+                        .body())
+                .contains("\"type\":\"NoSuchTableException\",\"code\":404");
+        assertThat(https(job, READER, "HEAD", "/iceberg/v1/namespaces/orders")).isEqualTo(204);
+        assertThat(https(job, READER, "HEAD", "/iceberg/v1/namespaces/nope")).isEqualTo(404);
     }
 
     /** The methods come from reflection, so that one added later is tried too. */

@@ -1,38 +1,80 @@
 package io.weir.tests.query;
+import java.util.regex.Pattern;
+import java.util.regex.Matcher;
+import io.weir.sql.TestLake;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.weir.lake.store.Minio;
 import io.weir.lake.store.Store;
+import io.weir.lake.store.StoreLocation;
 import io.weir.sql.EveryType;
 import io.weir.sql.Probe;
-import io.weir.sql.TestLake;
 import io.weir.sql.ddl.Engine;
-import io.weir.sql.iceberg.IcebergTables;
 import io.weir.sql.query.Statements;
-import io.weir.tests.support.WeirProcess;
 import java.io.IOException;
+import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.BeforeEach;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
-/** The table of every type, read by real engines. */
+/** The table of every type, read by real engines: in a folder and on S3, before and after a merge. */
 @Tag("engines")
 class EnginesIT {
     @TempDir
     Path folder;
 
-    private TestLake lake;
+    /** Hive takes these two for NULL. */
+    private static final List<String> HIVE_LABELS = EveryType.LABELS.stream()
+            .filter(label -> !label.isEmpty() && !label.startsWith("__HIVE"))
+            .toList();
 
-    @BeforeEach
-    void fill() throws IOException {
-        lake = EveryType.fill(new TestLake(folder.resolve("the lake's"), EveryType.VIEWS));
-        new IcebergTables(lake.store).committed(TestLake.TOPIC);
+    private static Minio minio;
+    private static List<AwkwardLake> lakes;
+    private static List<AwkwardLake> hiveLakes;
+
+    @BeforeAll
+    static void fill(@TempDir Path shared) throws Exception {
+        minio = Minio.start(shared.resolve("minio"));
+        lakes = AwkwardLake.both(shared.resolve("all"), minio, EveryType.LABELS);
+        hiveLakes = AwkwardLake.both(shared.resolve("hive"), minio, HIVE_LABELS);
+    }
+
+    @AfterAll
+    static void stop() throws Exception {
+        for (AwkwardLake lake :
+                Stream.concat(lakes.stream(), hiveLakes.stream()).toList()) {
+            lake.close();
+        }
+        minio.close();
+    }
+
+    private static String queries(Probe probe, String catalog) {
+        return AwkwardLake.TABLES.stream()
+                .map(table -> probe.query(catalog + table) + ";\n")
+                .collect(Collectors.joining());
+    }
+
+    /** For each lake, its statements and then the probe's queries. */
+    private static String onTheDdl(Engine engine, Probe probe, List<AwkwardLake> chosen) throws IOException {
+        StringBuilder script = new StringBuilder();
+        for (AwkwardLake each : chosen) {
+            script.append(engine.ddl(each.lake.location)).append(queries(probe, ""));
+        }
+        return script.toString();
     }
 
     @Test
@@ -42,27 +84,20 @@ class EnginesIT {
         String answer = "11|{\"a\":[1,\"é\"]}|-12345678901234567890123456.7891|1|2026-03-01 10:00:00.000000";
 
         // The query is answered by the filesystem connector, and then by the catalog's vectorized reader.
-        String output = flinkClient(Engine.FLINK_FILES.ddl(lake.location) + query + ";\n"
-                + Engine.FLINK.ddl(lake.location) + query + ";\n");
+        StoreLocation local = lakes.get(0).lake.location;
+        String keys =
+                "WITH ('s3.access-key' = '" + Minio.ACCESS_KEY + "', 's3.secret-key' = '" + Minio.SECRET_KEY + "',";
+        String output = flinkClient(Engine.FLINK_FILES.ddl(local) + query + ";\n" + Engine.FLINK.ddl(local) + query
+                + ";\n" + queries(Probe.FLINK, "")
+                + Engine.FLINK
+                        .ddl(lakes.get(1).lake.location)
+                        .replace("WITH (", keys)
+                        .replace("`weir`", "remote") + queries(Probe.FLINK, ""));
 
         assertThat(output.lines().filter(line -> line.contains(answer)))
                 .as(output)
                 .hasSize(2);
-        assertProbe(output);
-    }
-
-    @Test
-    void flinksOwnClientOnS3WithALongHistory() throws Exception {
-        try (Minio minio = Minio.start(folder.resolve("minio"))) {
-            TestLake remote = EveryType.fill(new TestLake(minio.location("a/b"), EveryType.VIEWS));
-            remote.idle(200);
-            new IcebergTables(remote.store).committed(TestLake.TOPIC);
-            remote.store.close();
-            String keys =
-                    "WITH ('s3.access-key' = '" + Minio.ACCESS_KEY + "', 's3.secret-key' = '" + Minio.SECRET_KEY + "',";
-
-            assertProbe(flinkClient(Engine.FLINK.ddl(remote.location).replace("WITH (", keys)));
-        }
+        assertProbe(output, 4, Probe.expected());
     }
 
     private String flinkClient(String statements) throws Exception {
@@ -71,7 +106,7 @@ class EnginesIT {
                 SET 'table.local-time-zone' = 'UTC';
                 SET 'sql-client.execution.result-mode' = 'tableau';
                 SET 'table.display.max-column-width' = '1000';
-                """ + statements + Probe.FLINK.query() + ";\n");
+                """ + statements);
         Files.writeString(folder.resolve("config.yaml"), """
                 execution.target: local
                 rest.address: 127.0.0.1
@@ -107,85 +142,229 @@ class EnginesIT {
 
     @Test
     void trinoThroughTheCatalogAndOnTheDdl() throws Exception {
-        String hive = "connector.name=hive\nhive.metastore=file\nhive.timestamp-precision=MICROSECONDS\n"
-                + "hive.parquet.time-zone=UTC\nhive.metastore.catalog.dir=file://"
-                + folder.resolve("metastore");
-        try (WeirProcess agent = agent();
-                Trino trino =
-                        new Trino(folder.resolve("trino"), Map.of("weir", Trino.catalogOf(agent), "hive", hive))) {
-            assertThat(trino.query("weir", Probe.TRINO.query())).containsExactlyInAnyOrderElementsOf(Probe.expected());
+        String s3 = TrinoOnS3IT.s3(minio);
+        String hive =
+                "connector.name=hive\nhive.metastore=file\nhive.timestamp-precision=MICROSECONDS\nhive.parquet.time-zone=UTC\nhive.metastore.catalog.dir=file://"
+                        + folder.resolve("metastore") + "\n" + s3;
+        try (AwkwardLake pruned = AwkwardLake.inFolder(folder.resolve("pruned"), EveryType.LABELS);
+                Trino trino = new Trino(
+                        folder.resolve("trino"),
+                        Map.of(
+                                "weir",
+                                Trino.catalogOf(lakes.get(0).agent()),
+                                "remote",
+                                Trino.catalogOf(lakes.get(1).agent()) + s3,
+                                "pruned",
+                                Trino.catalogOf(pruned.agent()),
+                                "hive",
+                                hive))) {
+            assertProbe(
+                    trino.run("weir", queries(Probe.TRINO, "") + queries(Probe.TRINO, "remote.")), 4, Probe.expected());
             assertThat(trino.query(
                             "weir",
                             "SELECT _headers['via'] || from_utf8(payload) FROM my_shop.messages WHERE _offset = 1"))
                     .containsExactly("test{\"id\":1}");
+            assertProbe(
+                    trino.run("hive", onTheDdl(Engine.TRINO, Probe.TRINO_HIVE, hiveLakes)),
+                    4,
+                    Probe.expected(HIVE_LABELS));
 
-            // Hive takes both of these labels for NULL.
-            for (Store.Entry file : lake.store.list("topics/My-Shop/views")) {
-                if (file.path().contains("/label=/") || file.path().contains("/label=%5F_HIVE")) {
-                    Path labelFolder = Path.of(lake.location.toString(), file.path())
-                            .getParent()
-                            .getParent();
-                    Files.move(labelFolder, folder.resolve(labelFolder.getFileName()));
-                }
+            Store store = pruned.lake.store;
+            List<Store.Entry> before = store.list("topics");
+            for (String change :
+                    List.of("DELETE FROM my_shop.things WHERE id = 0", "ALTER TABLE my_shop.things EXECUTE optimize")) {
+                assertThatThrownBy(() -> trino.query("pruned", change)).hasMessageContaining("Access Denied");
             }
-            for (String statement :
-                    Statements.split(Engine.TRINO.ddl(lake.location)).all()) {
-                trino.query("hive", statement);
-            }
-            assertThat(trino.query("hive", Probe.TRINO_HIVE.query()))
-                    .containsExactlyInAnyOrderElementsOf(Probe.expected().stream()
-                            .filter(row -> !row.matches("row\\|(8|10)\\|.*"))
-                            .toList());
+            assertThat(store.list("topics")).isEqualTo(before);
 
-            for (Store.Entry file : lake.store.list("topics/My-Shop/views")) {
+            for (Store.Entry file : store.list("topics/My-Shop/views")) {
                 if (!file.path().contains("=1969-12-31/")) {
-                    lake.store.delete(file.path());
+                    store.delete(file.path());
                 }
             }
             assertThat(trino.query(
-                            "weir", "SELECT big FROM my_shop.things WHERE seen < TIMESTAMP '1970-01-01 00:00:00 UTC'"))
+                            "pruned",
+                            "SELECT big FROM my_shop.things WHERE seen < TIMESTAMP '1970-01-01 00:00:00 UTC'"))
                     .containsExactly("-9007199254740993");
-            assertThatThrownBy(() -> trino.query("weir", "SELECT sum(id) FROM my_shop.things"))
+            assertThatThrownBy(() -> trino.query("pruned", "SELECT sum(id) FROM my_shop.things"))
                     .hasMessageContaining(".parquet");
         }
     }
 
     @Test
+    void prestoOnTheDdl() throws Exception {
+        String hive =
+                "connector.name=hive-hadoop2\nhive.metastore=file\nhive.parquet.use-column-names=true\nhive.time-zone=UTC\nhive.allow-drop-table=true\nhive.metastore.catalog.dir=file://"
+                        + folder.resolve("metastore") + "\n"
+                        + TrinoOnS3IT.s3(minio).replaceFirst("hive.s3.region.*\n", "");
+        try (Trino presto = Trino.presto(folder.resolve("presto"), Map.of("hive", hive))) {
+            StringBuilder output = new StringBuilder();
+for (String statement : Statements.split(onTheDdl(Engine.PRESTO, Probe.PRESTO, hiveLakes)).all()) {
+ Matcher remote = Pattern.compile("(?s)CREATE TABLE \"my_shop\"\\.\"(\\w+)\".*'(s3://[^']+)'").matcher(statement);
+ if (!remote.find()) {
+   output.append(presto.run("hive", statement)).append('\n');
+   continue;
+ }
+ // Presto's file metastore, unlike a real one, makes only local tables. So each is made local, and then moved.
+ String standIn = "file:" + Files.createDirectories(folder.resolve("stand-in"));
+ presto.query("hive", statement.replace(remote.group(2), standIn));
+ Path table = folder.resolve("metastore/my_shop/" + remote.group(1));
+ Files.writeString(table.resolve(".prestoSchema"), Files.readString(table.resolve(".prestoSchema")).replace(standIn, remote.group(2)));
+ Files.deleteIfExists(table.resolve("..prestoSchema.crc"));
+}
+assertProbe(output.toString(), 4, Probe.expected(HIVE_LABELS));
+}
+}
+
+@Test
     void pyIcebergThroughTheCatalog() throws Exception {
-        Path script = Path.of(EnginesIT.class.getResource("probe.py").toURI());
-        try (WeirProcess agent = agent()) {
-            String catalog = "http://127.0.0.1:" + agent.httpPort() + "/iceberg";
-            assertProbe(Programs.run(Programs.program(
-                    folder.resolve("out"), Minio.engine("pyiceberg").resolve("bin/python"), script, catalog)));
-        }
+        String output = Programs.run(withS3Keys(Programs.program(
+                folder.resolve("out"),
+                Minio.engine("pyiceberg").resolve("bin/python"),
+                resource("probe.py"),
+                minio.endpoint(),
+                lakes.get(0).catalogUri(),
+                lakes.get(1).catalogUri())));
+        assertProbe(output, 4, Probe.expected());
     }
 
     @Test
-    void sparkOnTheDdl() throws Exception {
-        Path script = Files.writeString(
-                folder.resolve("script.sql"), Engine.SPARK.ddl(lake.location) + Probe.SPARK.query() + ";\n");
+    void sparkOnTheDdlAndThroughTheCatalog() throws Exception {
+// It has no column of type time there, so that one is taken from the DDL's table.
+String throughIceberg = Stream.of("weir0.", "weir1.").flatMap(catalog -> AwkwardLake.TABLES.stream().map(catalog::concat))
+  .map(table -> Probe.SPARK.query("(SELECT * FROM " + table + " JOIN (SELECT id, clock FROM my_shop.things) USING (id))") + ";\n")
+  .collect(Collectors.joining());
+Path script = Files.writeString(
+                folder.resolve("script.sql"),
+                onTheDdl(Engine.SPARK, Probe.SPARK, lakes) + throughIceberg + """
+   SELECT concat('columns ', count(*)) FROM (SELECT DISTINCT id, _topic_partition FROM (SELECT * FROM weir0.my_shop.things));
+   SELECT concat('raw ', count(payload), ' ', sum(_topic_partition)) FROM weir0.my_shop.messages;
+   SELECT concat('files ', sum(record_count)) FROM weir0.my_shop.things.files;
+   """);
+        StringBuilder settings =
+                new StringBuilder("""
+   spark.master=local[1]
+   spark.ui.enabled=false
+   spark.driver.host=127.0.0.1
+   spark.sql.session.timeZone=UTC
+   spark.sql.shuffle.partitions=1
+   spark.hadoop.fs.s3a.endpoint=%s
+   spark.hadoop.fs.s3a.endpoint.region=%s
+   spark.hadoop.fs.s3a.path.style.access=true
+   spark.hadoop.fs.s3a.access.key=%s
+   spark.hadoop.fs.s3a.secret.key=%s
+   spark.hadoop.fs.s3a.aws.credentials.provider=org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider
+   """.formatted(minio.endpoint(), Minio.REGION, Minio.ACCESS_KEY, Minio.SECRET_KEY));
+        for (int index = 0; index < lakes.size(); index++) {
+            settings.append("""
+     NAME=org.apache.iceberg.spark.SparkCatalog
+     NAME.type=rest
+     NAME.uri=%s
+     NAME.warehouse=spark
+     NAME.s3.endpoint=%s
+     NAME.s3.path-style-access=true
+     """.replace("NAME", "spark.sql.catalog.weir" + index)
+                    .formatted(lakes.get(index).catalogUri(), minio.endpoint()));
+        }
         Path home = Minio.engine("spark").resolve("pyspark");
-        ProcessBuilder spark = Programs.program(
+        ProcessBuilder spark = withS3Keys(Programs.program(
                 folder.resolve("out"),
                 "bash",
                 home.resolve("bin/spark-sql"),
-                "--master=local[1]",
-                "--conf=spark.ui.enabled=false",
-                "--conf=spark.driver.host=127.0.0.1",
-                "--conf=spark.sql.session.timeZone=UTC",
+                "--properties-file=" + Files.writeString(folder.resolve("spark.properties"), settings),
+                "--driver-class-path=" + Minio.engine("spark_jars") + "/*",
                 "--driver-java-options=-XX:TieredStopAtLevel=1",
                 "-f",
-                script);
+                script));
         spark.environment().putAll(Map.of("SPARK_HOME", home.toString(), "SPARK_LOCAL_IP", "127.0.0.1"));
-
-        assertProbe(Programs.run(spark));
+        String output = Programs.run(spark);
+        assertProbe(output, 8, Probe.expected());
+        assertThat(output).contains("columns 11", "raw 12 0", "files 11");
     }
 
-    private WeirProcess agent() throws Exception {
-        return new WeirProcess(folder.resolve("agent"), "agent", "lake: " + lake.location + "\n").start();
+    @Test
+    void duckDbOnTheDdl() throws Exception {
+        Path script = Files.writeString(
+                folder.resolve("script.sql"),
+                """
+   SET autoinstall_known_extensions = false;
+   LOAD httpfs;
+   CREATE SECRET (TYPE s3, KEY_ID '%s', SECRET '%s', REGION '%s', ENDPOINT '127.0.0.1:%d', URL_STYLE 'path', USE_SSL false);
+   """.formatted(Minio.ACCESS_KEY, Minio.SECRET_KEY, Minio.REGION, minio.port())
+                        + onTheDdl(Engine.DUCKDB, Probe.DUCKDB, lakes));
+        assertProbe(
+                Programs.run(withS3Keys(Programs.program(
+                        folder.resolve("out"),
+                        Minio.engine("duckdb").resolve("bin/duckdb"),
+                        // conda-forge cannot sign its build of the extension.
+"-unsigned", "-bail",
+                        "-list",
+                        "-noheader",
+                        "-f",
+                        script))),
+                4,
+                Probe.expected());
     }
 
-    private static void assertProbe(String output) {
-        assertThat(Probe.linesIn(output)).as(output).containsExactlyInAnyOrderElementsOf(Probe.expected());
+    @Test
+    void clickHouseOnTheDdl() throws Exception {
+        TestLake dates = new TestLake(folder.resolve("dates"), "dates: {columns: [{name: v, type: 'row<n int, days map<string,list<date>>>'}]}");
+dates.commit("{\"v\":{\"n\":1,\"days\":{\"a\":[\"0001-01-01\",null,\"9999-12-31\"]}}}");
+List<String> statements = Statements.split("SET cast_keep_nullable = 1;\n" + onTheDdl(Engine.CLICKHOUSE, Probe.CLICKHOUSE, lakes) + Engine.CLICKHOUSE.ddl(dates.location) + "SELECT v FROM my_shop.dates").all();
+Path script =
+                Files.writeString(folder.resolve("script.json"), new ObjectMapper().writeValueAsString(statements));
+        ProcessBuilder node = withS3Keys(Programs.program(
+                folder.resolve("out"),
+                Minio.engine("clickhouse").resolve("bin/node"),
+                resource("clickhouse.cjs"),
+                script));
+        node.environment()
+                .put(
+                        "NODE_PATH",
+                        Minio.engine("clickhouse").resolve("chdb/node_modules").toString());
+        String output = Programs.run(node);
+// A list or a map that is NULL is read as empty.
+assertProbe(output, 4, Probe.expected().stream().map(row -> row.replaceFirst("(\\|-){8}(\\|\\d+\\|2026)", "|0|-|-|0|-|-|-|-$2")).toList());
+assertThat(output).contains("(1,{'a':['0001-01-01',NULL,'9999-12-31']})");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"SNOWFLAKE", "DATABRICKS"})
+    void sqlglotParsesTheDdlOfAnEngineThatCannotRunHere(Engine engine) throws Exception {
+        for (AwkwardLake each : lakes) {
+            Path script = Files.writeString(folder.resolve("script.sql"), engine.ddl(each.lake.location));
+            assertThat(Programs.run(Programs.program(
+                                    folder.resolve("out"),
+                                    Minio.engine("python").resolve("bin/python"),
+                                    resource("parse.py"),
+                                    engine,
+                                    script))
+                            .lines())
+                    .contains("my_shop.things 20", "my_shop.things_v1_rejects 6", "my_shop.messages 8");
+        }
+    }
+
+    private static Path resource(String name) throws URISyntaxException {
+        return Path.of(EnginesIT.class.getResource(name).toURI());
+    }
+
+    private static ProcessBuilder withS3Keys(ProcessBuilder program) {
+        program.environment()
+                .putAll(Map.of(
+                        "AWS_ACCESS_KEY_ID",
+                        Minio.ACCESS_KEY,
+                        "AWS_SECRET_ACCESS_KEY",
+                        Minio.SECRET_KEY,
+                        "AWS_REGION",
+                        Minio.REGION));
+        return program;
+    }
+
+    private static void assertProbe(String output, int tables, List<String> expected) {
+        assertThat(Probe.linesIn(output))
+                .as(output)
+                .containsExactlyInAnyOrderElementsOf(Collections.nCopies(tables, expected).stream()
+                        .flatMap(List::stream)
+                        .toList());
     }
 }

@@ -19,7 +19,8 @@ final class Programs {
                 .directory(output.getParent().toFile())
                 .redirectErrorStream(true)
                 .redirectOutput(output.toFile());
-        builder.environment().putAll(Map.of("TZ", "Asia/Kathmandu", "LC_ALL", "C.UTF-8"));
+        builder.environment()
+                .putAll(Map.of("TZ", "Asia/Kathmandu", "LC_ALL", "C.UTF-8", "AWS_EC2_METADATA_DISABLED", "true"));
         return builder;
     }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.weir.lake.store.Minio;
+import io.weir.sql.query.Statements;
 import io.weir.tests.support.Ports;
 import io.weir.tests.support.WeirProcess;
 import java.io.IOException;
@@ -16,47 +17,80 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
-/** A real Trino on 127.0.0.1, with the Hive and Iceberg connectors. */
+/** A real Trino on 127.0.0.1, with the Hive and Iceberg connectors. Or Presto, which starts and speaks alike. */
 final class Trino implements AutoCloseable {
     private final HttpClient http =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    private final String headerPrefix;
     private final URI address;
     private final Process process;
 
     /** Takes each catalog's properties by its name. */
     Trino(Path folder, Map<String, String> catalogs) throws IOException, InterruptedException {
-        Path home = Minio.engine("trino").resolve("opt/trino-server");
+        this(
+                folder,
+                catalogs,
+                "Trino",
+                List.of("hive", "iceberg"),
+                Path.of(System.getProperty("java.home"), "bin/java"),
+                "io.trino.server.TrinoServer");
+    }
+
+    static Trino presto(Path folder, Map<String, String> catalogs) throws IOException, InterruptedException {
+        return new Trino(
+                folder,
+                catalogs,
+                "Presto",
+                List.of("hive-hadoop2"),
+                Minio.engine("presto").resolve("bin/java"),
+                "com.facebook.presto.server.PrestoServer");
+    }
+
+    private Trino(
+            Path folder,
+            Map<String, String> catalogs,
+            String product,
+            List<String> plugins,
+            Path java,
+            String mainClass)
+            throws IOException, InterruptedException {
+        String name = product.toLowerCase(Locale.ROOT);
+        Path home = Minio.engine(name).resolve("opt/" + name + "-server");
+        headerPrefix = "X-" + product;
         int port = Ports.free();
         address = URI.create("http://127.0.0.1:" + port);
         Files.createDirectories(folder.resolve("etc/catalog"));
         Files.createDirectories(folder.resolve("plugin"));
-        for (String plugin : List.of("hive", "iceberg")) {
+        for (String plugin : plugins) {
             Files.createSymbolicLink(folder.resolve("plugin/" + plugin), home.resolve("plugin/" + plugin));
         }
         for (Map.Entry<String, String> catalog : catalogs.entrySet()) {
             Files.writeString(folder.resolve("etc/catalog/" + catalog.getKey() + ".properties"), catalog.getValue());
         }
-        Files.writeString(folder.resolve("etc/config.properties"), """
+        Files.writeString(
+                folder.resolve("etc/config.properties"),
+                """
                 node.environment=test
                 node.bind-ip=127.0.0.1
                 node.internal-address=127.0.0.1
                 http-server.http.port=%s
                 discovery.uri=%s
-                """.formatted(port, address));
+                """.formatted(port, address) + (name.equals("presto") ? "discovery-server.enabled=true\n" : ""));
         Path log = folder.resolve("trino.log");
         process = Programs.program(
                         log,
-                        Path.of(System.getProperty("java.home"), "bin/java"),
+                        java,
                         "-Xmx2g",
                         "-XX:TieredStopAtLevel=1",
                         "-Djdk.attach.allowAttachSelf=true",
                         "-Dconfig=etc/config.properties",
                         "-cp",
                         home + "/lib/*",
-                        "io.trino.server.TrinoServer")
+                        mainClass)
                 .start();
         try {
             while (!Files.readString(log).contains("SERVER STARTED")) {
@@ -71,20 +105,31 @@ final class Trino implements AutoCloseable {
     }
 
     static String catalogOf(WeirProcess weir) {
-        return "connector.name=iceberg\niceberg.catalog.type=rest\niceberg.rest-catalog.uri=http://127.0.0.1:"
+        return "connector.name=iceberg\niceberg.security=read_only\niceberg.catalog.type=rest\niceberg.rest-catalog.uri=http://127.0.0.1:"
                 + weir.httpPort() + "/iceberg\n";
+    }
+
+    /** Returns the first column of each statement's answer, a row on each line. */
+    String run(String catalog, String statements) throws IOException, InterruptedException {
+        List<String> rows = new ArrayList<>();
+        for (String statement : Statements.split(statements).all()) {
+            rows.addAll(query(catalog, statement));
+        }
+        return String.join("\n", rows);
     }
 
     /** Returns the first column. Throws {@link IOException} with Trino's message if the statement fails. */
     List<String> query(String catalog, String statement) throws IOException, InterruptedException {
         HttpRequest.Builder request = HttpRequest.newBuilder(address.resolve("/v1/statement"))
-                .header("X-Trino-Catalog", catalog)
+                .header(headerPrefix + "-Catalog", catalog)
+                .header(headerPrefix + "-Time-Zone", "UTC")
                 .POST(HttpRequest.BodyPublishers.ofString(statement));
         List<String> rows = new ArrayList<>();
         while (true) {
             JsonNode page = new ObjectMapper()
                     .readTree(http.send(
-                                    request.header("X-Trino-User", "test").build(),
+                                    request.header(headerPrefix + "-User", "test")
+                                            .build(),
                                     HttpResponse.BodyHandlers.ofString())
                             .body());
             if (page.has("error")) {

@@ -5,6 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.weir.lake.chain.Chain;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.FolderStore;
+import io.weir.lake.store.Minio;
+import io.weir.lake.store.SeaweedFs;
+import io.weir.lake.store.Store;
+import io.weir.tests.support.Cli;
 import io.weir.tests.support.Committed;
 import io.weir.tests.support.DuckDb;
 import io.weir.tests.support.Load;
@@ -38,28 +42,9 @@ class KillIT {
 
     @Test
     void noAcknowledgedMessageIsLostOrDoubled(@TempDir Path folder) throws Exception {
-        Random random = new Random(1);
         try (WeirProcess weir = WeirProcess.run(folder, CONFIG.formatted(1, 2));
                 Load load = new Load(weir.client(), "load", 3, Duration.ofMillis(15))) {
-            Chain<Manifest> manifests = Manifest.chain(new FolderStore(weir.lake()), "load");
-            for (int kill = 0; kill < KILLS; kill++) {
-                load.awaitMoreAcks(2000);
-                // Two kills in three come around a commit; the third, before the replayed log has had one.
-                if (kill % 3 != 1) {
-                    long commits = manifests.lastNumber();
-                    Wait.until("a commit", () -> manifests.lastNumber() > commits);
-                    Thread.sleep(random.nextInt(300));
-                }
-                weir.kill();
-                // Whatever Flink kept, its checkpoints included, goes.
-                FileUtils.deleteDirectory(folder.resolve("tmp").toFile());
-                weir.configure(CONFIG.formatted(1 + random.nextInt(2), 1 + random.nextInt(3)));
-                weir.start();
-            }
-            load.awaitMoreAcks(2000);
-            long total = load.finish();
-            assertThat(weir.terminate()).isZero();
-
+            long total = killOften(weir, "", new FolderStore(weir.lake()), load);
             Committed committed = Committed.in(weir.lake(), "load");
             load.assertEachIsOnceAndInOrder(committed);
             committed.assertFilesAreExactlyThoseListed();
@@ -74,5 +59,50 @@ class KillIT {
                     "%d kills, %d messages, %d answered as duplicates, %d commits%n",
                     KILLS, total, load.duplicates(), committed.manifests().size());
         }
+    }
+
+    @Test
+    void norOnSeaweedFs(@TempDir Path folder) throws Exception {
+        try (SeaweedFs s3 = new SeaweedFs(folder.resolve("seaweedfs"));
+                Store store = Minio.location(s3.endpoint(), "a").open();
+                WeirProcess weir = WeirProcess.run(folder, Minio.yaml(s3.endpoint(), "a") + CONFIG.formatted(1, 2));
+                Load load = new Load(weir.client(), "load", 3, Duration.ofMillis(15))) {
+            long total = killOften(weir, Minio.yaml(s3.endpoint(), "a"), store, load);
+            Committed committed = new Committed(store, "load");
+            load.assertEachIsOnceAndInOrder(committed);
+            committed.assertFilesAreExactlyThoseListed();
+            assertThat(Cli.process(
+                                    folder,
+                                    "sql",
+                                    "--format",
+                                    "csv",
+                                    "SELECT count(*), count(DISTINCT publisher, n) FROM `load`.numbers")
+                            .success())
+                    .endsWith(total + "," + total + "\n");
+        }
+    }
+
+    /** Returns how many messages were published, once the job has stopped cleanly. */
+    private static long killOften(WeirProcess weir, String lakeYaml, Store store, Load load) throws Exception {
+        Random random = new Random(1);
+        Chain<Manifest> manifests = Manifest.chain(store, "load");
+        for (int kill = 0; kill < KILLS; kill++) {
+            load.awaitMoreAcks(2000);
+            // Two kills in three come around a commit; the third, before the replayed log has had one.
+            if (kill % 3 != 1) {
+                long commits = manifests.lastNumber();
+                Wait.until("a commit", () -> manifests.lastNumber() > commits);
+                Thread.sleep(random.nextInt(300));
+            }
+            weir.kill();
+            // Whatever Flink kept, its checkpoints included, goes.
+            FileUtils.deleteDirectory(weir.folder().resolve("tmp").toFile());
+            weir.configure(lakeYaml + CONFIG.formatted(1 + random.nextInt(2), 1 + random.nextInt(3)));
+            weir.start();
+        }
+        load.awaitMoreAcks(2000);
+        long total = load.finish();
+        assertThat(weir.terminate()).isZero();
+        return total;
     }
 }

@@ -49,6 +49,11 @@ def probe(row: dict[str, Any]) -> list[Any]:
     ]
 
 
-table = load_catalog("weir", type="rest", uri=sys.argv[1]).load_table("my_shop.things")
-for found in table.scan().to_arrow().to_pylist():
-    print("row|" + "|".join(text(value) for value in probe(found)))
+endpoint, *catalogs = sys.argv[1:]
+for uri in catalogs:
+    # With a credential it signs in by the catalog's OAuth route.
+    catalog = load_catalog("weir", type="rest", uri=uri, credential="weir:any", **{"s3.endpoint": endpoint})
+    for name in ("my_shop.things", "my_shop.compacted"):
+        assert catalog.table_exists(name)
+        for found in catalog.load_table(name).scan().to_arrow().to_pylist():
+            print("row|" + "|".join(text(value) for value in probe(found)))

@@ -105,6 +105,10 @@ final class ManifestChecker {
         if (rows < counts.kept() || (counts.kept() == 0 && rows > 0)) {
             fault(subject + counts.kept() + " messages are kept, and its files have " + rows + " rows");
         }
+        long csvRows = rows(segment, Artifact.Kind.CSV, view);
+        if (csvRows != 0 && csvRows != rows) {
+            fault(subject + "its files have " + rows + " rows, and its CSV has " + csvRows);
+        }
         long rejects = rows(segment, Artifact.Kind.REJECTS, view);
         if (rejects != counts.rejected()) {
             fault(subject + counts.rejected() + " messages are rejected, and its rejects have " + rejects + " rows");

@@ -83,7 +83,7 @@ public final class Compactor {
         List<List<KeptFile>> due = new ArrayList<>();
         for (String table : inventory
                 .groups()
-                .filter(FileGroup::live)
+                .filter(files -> files.live() && files.kind() != Artifact.Kind.CSV)
                 .map(FileGroup::table)
                 .distinct()
                 .sorted()

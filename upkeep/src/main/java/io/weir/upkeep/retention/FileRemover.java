@@ -22,7 +22,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Predicate;
 
 /** Retires one topic's files, for retention and for drops. Each call may be cut short anywhere, and made again. */
@@ -61,9 +60,9 @@ public final class FileRemover {
         return drop(files -> committed.overlapsAny(files.offsets()));
     }
 
-    /** Retires the rows and rejects of a version that nothing writes to any more. Returns how many files. */
+    /** Retires the files of a version that nothing writes to any more. Returns how many files. */
     public synchronized long dropView(String view, int version) throws IOException {
-        Set<String> tables = Set.of(Layout.viewFolder(view, version), Layout.rejectsFolder(view, version));
+        List<String> tables = Layout.foldersOfView(view, version);
         return drop(files -> tables.contains(files.table()));
     }
 

@@ -41,7 +41,11 @@ final class FastScalarConverter {
     FastScalarConverter(Type type, Conversion conversion) {
         if (type instanceof Type.Decimal decimal) {
             // Eight digits, scaled by ten more, still fit a long.
-            way = decimal.fitsLong() && decimal.scale() <= 10 ? Way.SCALED : Way.NONE;
+            way = decimal.fitsLong()
+                            && decimal.scale() <= 10
+                            && conversion.formats().isEmpty()
+                    ? Way.SCALED
+                    : Way.NONE;
             scale = decimal.scale();
             bound = way == Way.SCALED ? NumberText.powerOfTen(decimal.precision()) : 0;
             return;

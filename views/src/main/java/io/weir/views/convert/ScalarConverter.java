@@ -13,9 +13,12 @@ import io.weir.views.vector.LongVector;
 import io.weir.views.vector.Vector;
 import io.weir.views.vector.VectorValues;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.math.RoundingMode;
-import java.util.Base64;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Converts to the types without parts. It takes what has one clear meaning, and refuses to lose or invent any. */
@@ -23,6 +26,9 @@ public final class ScalarConverter extends Converter {
     private final Type type;
     private final RoundingMode rounding;
     private final @Nullable TimeReader times;
+    private final List<String> bytesFormats;
+    private final List<NumberFormat> numberFormats;
+    private final boolean unscaled;
     private final FastScalarConverter fastPath;
     private final NumberText number = new NumberText();
 
@@ -31,11 +37,12 @@ public final class ScalarConverter extends Converter {
         type = field.type();
         rounding = conversion.rounding();
         fastPath = new FastScalarConverter(type, conversion);
-        times = isTime(type) ? new TimeReader((Type.Scalar) type, conversion.formats(), conversion.zone()) : null;
-    }
-
-    public static boolean isTime(Type type) {
-        return type == Type.Scalar.TIMESTAMP || type == Type.Scalar.DATE || type == Type.Scalar.TIME;
+        times = FormatFamily.TIME.suits(type) ? new TimeReader((Type.Scalar) type, conversion) : null;
+        bytesFormats = conversion.formatsFor(FormatFamily.BYTES);
+        numberFormats = conversion.formatsFor(FormatFamily.NUMBER).stream()
+                .map(NumberFormat::new)
+                .toList();
+        unscaled = conversion.formats().contains(FormatFamily.UNSCALED_BASE64);
     }
 
     @Override
@@ -65,21 +72,54 @@ public final class ScalarConverter extends Converter {
         } else if (type == Type.Scalar.BOOLEAN) {
             ((LongVector) out).add(bool(kind, text));
         } else if (type instanceof Type.Decimal decimal) {
-            appendDecimal(decimal, kind, text, out);
+            if (unscaled) {
+                appendUnscaled(decimal, kind, text, out);
+            } else {
+                appendDecimal(decimal, kind, text, out);
+            }
         } else if (type == Type.Scalar.BYTES && kind == JsonKind.STRING) {
-            byte[] bytes = base64(text);
+            byte[] bytes = BinaryText.read(bytesFormats, text);
             ((BytesVector) out).add(bytes, 0, bytes.length);
         } else {
             throw unexpected(kind, text);
         }
     }
 
+    /** Leaves the number in the slice as JSON would have it. */
     private boolean readNumber(JsonKind kind, Slice text) {
-        return number.read(kind == JsonKind.STRING ? text.trim() : text);
+        if (kind != JsonKind.STRING || numberFormats.isEmpty()) {
+            return number.read(kind == JsonKind.STRING ? text.trim() : text);
+        }
+        String written = text.toString();
+        Optional<String> plain = numberFormats.stream()
+                .flatMap(format -> format.plain(written).stream())
+                .findFirst();
+        return plain.isPresent() && number.read(text.set(plain.get()));
+    }
+
+    private MismatchException notANumber(JsonKind kind, Slice text) {
+        String reason = unexpected(kind, text).reason();
+        String written = kind == JsonKind.STRING ? text.toString() : "";
+        if (!numberFormats.isEmpty()) {
+            return new MismatchException(reason + "; the column's format is " + examples(numberFormats.stream()));
+        }
+        String fitting = examples(NumberFormat.COMMON.stream()
+                .filter(format -> format.plain(written).isPresent()));
+        return new MismatchException(reason
+                + (fitting.isEmpty()
+                        ? ""
+                        : "; a number with separators needs the column's format, such as format: " + fitting));
+    }
+
+    private static String examples(Stream<NumberFormat> formats) {
+        return formats.limit(2).map(format -> '"' + format.example() + '"').collect(Collectors.joining(" or "));
     }
 
     private long integer(JsonKind kind, Slice text) {
-        if (!readNumber(kind, text) || !number.isExactAt(0)) {
+        if (!readNumber(kind, text)) {
+            throw notANumber(kind, text);
+        }
+        if (!number.isExactAt(0)) {
             throw unexpected(kind, text);
         }
         try {
@@ -106,7 +146,7 @@ public final class ScalarConverter extends Converter {
                 return word.startsWith("-") ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY;
             }
         }
-        throw unexpected(kind, text);
+        throw notANumber(kind, text);
     }
 
     private long bool(JsonKind kind, Slice text) {
@@ -124,7 +164,7 @@ public final class ScalarConverter extends Converter {
 
     private void appendDecimal(Type.Decimal decimal, JsonKind kind, Slice text, Vector out) {
         if (!readNumber(kind, text)) {
-            throw unexpected(kind, text);
+            throw notANumber(kind, text);
         }
         if (rounding == RoundingMode.UNNECESSARY && !number.isExactAt(decimal.scale())) {
             throw new MismatchException(text.excerpt() + " has more decimal places than " + TypeText.of(type)
@@ -132,11 +172,11 @@ public final class ScalarConverter extends Converter {
         }
         try {
             if (decimal.fitsLong()) {
-                long unscaled = number.toLong(text, decimal.scale(), rounding);
-                if (Math.absExact(unscaled) >= NumberText.powerOfTen(decimal.precision())) {
+                long digits = number.toLong(text, decimal.scale(), rounding);
+                if (Math.absExact(digits) >= NumberText.powerOfTen(decimal.precision())) {
                     throw outOfRange(text);
                 }
-                ((LongVector) out).add(unscaled);
+                ((LongVector) out).add(digits);
             } else {
                 BigDecimal value = number.toDecimal(text, decimal.scale(), rounding);
                 if (value.precision() > decimal.precision()) {
@@ -149,15 +189,16 @@ public final class ScalarConverter extends Converter {
         }
     }
 
-    private static byte[] base64(Slice text) {
-        // MIME breaks its lines, and the alphabet for URLs has two other characters.
-        String encoded = text.toString().replace("\r", "").replace("\n", "");
-        boolean forUrls = encoded.contains("-") || encoded.contains("_");
-        try {
-            return (forUrls ? Base64.getUrlDecoder() : Base64.getDecoder()).decode(encoded);
-        } catch (IllegalArgumentException e) {
-            throw new MismatchException("expected bytes in base64, found " + describe(JsonKind.STRING, text));
+    private void appendUnscaled(Type.Decimal decimal, JsonKind kind, Slice text, Vector out) {
+        if (kind != JsonKind.STRING || text.trim().length() == 0) {
+            throw new MismatchException(
+                    "expected a decimal in the format unscaled_base64, found " + describe(kind, text));
         }
+        BigInteger digits = new BigInteger(BinaryText.base64(text));
+        if (digits.abs().compareTo(BigInteger.TEN.pow(decimal.precision())) >= 0) {
+            throw outOfRange(text);
+        }
+        VectorValues.append(type, new BigDecimal(digits, decimal.scale()), out);
     }
 
     private MismatchException outOfRange(Slice text) {

@@ -14,16 +14,11 @@ import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
-import java.time.ZonedDateTime;
-import java.time.format.DateTimeFormatter;
-import java.time.format.DateTimeFormatterBuilder;
-import java.time.format.ResolverStyle;
-import java.time.temporal.ChronoField;
 import java.time.temporal.TemporalAccessor;
 import java.time.temporal.TemporalQueries;
 import java.util.List;
-import java.util.Locale;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,11 +33,19 @@ public final class TimeReader {
     private static final long NO_MATCH = Long.MIN_VALUE;
     private static final int LONGEST_TEXT = 200;
     private static final String OUT_OF_RANGE = "is outside the years 1 to 9999";
-    private static final List<String> NAMES = List.of(ISO, "epoch_s", "epoch_ms", "epoch_us", "epoch_ns");
+    private static final String EPOCH_DAY = "epoch_day";
+
+    /** Each is a thousandth of the one before. */
+    public static final List<String> EPOCH_UNITS = List.of("epoch_s", "epoch_ms", "epoch_us", "epoch_ns");
+
+    static final List<String> NAMES = Stream.of(List.of(ISO), EPOCH_UNITS, List.of(EPOCH_DAY))
+            .flatMap(List::stream)
+            .toList();
 
     private final Type.Scalar type;
     private final List<String> names;
     private final Format[] formats;
+    private final Conversion conversion;
     private final ZoneId zone;
     private final IsoTime iso = new IsoTime();
     private final NumberText number = new NumberText();
@@ -51,10 +54,12 @@ public final class TimeReader {
     private @Nullable String objection;
 
     /** Throws {@link IllegalArgumentException} for the user if a format cannot give the type. */
-    TimeReader(Type.Scalar type, List<String> names, ZoneId zone) {
+    TimeReader(Type.Scalar type, Conversion conversion) {
+        List<String> given = conversion.formatsFor(FormatFamily.TIME);
         this.type = type;
-        this.names = names.isEmpty() ? List.of(ISO) : names;
-        this.zone = zone.normalized();
+        this.conversion = conversion;
+        this.names = given.isEmpty() ? List.of(ISO) : given;
+        this.zone = conversion.zone().normalized();
         this.formats = this.names.stream().map(this::format).toArray(Format[]::new);
     }
 
@@ -89,42 +94,52 @@ public final class TimeReader {
         if (objection != null) {
             throw new MismatchException(found + " " + objection);
         }
-        boolean unitUnknown = type != Type.Scalar.TIME && names.equals(List.of(ISO)) && number.read(text);
         throw new MismatchException("expected a " + TypeText.of(type) + " in the format " + String.join(" or ", names)
-                + ", found " + found
-                + (unitUnknown
-                        ? "; the unit of a number is never guessed, so set format to epoch_s, epoch_ms, epoch_us or epoch_ns"
-                        : ""));
+                + ", found " + found + advice(kind, text));
+    }
+
+    private String advice(JsonKind kind, Slice text) {
+        boolean unformatted = names.equals(List.of(ISO));
+        if (unformatted && number.read(text)) {
+            return "; the unit of a number is never guessed, so set format to "
+                    + (type == Type.Scalar.DATE ? "epoch_day, " : "") + "epoch_s, epoch_ms, epoch_us or epoch_ns";
+        }
+        if (kind != JsonKind.STRING || text.length() == 0 || text.length() > LONGEST_TEXT) {
+            return "";
+        }
+        String written = text.toString();
+        String fitting = CommonFormat.ALL.stream()
+                .filter(format ->
+                        (format.type() == Type.Scalar.TIME) == (type == Type.Scalar.TIME) && format.fits(written))
+                .map(format -> '"' + format.pattern() + '"')
+                .collect(Collectors.joining(" or "));
+        return !fitting.isEmpty()
+                ? "; try format: " + fitting
+                : unformatted ? "; for another way of writing it, set format to a pattern" : "";
     }
 
     private Format format(String name) {
-        int known = NAMES.indexOf(name);
-        if (known == 0) {
+        if (name.equals(ISO)) {
             return this::readIso;
         }
-        if (known < 0) {
-            DateTimeFormatter pattern = pattern(name);
-            return text -> readPattern(pattern, text.toString());
+        if (name.equals(EPOCH_DAY)) {
+            if (type == Type.Scalar.TIME) {
+                throw new IllegalArgumentException(name + " gives a date, not a time of day");
+            }
+            return this::readDay;
         }
-        if (type == Type.Scalar.TIME) {
-            throw new IllegalArgumentException(name + " gives a timestamp or a date, not a time of day");
+        if (EPOCH_UNITS.contains(name)) {
+            int scale = 6 - 3 * EPOCH_UNITS.indexOf(name);
+            return text -> readEpoch(scale, text);
         }
-        int scale = 9 - 3 * known;
-        return text -> readEpoch(scale, text);
+        TimePattern pattern = pattern(name);
+        return text -> readPattern(pattern, text.toString());
     }
 
-    private DateTimeFormatter pattern(String name) {
-        DateTimeFormatter pattern;
-        TemporalAccessor sample;
+    private TimePattern pattern(String name) {
+        TimePattern pattern;
         try {
-            // Strict, or 30 February would become the 29th. It then needs an era to go with "yyyy".
-            pattern = new DateTimeFormatterBuilder()
-                    .parseCaseInsensitive()
-                    .appendPattern(name)
-                    .parseDefaulting(ChronoField.ERA, 1)
-                    .toFormatter(Locale.US)
-                    .withResolverStyle(ResolverStyle.STRICT);
-            sample = pattern.parse(pattern.format(ZonedDateTime.of(2024, 11, 23, 22, 45, 56, 0, ZoneId.of("UTC"))));
+            pattern = new TimePattern(name, conversion.yearFrom());
         } catch (IllegalArgumentException | DateTimeException e) {
             String hint = Spelling.nearest(name, NAMES)
                     .map(meant -> "did you mean \"" + meant + "\"?")
@@ -132,17 +147,27 @@ public final class TimeReader {
                             + e.getMessage() + ")");
             throw new IllegalArgumentException("unknown format \"" + name + "\"; " + hint, e);
         }
-        if (type != Type.Scalar.TIME && sample.query(TemporalQueries.localDate()) == null) {
+        if (type != Type.Scalar.TIME && !pattern.givesDate()) {
             throw new IllegalArgumentException(
                     "the pattern \"" + name + "\" gives no whole date; yyyy is the year, MM the month and dd the day");
         }
-        boolean partOfTime =
-                Stream.of(ChronoField.values()).anyMatch(field -> field.isTimeBased() && sample.isSupported(field));
-        if ((type == Type.Scalar.TIME || partOfTime) && sample.query(TemporalQueries.localTime()) == null) {
+        if ((type == Type.Scalar.TIME || pattern.hasPartOfTime()) && !pattern.givesTime()) {
             throw new IllegalArgumentException("the pattern \"" + name
                     + "\" gives no whole time of day; HH is the hour, mm the minute and ss the second, and hh needs a");
         }
         return pattern;
+    }
+
+    private long readDay(Slice text) {
+        if (!number.read(text) || !number.isExactAt(0)) {
+            return NO_MATCH;
+        }
+        try {
+            long day = number.toLong(text, 0, RoundingMode.UNNECESSARY);
+            return isInRange(day) ? resolve(day, IsoTime.NO_TIME, IsoTime.NO_OFFSET, zone) : object(OUT_OF_RANGE);
+        } catch (ArithmeticException e) {
+            return object(OUT_OF_RANGE);
+        }
     }
 
     private long readIso(Slice text) {
@@ -162,6 +187,11 @@ public final class TimeReader {
         } catch (ArithmeticException e) {
             return object(OUT_OF_RANGE);
         }
+        if (type == Type.Scalar.TIME) {
+            return micros >= 0 && micros < MICROS_PER_DAY
+                    ? micros
+                    : object("is no time of day as " + String.join(" or ", names) + ", which counts from midnight");
+        }
         if (!isInRange(Math.floorDiv(micros, MICROS_PER_DAY))) {
             return object(OUT_OF_RANGE + " as " + String.join(" or ", names) + "; is it in another unit?");
         }
@@ -173,24 +203,33 @@ public final class TimeReader {
         return date(Math.floorDiv(local, MICROS_PER_DAY), Math.floorMod(local, MICROS_PER_DAY));
     }
 
-    private long readPattern(DateTimeFormatter pattern, String text) {
-        TemporalAccessor parsed;
-        try {
-            parsed = pattern.parse(text);
-        } catch (DateTimeException e) {
+    private long readPattern(TimePattern pattern, String text) {
+        TemporalAccessor parsed = pattern.parse(text);
+        if (parsed == null) {
             return NO_MATCH;
         }
-        LocalDate date = parsed.query(TemporalQueries.localDate());
         LocalTime time = parsed.query(TemporalQueries.localTime());
         long microOfDay = time == null ? IsoTime.NO_TIME : time.toNanoOfDay() / 1000;
         if (type == Type.Scalar.TIME) {
             return time == null ? NO_MATCH : microOfDay;
         }
+        LocalDate date = pattern.date(parsed, conversion.ingestedAtMicros());
         if (date == null || !isInRange(date.toEpochDay())) {
             return date == null ? NO_MATCH : object(OUT_OF_RANGE);
         }
         ZoneOffset offset = parsed.query(TemporalQueries.offset());
         ZoneId named = parsed.query(TemporalQueries.zoneId());
+        if (offset == null
+                && named == null
+                && type == Type.Scalar.TIMESTAMP
+                && parsed.isSupported(ZoneNameField.INSTANCE)) {
+            try {
+                named = ZoneNames.resolve(
+                        parsed, time == null ? date.atStartOfDay() : date.atTime(time), conversion.zone());
+            } catch (DateTimeException e) {
+                return object(String.valueOf(e.getMessage()));
+            }
+        }
         return resolve(
                 date.toEpochDay(),
                 microOfDay,

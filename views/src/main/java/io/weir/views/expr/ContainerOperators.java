@@ -5,6 +5,7 @@ import static io.weir.views.expr.ExprType.INT;
 import static io.weir.views.expr.ExprType.STRING;
 
 import io.weir.views.yaml.Spelling;
+import java.math.BigDecimal;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -82,6 +83,20 @@ final class ContainerOperators {
                     ? null
                     : (Object) (long) (value instanceof Map<?, ?> map ? map.size() : ((List<?>) value).size());
         });
+    }
+
+    static Term sum(Term list) {
+        ExprType item = list.type().itemType();
+        if (list.type().sort() != ExprType.Sort.LIST || !item.isNumber()) {
+            throw new IllegalArgumentException("sum needs a list of numbers, and has " + list.type());
+        }
+        return LogicOperators.fold(
+                list,
+                switch (item.sort()) {
+                    case INT -> (a, b) -> Math.addExact((Long) a, (Long) b);
+                    case DECIMAL -> (a, b) -> ((BigDecimal) a).add((BigDecimal) b);
+                    default -> (a, b) -> (Double) a + (Double) b;
+                });
     }
 
     static Term concat(List<Term> operands) {

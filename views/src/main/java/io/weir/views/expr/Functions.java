@@ -31,7 +31,8 @@ final class Functions {
         List<Overload> overloads = byName.get(name);
         if (overloads == null) {
             List<String> names = new ArrayList<>(byName.keySet());
-            names.addAll(List.of("coalesce", "nullIf", "has", "size", "exists", "all", "filter", "map"));
+            names.addAll(List.of(
+                    "coalesce", "nullIf", "has", "size", "sum", "min", "max", "exists", "all", "filter", "map"));
             names.removeIf(other -> other.contains("_"));
             throw new IllegalArgumentException("unknown function \"" + name + "\""
                     + Spelling.nearest(name, names)

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiFunction;
+import java.util.function.BinaryOperator;
 import java.util.function.IntFunction;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
@@ -111,6 +112,30 @@ final class LogicOperators {
                 best = best == null || sign * compare(value, best) > 0 ? value : best;
             }
             return best;
+        });
+    }
+
+    /** Of a list, the greatest item or, with a sign of -1, the least. As in SQL it passes over NULLs, and is NULL if nothing is left. */
+    static Term extremeItem(Term list, String name, int sign) {
+        if (list.type().sort() != ExprType.Sort.LIST || !list.type().itemType().isOrdered()) {
+            throw new IllegalArgumentException(
+                    name + " needs a list of values that have an order, and has " + list.type());
+        }
+        return fold(list, (best, item) -> sign * compare(item, best) > 0 ? item : best);
+    }
+
+    /** Combines the items of a list that are not NULL. */
+    static Term fold(Term list, BinaryOperator<Object> combine) {
+        return Term.of(list.type().itemType(), List.of(list), scope -> {
+            if (!(list.evaluate(scope) instanceof List<?> items)) {
+                return null;
+            }
+            scope.spendOn(items);
+            return items.stream()
+                    .filter(Objects::nonNull)
+                    .map(Object.class::cast)
+                    .reduce(combine)
+                    .orElse(null);
         });
     }
 

@@ -200,6 +200,11 @@ final class TypeChecker {
             case "coalesce" -> LogicOperators.coalesce(operands);
             case "nullIf" -> LogicOperators.nullIf(counted(name, operands, 2));
             case "greatest", "least" -> LogicOperators.extreme(operands, name, name.equals("least") ? -1 : 1);
+            case "sum" -> ContainerOperators.sum(counted(name, operands, 1).get(0));
+            case "min", "max" ->
+                operands.size() == 1
+                        ? LogicOperators.extremeItem(first, name, name.equals("min") ? -1 : 1)
+                        : LogicOperators.extreme(operands, name, name.equals("min") ? -1 : 1);
             case "size" ->
                 container
                         ? ContainerOperators.size(counted(name, operands, 1).get(0))

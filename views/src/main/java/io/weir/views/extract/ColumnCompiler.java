@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.weir.views.convert.Conversion;
 import io.weir.views.expr.Expression;
 import io.weir.views.expr.Inputs;
-import io.weir.views.json.JsonProjection;
 import io.weir.views.spec.ColumnSpec;
 import io.weir.views.spec.ViewSpec;
 import io.weir.views.type.Field;
@@ -23,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.IntFunction;
+import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -32,8 +32,8 @@ final class ColumnCompiler implements Inputs {
     private static final List<Field> RESERVED = List.of(Table.PARTITION, Table.OFFSET, Table.INGESTED_AT, Table.INDEX);
 
     private final ViewSpec view;
-    private final JsonProjection payload;
-    private final @Nullable JsonProjection element;
+    private final PathRoots roots;
+    private final LongSupplier ingestedAtMicros;
     private final Map<String, ColumnSpec> specs = new LinkedHashMap<>();
     private final Map<String, Column> compiled = new HashMap<>();
     private final Set<String> compiling = new HashSet<>();
@@ -41,10 +41,10 @@ final class ColumnCompiler implements Inputs {
     /** In the order of {@link #names}. Filled when all are compiled. */
     private final List<Column> ordered = new ArrayList<>();
 
-    ColumnCompiler(ViewSpec view, JsonProjection payload, @Nullable JsonProjection element) {
+    ColumnCompiler(ViewSpec view, PathRoots roots, LongSupplier ingestedAtMicros) {
         this.view = view;
-        this.payload = payload;
-        this.element = element;
+        this.roots = roots;
+        this.ingestedAtMicros = ingestedAtMicros;
         Map<String, String> taken = new HashMap<>();
         for (ColumnSpec column : view.columns()) {
             String name = column.name();
@@ -81,13 +81,13 @@ final class ColumnCompiler implements Inputs {
             return cursor -> true;
         }
         Expression where = InvalidViewException.blame(null, "where", () -> Expression.condition(text, this));
-        return cursor -> where.holds(values(cursor), cursor.message().payloadLength());
+        return cursor -> where.holds(values(cursor), cursor.documentBytes());
     }
 
     private ColumnSource computed(ColumnSpec spec, String text, Conversion conversion) {
         Expression expr = InvalidViewException.blame(
                 spec.name(), "expr", () -> Expression.value(text, this, spec.field(), conversion));
-        return (cursor, out) -> expr.append(values(cursor), cursor.message().payloadLength(), out);
+        return (cursor, out) -> expr.append(values(cursor), cursor.documentBytes(), out);
     }
 
     private IntFunction<@Nullable Object> values(MessageCursor cursor) {
@@ -119,10 +119,9 @@ final class ColumnCompiler implements Inputs {
                         name
                                 + " is computed from itself; to clean a value, read it into a column of another name with output: false");
             }
-            ColumnSourceFactory sources = new ColumnSourceFactory(spec, view.policy());
-            ColumnSource source = spec.expr() == null
-                    ? sources.source(payload, element)
-                    : computed(spec, spec.expr(), sources.conversion());
+            ColumnSourceFactory sources = new ColumnSourceFactory(spec, view, ingestedAtMicros);
+            ColumnSource source =
+                    spec.expr() == null ? sources.source(roots) : computed(spec, spec.expr(), sources.conversion());
             column = new Column(spec.field(), source, spec.setNull());
             compiled.put(name, column);
         }

@@ -1,14 +1,15 @@
 package io.weir.views.extract;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import io.weir.lake.message.Frames;
 import io.weir.lake.message.LittleEndian;
 import io.weir.views.convert.Conversion;
 import io.weir.views.convert.Converter;
+import io.weir.views.convert.FormatFamily;
 import io.weir.views.convert.ListConverter;
 import io.weir.views.convert.ScalarConverter;
+import io.weir.views.convert.TimePattern;
 import io.weir.views.convert.TimeReader;
 import io.weir.views.json.JsonIndex;
 import io.weir.views.json.JsonKind;
@@ -19,6 +20,7 @@ import io.weir.views.json.Selector;
 import io.weir.views.json.Slice;
 import io.weir.views.spec.ColumnSpec;
 import io.weir.views.spec.FailurePolicy;
+import io.weir.views.spec.ViewSpec;
 import io.weir.views.type.Field;
 import io.weir.views.type.Type;
 import io.weir.views.type.TypeText;
@@ -29,31 +31,42 @@ import java.time.ZoneOffset;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Makes the source of one column that reads the message itself, and refuses options that do not suit the column. */
 final class ColumnSourceFactory {
     private final ColumnSpec column;
     private final Field field;
     private final Conversion conversion;
+    private final boolean atParsePath;
 
-    ColumnSourceFactory(ColumnSpec column, FailurePolicy policy) {
+    ColumnSourceFactory(ColumnSpec column, ViewSpec view, LongSupplier ingestedAtMicros) {
+        this.atParsePath =
+                view.parseSteps().stream().anyMatch(step -> step.path().equals(column.path()));
         this.column = column;
         this.field = column.field();
         String zone = column.zone();
         this.conversion = new Conversion(
-                Objects.requireNonNullElse(column.format(), List.of()),
+                column.formats(),
                 zone == null ? ZoneOffset.UTC : blame("zone", () -> TimeReader.zone(zone)),
+                Objects.requireNonNullElse(column.yearFrom(), Conversion.DEFAULT_YEAR_FROM),
+                ingestedAtMicros,
                 Objects.requireNonNullElse(column.round(), RoundingMode.UNNECESSARY),
-                messageBytes(policy));
+                messageBytes(view.policy()));
         List<Type> types = field.flatten().stream().map(Field::type).toList();
         boolean hasDay = types.contains(Type.Scalar.TIMESTAMP) || types.contains(Type.Scalar.DATE);
+        for (String format : column.formats()) {
+            blame("format", () -> FormatFamily.check(format, types));
+        }
         require(
-                column.format() == null || hasDay || types.contains(Type.Scalar.TIME),
-                "format",
-                "only a date, time or timestamp has one");
+                column.yearFrom() == null
+                        || column.formats().stream()
+                                .anyMatch(format -> FormatFamily.of(format) == FormatFamily.TIME
+                                        && TimePattern.hasShortYear(format)),
+                "year_from",
+                "only a pattern with yy has one");
         require(zone == null || hasDay, "zone", "only a date or timestamp has one");
         require(
                 column.round() == null || types.stream().anyMatch(Type.Decimal.class::isInstance),
@@ -75,18 +88,15 @@ final class ColumnSourceFactory {
         return conversion;
     }
 
-    /** Takes what is wanted of the payload and, if the view explodes, of each element. */
-    ColumnSource source(JsonProjection payload, @Nullable JsonProjection element) {
+    /** Adds what it reads to what is wanted of each payload. */
+    ColumnSource source(PathRoots roots) {
         if (column.path() == null) {
             return envelope();
         }
         JsonPath path = JsonPath.parse(column.path());
-        require(
-                element != null || !path.relative(),
-                "path",
-                "@ is the element of explode, and this view has no explode");
-        boolean relative = path.relative();
-        Selector selector = new Selector(path, relative ? requireNonNull(element) : payload);
+        PathRoots.Bound bound = blame("path", () -> roots.bind(path));
+        Selector selector = bound.selector();
+        int level = bound.level();
         if (path.hasWildcard()) {
             require(
                     field.type() instanceof Type.ListOf,
@@ -98,13 +108,15 @@ final class ColumnSourceFactory {
                     "default",
                     "a wildcard gives an empty list if nothing matches, so it is never missing");
             ListConverter list = blame("format", () -> new ListConverter(field, conversion, selector.target()));
-            return (cursor, out) -> list.appendItems(
-                    cursor.jsonIndex,
-                    selector.findAll(cursor.jsonIndex, relative ? cursor.element : JsonIndex.ROOT),
-                    out);
+            return (cursor, out) ->
+                    list.appendItems(cursor.jsonIndex, selector.findAll(cursor.jsonIndex, cursor.roots[level]), out);
         }
-        Converter converter = blame("format", () -> Converter.of(field, conversion, selector.target()));
-        return new PathSource(selector, relative, converter, missing(converter));
+        // The string that was parsed is still there for a column that wants it as text.
+        Field read = atParsePath && field.type() == Type.Scalar.STRING
+                ? new Field(field.id(), field.name(), Type.Scalar.JSON, field.required())
+                : field;
+        Converter converter = blame("format", () -> Converter.of(read, conversion, selector.target()));
+        return new PathSource(selector, level, converter, missing(converter));
     }
 
     /** The key and headers are text, converted as a JSON string with that content would be. */
@@ -122,7 +134,7 @@ final class ColumnSourceFactory {
             try {
                 if (!(name == null ? findKey(cursor.message(), text) : findHeader(cursor.message(), name, text))) {
                     missing.append(cursor, out);
-                } else if (field.type() == Type.Scalar.BYTES) {
+                } else if (field.type() == Type.Scalar.BYTES && column.format() == null) {
                     ((BytesVector) out).add(text.bytes(), text.start(), text.length());
                 } else if (text.isUtf8()) {
                     converter.append(JsonKind.STRING, text, out);
@@ -175,16 +187,14 @@ final class ColumnSourceFactory {
         return (cursor, out) -> out.addFrom(value, 0);
     }
 
-    /** A default may be written in the column's format or in ISO 8601. */
+    /** A default may be written in the column's format, or in ISO 8601 or as a number. */
     private Vector constant(String json) {
         List<String> formats = Stream.concat(conversion.formats().stream(), Stream.of(TimeReader.ISO))
+                .filter(format -> json.startsWith("\"") || !format.equals(FormatFamily.UNSCALED_BASE64))
                 .distinct()
                 .toList();
         JsonProjection projection = new JsonProjection();
-        Converter converter = Converter.of(
-                field,
-                new Conversion(formats, conversion.zone(), conversion.rounding(), conversion.maxBytes()),
-                projection);
+        Converter converter = Converter.of(field, conversion.forConstants(formats), projection);
         JsonIndex jsonIndex = new JsonIndex(projection, Integer.MAX_VALUE);
         byte[] bytes = json.getBytes(UTF_8);
         jsonIndex.read(bytes, 0, bytes.length);
@@ -204,11 +214,11 @@ final class ColumnSourceFactory {
     }
 
     /** A class of its own, so that the compiler can put the usual source into the loop over the columns. */
-    private record PathSource(Selector selector, boolean relative, Converter converter, ColumnSource missing)
+    private record PathSource(Selector selector, int level, Converter converter, ColumnSource missing)
             implements ColumnSource {
         @Override
         public void append(MessageCursor cursor, Vector out) {
-            int token = selector.find(cursor.jsonIndex, relative ? cursor.element : JsonIndex.ROOT);
+            int token = selector.find(cursor.jsonIndex, cursor.roots[level]);
             if (token == JsonIndex.MISSING) {
                 missing.append(cursor, out);
             } else {

@@ -6,17 +6,22 @@ import io.weir.lake.message.Frames;
 import io.weir.views.json.JsonIndex;
 import org.jspecify.annotations.Nullable;
 
-/** The message, and the element of it, that a row is being made from. */
+/** The message, and the elements of it, that a row is being made from. */
 final class MessageCursor {
     final JsonIndex jsonIndex;
+
+    /** The token at each level of {@link PathRoots}. */
+    final int[] roots;
+
     private @Nullable Frames message;
     int partition;
-    int element;
     int index;
     int row;
 
-    MessageCursor(JsonIndex jsonIndex) {
+    MessageCursor(JsonIndex jsonIndex, int explodeLevels) {
         this.jsonIndex = jsonIndex;
+        this.roots = new int[explodeLevels + 1];
+        roots[0] = JsonIndex.ROOT;
     }
 
     void moveTo(int newPartition, Frames newMessage) {
@@ -26,5 +31,10 @@ final class MessageCursor {
 
     Frames message() {
         return requireNonNull(message);
+    }
+
+    /** With the embedded JSON decoded. */
+    int documentBytes() {
+        return jsonIndex.end(JsonIndex.ROOT) - jsonIndex.start(JsonIndex.ROOT);
     }
 }

@@ -17,7 +17,10 @@ public final class SchemaCheck {
     public SchemaCheck(ViewSpec schema, JsonProjection payload) {
         columns = schema.columns().stream()
                 .map(column -> new Column(
-                        column.field(), new ColumnSourceFactory(column, schema.policy()).source(payload, null), false))
+                        column.field(),
+                        new ColumnSourceFactory(column, schema, () -> System.currentTimeMillis() * 1000)
+                                .source(new PathRoots(payload)),
+                        false))
                 .toArray(Column[]::new);
     }
 
@@ -27,7 +30,7 @@ public final class SchemaCheck {
             throw new MismatchException("the topic has a schema, so expected an object, found "
                     + Converter.describe(jsonIndex.kind(JsonIndex.ROOT), jsonIndex.text(JsonIndex.ROOT)));
         }
-        MessageCursor cursor = new MessageCursor(jsonIndex);
+        MessageCursor cursor = new MessageCursor(jsonIndex, 0);
         boolean large = jsonIndex.json(JsonIndex.ROOT).length() > LARGE_PAYLOAD_BYTES;
         for (Column column : columns) {
             try {

@@ -5,10 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.weir.lake.message.Frames;
 import io.weir.views.convert.Conversion;
 import io.weir.views.json.JsonIndex;
-import io.weir.views.json.JsonPath;
 import io.weir.views.json.JsonProjection;
 import io.weir.views.json.MismatchException;
-import io.weir.views.json.Selector;
+import io.weir.views.json.Slice;
 import io.weir.views.json.Tokens;
 import io.weir.views.spec.ColumnSpec;
 import io.weir.views.spec.ViewSpec;
@@ -31,7 +30,8 @@ public final class ViewRows {
     private static final int LARGE_PAYLOAD_BYTES = 1 << 14;
 
     private final Table table;
-    private final @Nullable Selector explode;
+    private final @Nullable Parsed parsed;
+    private final List<PathRoots.Bound> explode;
     private final Map<String, Column> byName;
     private final Column[] columns;
     private final Column[] helpers;
@@ -42,6 +42,8 @@ public final class ViewRows {
     private final List<String> folders = new ArrayList<>();
     private RowVector rows;
     private @Nullable MessageCursor cursor;
+    private int unwatchedElements;
+    private int documentBytes;
 
     /**
      * Adds what the view reads to what is wanted of each payload.
@@ -50,8 +52,13 @@ public final class ViewRows {
      */
     public ViewRows(ViewSpec view, JsonProjection payload) {
         table = view.table();
-        explode = view.explode() == null ? null : explode(JsonPath.parse(view.explode()), payload);
-        ColumnCompiler compiler = new ColumnCompiler(view, payload, explode == null ? null : explode.target());
+        JsonProjection document = view.parse() == null ? payload : new JsonProjection();
+        PathRoots roots = new PathRoots(document);
+        explode = view.explodeLevels().stream()
+                .map(level -> InvalidViewException.blame(null, "explode", () -> roots.explode(level)))
+                .toList();
+        ColumnCompiler compiler = new ColumnCompiler(
+                view, roots, () -> requireNonNull(cursor).message().ingestedAtMicros());
         byName = compiler.all();
         where = compiler.where();
         columns = byName.values().toArray(Column[]::new);
@@ -63,6 +70,15 @@ public final class ViewRows {
         partitioner = InvalidViewException.blame(null, "partition_by", () -> new Partitioner(table, byName));
         bound = Conversion.PLAIN.withMaxBytes(ColumnSourceFactory.messageBytes(view.policy()));
         rows = newVectors(table, byName);
+        parsed = view.parse() == null
+                ? null
+                : new Parsed(
+                        InvalidViewException.blame(
+                                null,
+                                "parse",
+                                () -> new EmbeddedJson(
+                                        view.parseSteps(), view.policy().maxMemoryBytes())),
+                        new JsonIndex(document, Integer.MAX_VALUE).allowingNan());
     }
 
     /** Throws {@link InvalidViewException} unless the view compiles. */
@@ -72,17 +88,6 @@ public final class ViewRows {
                 null,
                 "sort_by",
                 () -> new RowOrder(view.table().columns(), view.table().sortBy()));
-    }
-
-    private static Selector explode(JsonPath path, JsonProjection payload) {
-        if (path.relative()) {
-            throw new InvalidViewException(null, "explode", "explode: the path must start with $");
-        }
-        if (!path.hasWildcard()) {
-            throw new InvalidViewException(
-                    null, "explode", "explode: the path needs a wildcard; did you mean \"" + path + "[*]\"?");
-        }
-        return new Selector(path, payload);
     }
 
     private static RowVector newVectors(Table table, Map<String, Column> columns) {
@@ -117,15 +122,23 @@ public final class ViewRows {
      */
     public boolean add(JsonIndex jsonIndex, int partition, Frames message, Runnable watchdog) {
         if (cursor == null) {
-            cursor = new MessageCursor(jsonIndex);
+            cursor = new MessageCursor(parsed == null ? jsonIndex : parsed.index(), explode.size());
         }
         cursor.moveTo(partition, message);
+        documentBytes = message.payloadLength();
         int before = rows.size();
         try {
-            if (explode == null) {
+            if (parsed != null) {
+                Slice document = document(jsonIndex);
+                documentBytes = document.length();
+                parsed.index().read(document.bytes(), document.start(), document.length());
+            }
+            if (explode.isEmpty()) {
                 addRow(cursor);
             } else {
-                addElements(cursor, explode.findAll(jsonIndex, JsonIndex.ROOT), watchdog);
+                cursor.index = 0;
+                unwatchedElements = 0;
+                addElements(cursor, 0, watchdog);
             }
         } catch (MismatchException e) {
             truncate(before);
@@ -136,22 +149,39 @@ public final class ViewRows {
         return rows.size() > before;
     }
 
-    private void addElements(MessageCursor at, Tokens elements, Runnable watchdog) {
+    /** What the view's paths see of the payload that the index has just read. Throws {@link MismatchException} as {@link #add} does. */
+    public Slice document(JsonIndex jsonIndex) {
+        Slice payload = jsonIndex.json(JsonIndex.ROOT);
+        return parsed == null ? payload : parsed.embedded().expand(payload);
+    }
+
+    private void addElements(MessageCursor at, int level, Runnable watchdog) {
         // Each row may repeat most of the payload, so a large one is watched row by row.
-        int interval = at.message().payloadLength() > LARGE_PAYLOAD_BYTES ? 1 : ELEMENTS_PER_CHECK;
-        for (int index = 0; index < elements.size(); index++) {
-            at.element = elements.get(index);
-            at.index = index;
-            try {
-                addRow(at);
-            } catch (MismatchException e) {
-                throw e.inElement(index);
+        int interval = documentBytes > LARGE_PAYLOAD_BYTES ? 1 : ELEMENTS_PER_CHECK;
+        PathRoots.Bound path = explode.get(level);
+        Tokens elements = path.selector().findAll(at.jsonIndex, at.roots[path.level()]);
+        for (int element = 0; element < elements.size(); element++) {
+            at.roots[level + 1] = elements.get(element);
+            if (level + 1 < explode.size()) {
+                addElements(at, level + 1, watchdog);
+            } else {
+                addElement(at);
             }
-            if ((index + 1) % interval == 0) {
+            if (++unwatchedElements >= interval) {
+                unwatchedElements = 0;
                 bound.checkSize(heapBytes());
                 watchdog.run();
             }
         }
+    }
+
+    private void addElement(MessageCursor at) {
+        try {
+            addRow(at);
+        } catch (MismatchException e) {
+            throw e.inElement(at.index);
+        }
+        at.index++;
     }
 
     private void addRow(MessageCursor at) {
@@ -196,9 +226,17 @@ public final class ViewRows {
     public void reset() {
         clear();
         cursor = null;
+        if (parsed != null) {
+            parsed.index().release();
+        }
         for (Column column : forgiving) {
             column.resetCounts();
         }
+    }
+
+    /** The size of the last message, with its embedded JSON decoded. */
+    public int documentBytes() {
+        return documentBytes;
     }
 
     public long heapBytes() {
@@ -217,4 +255,7 @@ public final class ViewRows {
         }
         return nulled;
     }
+
+    /** A view with {@code parse} reads a document of its own, and not the index that the topic's views share. */
+    private record Parsed(EmbeddedJson embedded, JsonIndex index) {}
 }

@@ -1,16 +1,16 @@
 package io.weir.views.infer;
 
-import io.weir.views.convert.Conversion;
-import io.weir.views.convert.ScalarConverter;
+import io.weir.views.extract.EmbeddedJson;
 import io.weir.views.json.JsonIndex;
 import io.weir.views.json.JsonKind;
+import io.weir.views.json.JsonProjection;
 import io.weir.views.json.MismatchException;
 import io.weir.views.json.Slice;
 import io.weir.views.json.Tokens;
+import io.weir.views.spec.ParseSpec;
 import io.weir.views.type.Field;
 import io.weir.views.type.Type;
 import io.weir.views.type.TypeText;
-import io.weir.views.vector.Vector;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** All the values that a sample had at one place, reduced to what decides their type. */
@@ -42,14 +42,22 @@ final class ObservedValues {
     /** A list's JSON bytes times its columns. Past this, a sample's own row could be too large to keep. */
     private static final long MAX_LIST_WEIGHT = 2 << 20;
 
+    private static final List<List<ParseSpec.Encoding>> ENCODINGS = List.of(
+            List.of(), List.of(ParseSpec.Encoding.BASE64), List.of(ParseSpec.Encoding.BASE64, ParseSpec.Encoding.GZIP));
+    private static final Pattern NUMBER = Pattern.compile("-?(0|[1-9]\\d{0,36})(\\.\\d+)?");
+
     private final int depth;
-    private final AtomicInteger places;
+    private final Sample sample;
     private final Set<JsonKind> kinds = EnumSet.noneOf(JsonKind.class);
-    private final List<Type.Scalar> timeTypes =
-            new ArrayList<>(List.of(Type.Scalar.DATE, Type.Scalar.TIMESTAMP, Type.Scalar.TIME));
+    private final ObservedText text = new ObservedText();
+    private final List<List<ParseSpec.Encoding>> encodings = new ArrayList<>(ENCODINGS);
     private final Map<String, ObservedValues> members = new LinkedHashMap<>();
     private @Nullable ObservedValues element;
+    private @Nullable ObservedValues embedded;
+    private long count;
+    private long filledArrays;
     private boolean shapeless;
+    private boolean onlyStrings = true;
     private long longestArrayBytes;
     private boolean allLongs = true;
     private boolean allDoubles = true;
@@ -58,10 +66,10 @@ final class ObservedValues {
     private long least = Long.MAX_VALUE;
     private long most = Long.MIN_VALUE;
 
-    ObservedValues(int depth, AtomicInteger places) {
+    ObservedValues(int depth, Sample sample) {
         this.depth = depth;
-        this.places = places;
-        places.incrementAndGet();
+        this.sample = sample;
+        sample.places++;
     }
 
     void add(JsonIndex jsonIndex, int token) {
@@ -69,54 +77,79 @@ final class ObservedValues {
         if (kind == JsonKind.NULL) {
             return;
         }
-        kinds.add(kind);
+        count++;
         if (kind == JsonKind.STRING) {
-            timeTypes.removeIf(type -> !reads(type, jsonIndex.text(token)));
-        } else if (kind == JsonKind.NUMBER) {
+            addString(jsonIndex.text(token));
+            return;
+        }
+        kinds.add(kind);
+        encodings.clear();
+        onlyStrings = false;
+        if (kind == JsonKind.NUMBER) {
             addNumber(jsonIndex.text(token).toString());
         } else if (kind != JsonKind.BOOLEAN) {
-            shapeless |= depth == MAX_DEPTH;
+            shapeless |= depth >= MAX_DEPTH;
             addChildren(jsonIndex, token, kind);
         }
+    }
+
+    private void addString(Slice content) {
+        String written = content.toString();
+        text.add(written);
+        boolean cell = sample.fromCsv && depth == 1;
+        if (cell && NUMBER.matcher(written).matches()) {
+            kinds.add(JsonKind.NUMBER);
+            addNumber(written);
+        } else {
+            kinds.add(
+                    cell && (written.equalsIgnoreCase("true") || written.equalsIgnoreCase("false"))
+                            ? JsonKind.BOOLEAN
+                            : JsonKind.STRING);
+        }
+        encodings.removeIf(encoding -> depth >= MAX_DEPTH - 1 || !addEmbedded(content, encoding));
+    }
+
+    /** Returns whether the string holds an object or an array, so encoded. */
+    private boolean addEmbedded(Slice content, List<ParseSpec.Encoding> encoding) {
+        JsonIndex index = sample.indexAt(depth + 1);
+        try {
+            byte[] json = EmbeddedJson.decode(content, encoding, EmbeddedJson.DEFAULT_MAX_BYTES);
+            index.read(json, 0, json.length);
+        } catch (MismatchException e) {
+            return false;
+        }
+        if (index.kind(JsonIndex.ROOT) != JsonKind.OBJECT && index.kind(JsonIndex.ROOT) != JsonKind.ARRAY) {
+            return false;
+        }
+        embedded = embedded == null ? new ObservedValues(depth + 1, sample) : embedded;
+        embedded.add(index, JsonIndex.ROOT);
+        return true;
     }
 
     private void addChildren(JsonIndex jsonIndex, int token, JsonKind kind) {
         Tokens children = new Tokens();
         jsonIndex.children(token, children);
         if (kind == JsonKind.ARRAY) {
+            filledArrays += children.size() > 0 ? 1 : 0;
             longestArrayBytes =
                     Math.max(longestArrayBytes, jsonIndex.json(token).length());
         }
         for (int index = 0; index < children.size() && !shapeless; index++) {
             int child = children.get(index);
             if (kind == JsonKind.ARRAY) {
-                element = element == null ? new ObservedValues(depth + 1, places) : element;
+                element = element == null ? new ObservedValues(depth + 1, sample) : element;
                 element.add(jsonIndex, child);
                 continue;
             }
             String name = jsonIndex.name(child).toString();
             boolean full = depth == 0
                     ? members.size() == MAX_NAMES_AT_TOP
-                    : (members.size() == MAX_NAMES || places.get() >= MAX_PLACES);
+                    : (members.size() == MAX_NAMES || sample.places >= MAX_PLACES);
             shapeless = !members.containsKey(name) && (full || name.length() > LONGEST_NAME);
             if (!shapeless) {
-                members.computeIfAbsent(name, unused -> new ObservedValues(depth + 1, places))
+                members.computeIfAbsent(name, unused -> new ObservedValues(depth + 1, sample))
                         .add(jsonIndex, child);
             }
-        }
-    }
-
-    private static boolean reads(Type.Scalar type, Slice text) {
-        // A date column also takes midnight, but the next message's time would then be rejected.
-        if (type == Type.Scalar.DATE && text.length() > "yyyy-mm-dd".length()) {
-            return false;
-        }
-        try {
-            new ScalarConverter(new Field(0, "", type, false), Conversion.PLAIN)
-                    .append(JsonKind.STRING, text, Vector.of(type));
-            return true;
-        } catch (MismatchException e) {
-            return false;
         }
     }
 
@@ -149,6 +182,37 @@ final class ObservedValues {
         return !shapeless && kinds.equals(Set.of(JsonKind.OBJECT)) ? members : Map.of();
     }
 
+    /** How many values were not null. */
+    long count() {
+        return count;
+    }
+
+    /** How many values were arrays with an element. */
+    long filledArrays() {
+        return filledArrays;
+    }
+
+    /** Present if every value was a string that has no type without a format. */
+    Optional<ObservedText> text() {
+        return onlyStrings && type() == Type.Scalar.STRING ? Optional.of(text) : Optional.empty();
+    }
+
+    /** What the strings hold, if every value was a string that holds JSON. */
+    Optional<ObservedValues> embedded() {
+        return encodings.isEmpty() ? Optional.empty() : Optional.ofNullable(embedded);
+    }
+
+    List<ParseSpec.Encoding> encoding() {
+        return encodings.get(0);
+    }
+
+    /** The elements, if every value was an array of objects. */
+    Optional<ObservedValues> records() {
+        return Optional.ofNullable(element)
+                .filter(items ->
+                        !shapeless && kinds.size() == 1 && !items.members().isEmpty());
+    }
+
     int leaves() {
         return element != null
                 ? element.leaves()
@@ -175,7 +239,7 @@ final class ObservedValues {
                     ? new Type.Decimal(MAX_PRECISION, (int) scale)
                     : Type.Scalar.STRING;
         }
-        return kinds.size() == 1 && !timeTypes.isEmpty() ? timeTypes.get(0) : Type.Scalar.STRING;
+        return kinds.size() == 1 ? text.plainType() : Type.Scalar.STRING;
     }
 
     private Type nestedType() {
@@ -208,5 +272,30 @@ final class ObservedValues {
             start *= 1000;
         }
         return Optional.empty();
+    }
+
+    /** What all the places of one sample share. */
+    static final class Sample {
+        private final boolean fromCsv;
+        private final int maxDepth;
+        private final Map<Integer, JsonIndex> indexes = new HashMap<>();
+        private int places;
+
+        Sample(boolean fromCsv, int maxDepth) {
+            this.fromCsv = fromCsv;
+            this.maxDepth = maxDepth;
+        }
+
+        /** For a document that starts at this depth, while those around it are still being read. */
+        JsonIndex indexAt(int depth) {
+            return indexes.computeIfAbsent(depth, unused -> {
+                JsonProjection document = new JsonProjection();
+                JsonProjection level = document;
+                for (int inner = depth; inner < MAX_DEPTH; inner++) {
+                    level = level.children();
+                }
+                return new JsonIndex(document, maxDepth);
+            });
+        }
     }
 }

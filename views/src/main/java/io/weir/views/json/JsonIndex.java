@@ -61,6 +61,12 @@ public final class JsonIndex {
         bySlot = new int[projection.slotCount()];
     }
 
+    /** From now on the bare words NaN, Infinity and -Infinity are numbers. */
+    public JsonIndex allowingNan() {
+        scanner.allowNan();
+        return this;
+    }
+
     /** Throws {@link MismatchException} unless the bytes are exactly one JSON value in UTF-8. */
     public void read(byte[] payload, int start, int length) {
         if (bytes != payload) {

@@ -7,9 +7,11 @@ import java.util.stream.Stream;
 /**
  * An RFC 9535 query made of names, indexes and wildcards.
  *
- * @param relative whether it starts at {@code @} and not at {@code $}
+ * @param root {@code $} for the payload, {@code @} for the innermost exploded element, or one by its name, as in {@code @item}
  */
-public record JsonPath(boolean relative, List<Step> steps) {
+public record JsonPath(String root, List<Step> steps) {
+    public static final JsonPath PAYLOAD = new JsonPath("$", List.of());
+
     /** Throws {@link IllegalArgumentException} with a message for the user. */
     public static JsonPath parse(String text) {
         return new PathParser(text).parse();
@@ -17,12 +19,15 @@ public record JsonPath(boolean relative, List<Step> steps) {
 
     /** The path of a member of the payload. */
     public static JsonPath of(String name) {
-        return new JsonPath(false, List.of(new Name(name)));
+        return PAYLOAD.then(new Name(name));
     }
 
     public JsonPath then(Step step) {
-        return new JsonPath(
-                relative, Stream.concat(steps.stream(), Stream.of(step)).toList());
+        return new JsonPath(root, Stream.concat(steps.stream(), Stream.of(step)).toList());
+    }
+
+    public boolean relative() {
+        return root.startsWith("@");
     }
 
     public boolean hasWildcard() {
@@ -32,7 +37,7 @@ public record JsonPath(boolean relative, List<Step> steps) {
     /** One spelling for all the ways to write the same path. */
     @Override
     public String toString() {
-        StringBuilder text = new StringBuilder(relative ? "@" : "$");
+        StringBuilder text = new StringBuilder(root);
         for (Step step : steps) {
             if (step instanceof Name name) {
                 text.append(name.value().matches("[A-Za-z_]\\w*") ? "." + name.value() : bracketed(name.value()));

@@ -15,10 +15,15 @@ final class JsonScanner {
     private int origin;
     private int limit;
     private boolean escaped;
+    private boolean nanAllowed;
     private byte[] closers = new byte[16];
 
     JsonScanner(int maxDepth) {
         this.maxDepth = maxDepth;
+    }
+
+    void allowNan() {
+        nanAllowed = true;
     }
 
     void reset(byte[] newBytes, int start, int end) {
@@ -197,6 +202,9 @@ final class JsonScanner {
 
     private int number(int from) {
         int position = at(from) == '-' ? from + 1 : from;
+        if (at(position) > '9') {
+            return nonFinite(from, position);
+        }
         position = at(position) == '0' ? position + 1 : digits(position, position == from ? "a value" : "a digit");
         if (at(position) == '.') {
             position = digits(position + 1, "a digit");
@@ -206,6 +214,17 @@ final class JsonScanner {
             position = digits(at(position) == '-' || at(position) == '+' ? position + 1 : position, "a digit");
         }
         return position;
+    }
+
+    private int nonFinite(int from, int letter) {
+        String word = at(letter) == 'N' && letter == from ? "NaN" : "Infinity";
+        boolean isWord =
+                limit - letter >= word.length() && new String(bytes, letter, word.length(), UTF_8).equals(word);
+        if (isWord && nanAllowed) {
+            return letter + word.length();
+        }
+        MismatchException wrong = unexpected(letter, letter == from ? "a value" : "a digit");
+        throw isWord ? new MismatchException(wrong.reason() + "; a topic with allow_nan: true takes " + word) : wrong;
     }
 
     private int digits(int from, String expected) {

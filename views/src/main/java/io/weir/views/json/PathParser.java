@@ -12,6 +12,7 @@ import java.util.regex.Pattern;
 final class PathParser {
     private static final int MAX_STEPS = 32;
     private static final long MAX_INDEX = (1L << 53) - 1;
+    private static final Pattern ROOT = Pattern.compile("\\$|@(?:[A-Za-z_]\\w*)?");
     private static final Pattern SHORTHAND = Pattern.compile("[A-Za-z_\\x{80}-\\x{10FFFF}][\\w\\x{80}-\\x{10FFFF}]*");
     private static final Pattern LOOSE_NAME = Pattern.compile("[^.\\[]+");
     private static final Pattern INDEX = Pattern.compile("0|-?[1-9]\\d{0,15}");
@@ -25,11 +26,12 @@ final class PathParser {
     }
 
     JsonPath parse() {
-        boolean relative = take("@");
-        if (!relative && !take("$")) {
+        String root = peek(ROOT);
+        if (root.isEmpty()) {
             throw error(
                     "a path starts with $; did you mean \"$" + (text.matches("[.\\[].*") ? "" : ".") + text + "\"?");
         }
+        at = root.length();
         List<JsonPath.Step> steps = new ArrayList<>();
         while (at < text.length()) {
             skipBlanks();
@@ -46,7 +48,7 @@ final class PathParser {
         if (steps.size() > MAX_STEPS) {
             throw error("a path has at most " + MAX_STEPS + " steps");
         }
-        return new JsonPath(relative, List.copyOf(steps));
+        return new JsonPath(root, List.copyOf(steps));
     }
 
     private JsonPath.Step shorthand() {

@@ -10,6 +10,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,7 @@ public record ColumnSpec(
         @Nullable String expr,
         @Nullable List<String> format,
         @Nullable String zone,
+        @Nullable Integer yearFrom,
         @Nullable RoundingMode round,
         @JsonProperty("default") @Nullable String fallback,
         @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean setNull,
@@ -49,6 +51,7 @@ public record ColumnSpec(
                 null,
                 null,
                 null,
+                null,
                 false,
                 false);
     }
@@ -57,6 +60,10 @@ public record ColumnSpec(
         Field field = TypeText.parse(name, type);
         Iterator<Integer> next = ids.iterator();
         return ids.isEmpty() ? field : field.map(part -> part.withId(next.next()));
+    }
+
+    public List<String> formats() {
+        return Objects.requireNonNullElse(format, List.of());
     }
 
     ColumnSpec with(Field field) {
@@ -71,6 +78,7 @@ public record ColumnSpec(
                 expr,
                 format,
                 zone,
+                yearFrom,
                 round,
                 fallback,
                 setNull,
@@ -86,6 +94,7 @@ public record ColumnSpec(
         meaning.put("expr", Optional.ofNullable(expr));
         meaning.put("format", Optional.ofNullable(format));
         meaning.put("zone", Optional.ofNullable(zone));
+        meaning.put("year_from", Optional.ofNullable(yearFrom));
         meaning.put("round", Optional.ofNullable(round));
         meaning.put("default", Optional.ofNullable(fallback));
         meaning.put("output", Optional.of(!helper));

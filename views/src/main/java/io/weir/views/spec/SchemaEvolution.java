@@ -96,6 +96,7 @@ public final class SchemaEvolution {
         require(
                 isSchema == (stored.origin() != ViewSpec.Origin.VIEW),
                 "the lake has both a schema and a view under this name");
+        require(Objects.equals(stored.parse(), declared.parse()), "parse changed");
         require(Objects.equals(stored.explode(), declared.explode()), "explode changed");
         require(Objects.equals(stored.where(), declared.where()), "where changed");
         require(stored.partitionBy().equals(declared.partitionBy()), "partition_by changed");

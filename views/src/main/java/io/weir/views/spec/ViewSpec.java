@@ -1,6 +1,8 @@
 package io.weir.views.spec;
 
 import com.fasterxml.jackson.annotation.JsonValue;
+import io.weir.views.json.JsonPath;
+import io.weir.views.text.CsvStyle;
 import io.weir.views.type.Field;
 import io.weir.views.type.PartitionField;
 import io.weir.views.type.Table;
@@ -24,12 +26,14 @@ public record ViewSpec(
         Origin origin,
         boolean active,
         FailurePolicy policy,
-        @Nullable String explode,
+        @Nullable List<ParseSpec> parse,
+        @Nullable Explode explode,
         List<ColumnSpec> columns,
         @Nullable String where,
         List<String> partitionBy,
         List<Integer> optionalIds,
-        @Nullable List<String> sortBy) {
+        @Nullable List<String> sortBy,
+        @Nullable CsvStyle csv) {
     /** The name of the view that a schema gives. */
     public static final String RECORDS = "records";
 
@@ -45,10 +49,12 @@ public record ViewSpec(
                         true,
                         FailurePolicy.DEFAULTS,
                         null,
+                        null,
                         columns,
                         null,
                         List.of(),
                         List.of(),
+                        null,
                         null)
                 .numbered();
     }
@@ -61,6 +67,23 @@ public record ViewSpec(
                         .map(column -> column.with(column.field().map(part -> part.withId(next.getAndIncrement()))))
                         .toList(),
                 List.of());
+    }
+
+    public List<ParseSpec> parseSteps() {
+        return Objects.requireNonNullElse(parse, List.of());
+    }
+
+    public List<Explode.Level> explodeLevels() {
+        return explode == null ? List.of() : explode.levels();
+    }
+
+    /** Every path that it reads. */
+    public Stream<JsonPath> paths() {
+        return Stream.of(
+                        parseSteps().stream().map(ParseSpec::path),
+                        explodeLevels().stream().map(Explode.Level::path),
+                        columns.stream().flatMap(column -> Stream.ofNullable(column.path())))
+                .flatMap(paths -> paths.map(JsonPath::parse));
     }
 
     /** The columns that Weir adds after the view's own. */
@@ -87,12 +110,36 @@ public record ViewSpec(
 
     ViewSpec withColumns(List<ColumnSpec> newColumns, List<Integer> newOptionalIds) {
         return new ViewSpec(
-                name, version, origin, active, policy, explode, newColumns, where, partitionBy, newOptionalIds, sortBy);
+                name,
+                version,
+                origin,
+                active,
+                policy,
+                parse,
+                explode,
+                newColumns,
+                where,
+                partitionBy,
+                newOptionalIds,
+                sortBy,
+                csv);
     }
 
     ViewSpec withActive(boolean nowActive) {
         return new ViewSpec(
-                name, version, origin, nowActive, policy, explode, columns, where, partitionBy, optionalIds, sortBy);
+                name,
+                version,
+                origin,
+                nowActive,
+                policy,
+                parse,
+                explode,
+                columns,
+                where,
+                partitionBy,
+                optionalIds,
+                sortBy,
+                csv);
     }
 
     /** Where a view comes from. */

@@ -1,0 +1,24 @@
+package io.weir.lake.topic;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+
+/**
+ * What a topic takes beyond strict JSON and the headers that are addressed to Weir.
+ *
+ * @param keepHeaders HTTP headers that become the message's
+ * @param allowNan whether the bare words NaN, Infinity and -Infinity are numbers
+ */
+public record InputRules(List<String> keepHeaders, boolean allowNan) implements Serializable {
+    public static final InputRules STRICT = new InputRules(List.of(), false);
+
+    private static final Pattern CREDENTIAL = Pattern.compile(
+            "authorization|authentication|cookie|token|secret|passw|credential|(api|access|private|subscription|functions)[-_]?key|(^|[-_])(auth|jwt|session|oidc)($|[-_])");
+
+    /** Whether an HTTP header's name says that it holds a secret, which must reach no lake. */
+    public static boolean isCredential(String header) {
+        return CREDENTIAL.matcher(header.toLowerCase(Locale.ROOT)).find();
+    }
+}
