@@ -49,7 +49,7 @@ public final class TestLake {
     public final StoreLocation location;
     public final Store store;
     private final Chain<Manifest> manifests;
-private final Staging staging;
+    private final Staging staging;
     private final DerivedFiles.Factory writers = new TableFiles(() -> 16 << 20);
     private TopicDefinition definition;
     private long nextOffset;
@@ -62,7 +62,7 @@ private final Staging staging;
         this.location = location;
         this.store = location.open();
         this.staging = new Staging(store, TOPIC, 1);
-this.manifests = Manifest.chain(store, TOPIC);
+        this.manifests = Manifest.chain(store, TOPIC);
         define(views);
     }
 
@@ -123,13 +123,12 @@ this.manifests = Manifest.chain(store, TOPIC);
         List<MergedFile> merged = new ArrayList<>();
         for (List<KeptFile> inputs : folders.values()) {
             KeptFile like = inputs.get(0);
-            try (MergeWriter writer =
-                    new TableFiles(() -> 1 << 20).merge(definition, like, false, staging)) {
+            try (MergeWriter writer = new TableFiles(() -> 1 << 20).merge(definition, like, false, staging)) {
                 for (KeptFile input : inputs) {
                     writer.append(store, input.lakePath(TOPIC), input.bytes());
                 }
                 StagedFile staged = writer.finish();
-staging.awaitFinished();
+                staging.awaitFinished();
                 Artifact file = staged.artifact();
                 store.move(staged.stagedPath(), Layout.topic(TOPIC) + "/" + file.path());
                 merged.add(new MergedFile(
@@ -187,7 +186,7 @@ staging.awaitFinished();
         try (DerivedFiles files = writers.start(definition, 0, staging)) {
             files.write(batch.build(firstOffset, INGESTED_AT.toEpochMilli() * 1000));
             DerivedFiles.Result result = files.finish(range);
-staging.awaitFinished();
+            staging.awaitFinished();
             for (StagedFile file : result.files()) {
                 store.move(
                         file.stagedPath(),

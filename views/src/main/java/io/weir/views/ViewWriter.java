@@ -1,5 +1,4 @@
 package io.weir.views;
-import org.jspecify.annotations.Nullable;
 
 import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Artifact;
@@ -31,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** Writes one view's rows and rejects for one segment, and throws {@link ViewFailure} if it passes a limit. */
 final class ViewWriter implements Closeable {

@@ -1,11 +1,11 @@
 package io.weir.sql.ddl;
-import java.util.stream.IntStream;
-import java.util.List;
-import io.weir.views.type.Field;
 
 import io.weir.lake.store.StoreLocation;
+import io.weir.views.type.Field;
 import io.weir.views.type.Type;
+import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Views over ClickHouse's {@code file} and {@code s3} table functions. */
 record ClickHouseDialect(StoreLocation lake) implements Dialect {
@@ -50,8 +50,11 @@ record ClickHouseDialect(StoreLocation lake) implements Dialect {
     @Override
     public String attach(ExternalTable external) {
         List<Field> columns = external.table().columns();
-String dated = columns.stream().filter(ClickHouseDialect::hasDate).map(column -> daysToDates(name(column.name()), column, 1) + " AS " + name(column.name())).collect(Collectors.joining(", "));
-String glob =
+        String dated = columns.stream()
+                .filter(ClickHouseDialect::hasDate)
+                .map(column -> daysToDates(name(column.name()), column, 1) + " AS " + name(column.name()))
+                .collect(Collectors.joining(", "));
+        String glob =
                 external.table().partitioning().stream().map(level -> "/*").collect(Collectors.joining())
                         + "/*.parquet";
         String endpoint =
@@ -59,38 +62,51 @@ String glob =
         String folder = endpoint == null
                 ? external.path()
                 : endpoint.replaceFirst("/$", "") + external.path().substring("s3:/".length());
-        return "CREATE OR REPLACE VIEW " + name(external) + " AS\nSELECT *" + (dated.isEmpty() ? "" : " REPLACE (" + dated + ")") + " FROM " + (external.isLocal() ? "file" : "s3")
+        return "CREATE OR REPLACE VIEW " + name(external) + " AS\nSELECT *"
+                + (dated.isEmpty() ? "" : " REPLACE (" + dated + ")") + " FROM " + (external.isLocal() ? "file" : "s3")
                 + "(" + Dialect.escaped(folder + glob, "'") + ", 'Parquet',\n  "
-                + Dialect.escaped(fields(columns.stream().map(ClickHouseDialect::withDaysForDates).toList(), ", "), "'")
+                + Dialect.escaped(
+                        fields(
+                                columns.stream()
+                                        .map(ClickHouseDialect::withDaysForDates)
+                                        .toList(),
+                                ", "),
+                        "'")
                 + ")\nSETTINGS use_hive_partitioning = 0;\n";
     }
 
-private static boolean hasDate(Field field) {
- return field.flatten().stream().anyMatch(part -> part.type() == Type.Scalar.DATE);
-}
+    private static boolean hasDate(Field field) {
+        return field.flatten().stream().anyMatch(part -> part.type() == Type.Scalar.DATE);
+    }
 
-/** Its Parquet reader fails the query at a date outside 1900 to 2299, though its arithmetic has no such bound. */
-private static Field withDaysForDates(Field field) {
- return field.map(part -> part.type() == Type.Scalar.DATE ? new Field(part.id(), part.name(), Type.Scalar.INT, part.required()) : part);
-}
+    /** Its Parquet reader fails the query at a date outside 1900 to 2299, though its arithmetic has no such bound. */
+    private static Field withDaysForDates(Field field) {
+        return field.map(part -> part.type() == Type.Scalar.DATE
+                ? new Field(part.id(), part.name(), Type.Scalar.INT, part.required())
+                : part);
+    }
 
-private String daysToDates(String value, Field field, int depth) {
- if (!hasDate(field)) {
-   return value;
- }
- String item = "_item" + depth;
- if (field.type() instanceof Type.ListOf list) {
-   return "arrayMap(" + item + " -> " + daysToDates(item, list.element(), depth + 1) + ", " + value + ")";
- }
- if (field.type() instanceof Type.MapOf map) {
-   return "mapFromArrays(mapKeys(" + value + "), arrayMap(" + item + " -> " + daysToDates(item, map.value(), depth + 1) + ", mapValues(" + value + ")))";
- }
- if (field.type() instanceof Type.Row row) {
-   String parts = IntStream.range(0, row.fields().size())
-     .mapToObj(index -> daysToDates("tupleElement(" + value + ", " + (index + 1) + ")", row.fields().get(index), depth))
-     .collect(Collectors.joining(", "));
-   return "CAST(tuple(" + parts + "), " + Dialect.escaped(type(row), "'") + ")";
- }
- return "toDate32('1970-01-01') + " + value;
-}
+    private String daysToDates(String value, Field field, int depth) {
+        if (!hasDate(field)) {
+            return value;
+        }
+        String item = "_item" + depth;
+        if (field.type() instanceof Type.ListOf list) {
+            return "arrayMap(" + item + " -> " + daysToDates(item, list.element(), depth + 1) + ", " + value + ")";
+        }
+        if (field.type() instanceof Type.MapOf map) {
+            return "mapFromArrays(mapKeys(" + value + "), arrayMap(" + item + " -> "
+                    + daysToDates(item, map.value(), depth + 1) + ", mapValues(" + value + ")))";
+        }
+        if (field.type() instanceof Type.Row row) {
+            String parts = IntStream.range(0, row.fields().size())
+                    .mapToObj(index -> daysToDates(
+                            "tupleElement(" + value + ", " + (index + 1) + ")",
+                            row.fields().get(index),
+                            depth))
+                    .collect(Collectors.joining(", "));
+            return "CAST(tuple(" + parts + "), " + Dialect.escaped(type(row), "'") + ")";
+        }
+        return "toDate32('1970-01-01') + " + value;
+    }
 }

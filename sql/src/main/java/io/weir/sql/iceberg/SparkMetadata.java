@@ -1,8 +1,8 @@
 package io.weir.sql.iceberg;
-import com.fasterxml.jackson.databind.node.ArrayNode;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.weir.views.type.Table;
 import java.io.IOException;
@@ -32,14 +32,16 @@ final class SparkMetadata {
         return root.toString();
     }
 
-/**
- * Returns whether nothing of the type is left. A time cannot pass as a long: both of Iceberg's readers for Spark fail at the
- * annotation that the files have, whatever the table says.
- */
-private static boolean leaveOutTimes(JsonNode type) {
- if (type.path("fields") instanceof ArrayNode fields) {
-   return fields.removeIf(field -> leaveOutTimes(field.path("type"))).isEmpty();
- }
- return type.isObject() ? leaveOutTimes(type.path(type.has("element") ? "element" : "value")) : type.asText().equals("time");
-}
+    /**
+     * Returns whether nothing of the type is left. A time cannot pass as a long: both of Iceberg's readers for Spark fail at the
+     * annotation that the files have, whatever the table says.
+     */
+    private static boolean leaveOutTimes(JsonNode type) {
+        if (type.path("fields") instanceof ArrayNode fields) {
+            return fields.removeIf(field -> leaveOutTimes(field.path("type"))).isEmpty();
+        }
+        return type.isObject()
+                ? leaveOutTimes(type.path(type.has("element") ? "element" : "value"))
+                : type.asText().equals("time");
+    }
 }

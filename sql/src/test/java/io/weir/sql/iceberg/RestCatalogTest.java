@@ -74,15 +74,25 @@ class RestCatalogTest {
                 .readTree(catalog.get(path, Map.of(), name -> true).json());
     }
 
-@Test
-void sparkGetsTablesWithoutWhatItCannotRead(@TempDir Path folder) throws IOException {
- TestLake lake = new TestLake(folder, "v: {columns: [{name: time, type: int}, {name: a, type: time}, {name: b, type: list<row<c time>>}, {name: d, type: 'row<e time, f int>'}]}");
- lake.commit("{}");
- new IcebergTables(lake.store).committed(TestLake.TOPIC);
- catalog = new RestCatalog(lake.store);
- assertThat(catalog.get("/v1/config", Map.of("warehouse", "spark"), name -> true).json()).contains("\"prefix\":\"spark\"");
- assertThat(get("/v1/spark/namespaces/my_shop/tables/v").at("/metadata/schemas").findValuesAsText("name")).containsExactly("time", "d", "f", "_topic_partition", "_offset", "_ingested_at");
- assertThat(get("/v1/config").toString()).doesNotContain("\"prefix\"");
- assertThat(get("/v1/namespaces/my_shop/tables/v").at("/metadata/schemas").findValuesAsText("name")).contains("a", "c", "e", "_partition");
-}
+    @Test
+    void sparkGetsTablesWithoutWhatItCannotRead(@TempDir Path folder) throws IOException {
+        TestLake lake = new TestLake(
+                folder,
+                "v: {columns: [{name: time, type: int}, {name: a, type: time}, {name: b, type: list<row<c time>>}, {name: d, type: 'row<e time, f int>'}]}");
+        lake.commit("{}");
+        new IcebergTables(lake.store).committed(TestLake.TOPIC);
+        catalog = new RestCatalog(lake.store);
+        assertThat(catalog.get("/v1/config", Map.of("warehouse", "spark"), name -> true)
+                        .json())
+                .contains("\"prefix\":\"spark\"");
+        assertThat(get("/v1/spark/namespaces/my_shop/tables/v")
+                        .at("/metadata/schemas")
+                        .findValuesAsText("name"))
+                .containsExactly("time", "d", "f", "_topic_partition", "_offset", "_ingested_at");
+        assertThat(get("/v1/config").toString()).doesNotContain("\"prefix\"");
+        assertThat(get("/v1/namespaces/my_shop/tables/v")
+                        .at("/metadata/schemas")
+                        .findValuesAsText("name"))
+                .contains("a", "c", "e", "_partition");
+    }
 }

@@ -158,7 +158,7 @@ class TokensIT {
     @Test
     void icebergsCatalogAnswersAsItsProtocolSays() throws Exception {
         assertThat(https(job, SHOP, "POST", "/v1/topics/orders/messages")).isEqualTo(200);
-String tokens = "/iceberg/v1/oauth/tokens";
+        String tokens = "/iceberg/v1/oauth/tokens";
         assertThat(exchange(
                                 job,
                                 null,

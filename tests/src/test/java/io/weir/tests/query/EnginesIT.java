@@ -1,7 +1,4 @@
 package io.weir.tests.query;
-import java.util.regex.Pattern;
-import java.util.regex.Matcher;
-import io.weir.sql.TestLake;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -12,6 +9,7 @@ import io.weir.lake.store.Store;
 import io.weir.lake.store.StoreLocation;
 import io.weir.sql.EveryType;
 import io.weir.sql.Probe;
+import io.weir.sql.TestLake;
 import io.weir.sql.ddl.Engine;
 import io.weir.sql.query.Statements;
 import java.io.IOException;
@@ -21,6 +19,8 @@ import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -199,24 +199,36 @@ class EnginesIT {
                         + TrinoOnS3IT.s3(minio).replaceFirst("hive.s3.region.*\n", "");
         try (Trino presto = Trino.presto(folder.resolve("presto"), Map.of("hive", hive))) {
             StringBuilder output = new StringBuilder();
-for (String statement : Statements.split(onTheDdl(Engine.PRESTO, Probe.PRESTO, hiveLakes)).all()) {
- Matcher remote = Pattern.compile("(?s)CREATE TABLE \"my_shop\"\\.\"(\\w+)\".*'(s3://[^']+)'").matcher(statement);
- if (!remote.find()) {
-   output.append(presto.run("hive", statement)).append('\n');
-   continue;
- }
- // Presto's file metastore, unlike a real one, makes only local tables. So each is made local, and then moved.
- String standIn = "file:" + Files.createDirectories(folder.resolve("stand-in"));
- presto.query("hive", statement.replace(remote.group(2), standIn));
- Path table = folder.resolve("metastore/my_shop/" + remote.group(1));
- Files.writeString(table.resolve(".prestoSchema"), Files.readString(table.resolve(".prestoSchema")).replace(standIn, remote.group(2)));
- Files.deleteIfExists(table.resolve("..prestoSchema.crc"));
-}
-assertProbe(output.toString(), 4, Probe.expected(HIVE_LABELS));
-}
-}
+            for (String statement : Statements.split(onTheDdl(Engine.PRESTO, Probe.PRESTO, hiveLakes))
+                    .all()) {
+                Matcher remote = Pattern.compile("(?s)CREATE TABLE \"my_shop\"\\.\"(\\w+)\".*'(s3://[^']+)'")
+                        .matcher(statement);
+                if (!remote.find()) {
+                    output.append(presto.run("hive", statement)).append('\n');
+                    continue;
+                }
+                // Presto's file metastore, unlike a real one, makes only local tables. So each is made local, and then
+                // moved.
+                String standIn = "file:" + Files.createDirectories(folder.resolve("stand-in"));
+                presto.query("hive", statement.replace(remote.group(2), standIn));
+                Path table = folder.resolve("metastore/my_shop/" + remote.group(1));
+                Files.writeString(
+                        table.resolve(".prestoSchema"),
+                        Files.readString(table.resolve(".prestoSchema")).replace(standIn, remote.group(2)));
+                Files.deleteIfExists(table.resolve("..prestoSchema.crc"));
+            }
+            // Its timestamps are in milliseconds, rounded toward 1970.
+            assertProbe(
+                    output.toString(),
+                    4,
+                    Probe.expected(HIVE_LABELS).stream()
+                            .map(row -> row.replace("1969-12-31 23:59:59.999999", "1970-01-01 00:00:00.000000")
+                                    .replace("1900-01-01 00:00:00.000001", "1900-01-01 00:00:00.001000"))
+                            .toList());
+        }
+    }
 
-@Test
+    @Test
     void pyIcebergThroughTheCatalog() throws Exception {
         String output = Programs.run(withS3Keys(Programs.program(
                 folder.resolve("out"),
@@ -230,13 +242,15 @@ assertProbe(output.toString(), 4, Probe.expected(HIVE_LABELS));
 
     @Test
     void sparkOnTheDdlAndThroughTheCatalog() throws Exception {
-// It has no column of type time there, so that one is taken from the DDL's table.
-String throughIceberg = Stream.of("weir0.", "weir1.").flatMap(catalog -> AwkwardLake.TABLES.stream().map(catalog::concat))
-  .map(table -> Probe.SPARK.query("(SELECT * FROM " + table + " JOIN (SELECT id, clock FROM my_shop.things) USING (id))") + ";\n")
-  .collect(Collectors.joining());
-Path script = Files.writeString(
-                folder.resolve("script.sql"),
-                onTheDdl(Engine.SPARK, Probe.SPARK, lakes) + throughIceberg + """
+        // It has no column of type time there, so that one is taken from the DDL's table.
+        String throughIceberg = Stream.of("weir0.", "weir1.")
+                .flatMap(catalog -> AwkwardLake.TABLES.stream().map(catalog::concat))
+                .map(table -> Probe.SPARK.query(
+                                "(SELECT * FROM " + table + " JOIN (SELECT id, clock FROM my_shop.things) USING (id))")
+                        + ";\n")
+                .collect(Collectors.joining());
+        Path script = Files.writeString(
+                folder.resolve("script.sql"), onTheDdl(Engine.SPARK, Probe.SPARK, lakes) + throughIceberg + """
    SELECT concat('columns ', count(*)) FROM (SELECT DISTINCT id, _topic_partition FROM (SELECT * FROM weir0.my_shop.things));
    SELECT concat('raw ', count(payload), ' ', sum(_topic_partition)) FROM weir0.my_shop.messages;
    SELECT concat('files ', sum(record_count)) FROM weir0.my_shop.things.files;
@@ -297,7 +311,8 @@ Path script = Files.writeString(
                         folder.resolve("out"),
                         Minio.engine("duckdb").resolve("bin/duckdb"),
                         // conda-forge cannot sign its build of the extension.
-"-unsigned", "-bail",
+                        "-unsigned",
+                        "-bail",
                         "-list",
                         "-noheader",
                         "-f",
@@ -308,10 +323,15 @@ Path script = Files.writeString(
 
     @Test
     void clickHouseOnTheDdl() throws Exception {
-        TestLake dates = new TestLake(folder.resolve("dates"), "dates: {columns: [{name: v, type: 'row<n int, days map<string,list<date>>>'}]}");
-dates.commit("{\"v\":{\"n\":1,\"days\":{\"a\":[\"0001-01-01\",null,\"9999-12-31\"]}}}");
-List<String> statements = Statements.split("SET cast_keep_nullable = 1;\n" + onTheDdl(Engine.CLICKHOUSE, Probe.CLICKHOUSE, lakes) + Engine.CLICKHOUSE.ddl(dates.location) + "SELECT v FROM my_shop.dates").all();
-Path script =
+        TestLake dates = new TestLake(
+                folder.resolve("dates"),
+                "dates: {columns: [{name: v, type: 'row<n int, days map<string,list<date>>>'}]}");
+        dates.commit("{\"v\":{\"n\":1,\"days\":{\"a\":[\"0001-01-01\",null,\"9999-12-31\"]}}}");
+        List<String> statements = Statements.split(
+                        "SET cast_keep_nullable = 1;\n" + onTheDdl(Engine.CLICKHOUSE, Probe.CLICKHOUSE, lakes)
+                                + Engine.CLICKHOUSE.ddl(dates.location) + "SELECT v FROM my_shop.dates")
+                .all();
+        Path script =
                 Files.writeString(folder.resolve("script.json"), new ObjectMapper().writeValueAsString(statements));
         ProcessBuilder node = withS3Keys(Programs.program(
                 folder.resolve("out"),
@@ -323,9 +343,14 @@ Path script =
                         "NODE_PATH",
                         Minio.engine("clickhouse").resolve("chdb/node_modules").toString());
         String output = Programs.run(node);
-// A list or a map that is NULL is read as empty.
-assertProbe(output, 4, Probe.expected().stream().map(row -> row.replaceFirst("(\\|-){8}(\\|\\d+\\|2026)", "|0|-|-|0|-|-|-|-$2")).toList());
-assertThat(output).contains("(1,{'a':['0001-01-01',NULL,'9999-12-31']})");
+        // A list or a map that is NULL is read as empty.
+        assertProbe(
+                output,
+                4,
+                Probe.expected().stream()
+                        .map(row -> row.replaceFirst("(\\|-){8}(\\|\\d+\\|2026)", "|0|-|-|0|-|-|-|-$2"))
+                        .toList());
+        assertThat(output).contains("(1,{'a':['0001-01-01',NULL,'9999-12-31']})");
     }
 
     @ParameterizedTest

@@ -36,7 +36,7 @@ class ZoneNamesIT {
                 .collect(Collectors.groupingBy(time -> time[0]));
         assertThat(byZone).hasSizeGreaterThan(300);
         Set<String> wrong = new TreeSet<>();
-Set<String> unclear = new TreeSet<>();
+        Set<String> unclear = new TreeSet<>();
         byZone.forEach((zone, times) -> {
             String column = "type: timestamp, path: $, on_error: set_null, format: 'yyyy-MM-dd HH:mm:ss z'";
             YamlNode views = YamlNode.parse(
@@ -60,14 +60,19 @@ Set<String> unclear = new TreeSet<>();
                     wrong.add(name + " in " + zone + " is " + (inside == null ? "rejected" : "misread"));
                 }
                 if (outside == null) {
-unclear.add(name);
-} else if (!expected.equals(outside) && !OF_RFC_822.contains(name)) {
+                    unclear.add(name);
+                } else if (!expected.equals(outside) && !OF_RFC_822.contains(name)) {
                     wrong.add(name + " of " + zone + " is misread with no zone");
                 }
             }
         });
         assertThat(unclear).containsExactly("AST", "BST", "GST", "IST");
-// The JDK knows only the names that zones have now, and the two Koreas once shared one.
-assertThat(wrong).isSubsetOf("AST in America/Grand_Turk is rejected", "GST in Pacific/Guam is rejected", "GST in Pacific/Saipan is rejected", "KST of Asia/Pyongyang is misread with no zone");
+        // The JDK knows only the names that zones have now, and the two Koreas once shared one.
+        assertThat(wrong)
+                .isSubsetOf(
+                        "AST in America/Grand_Turk is rejected",
+                        "GST in Pacific/Guam is rejected",
+                        "GST in Pacific/Saipan is rejected",
+                        "KST of Asia/Pyongyang is misread with no zone");
     }
 }

@@ -1,6 +1,4 @@
 package io.weir.views.convert;
-import java.util.HashSet;
-import java.util.Collections;
 
 import static java.util.Map.entry;
 
@@ -18,8 +16,10 @@ import java.time.temporal.TemporalAccessor;
 import java.time.temporal.TemporalQueries;
 import java.time.zone.ZoneOffsetTransition;
 import java.time.zone.ZoneRules;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -54,7 +54,8 @@ final class ZoneNames {
             entry("MDT", "-06"),
             entry("PST", "-08"),
             entry("PDT", "-07"),
-            entry("HDT", "-09"), entry("ET", "America/New_York"),
+            entry("HDT", "-09"),
+            entry("ET", "America/New_York"),
             entry("CT", "America/Chicago"),
             entry("MT", "America/Denver"),
             entry("PT", "America/Los_Angeles"));
@@ -76,16 +77,20 @@ final class ZoneNames {
     static ZoneId resolve(TemporalAccessor parsed, LocalDateTime local, ZoneId columnZone) {
         Name name = NAMES.get(parsed.get(ZoneNameField.INSTANCE));
         Optional<Use> use = Optional.ofNullable(name.uses().get(columnZone));
-Optional<ZoneId> own = use.flatMap(there -> there.at(local));
-// The zone may have had another name then. So its own meaning counts first only where it is another than the usual one,
-// or is what its clocks showed.
-boolean decides = SETTLED.containsKey(name.text())
-  ? !use.flatMap(Use::atReference).equals(name.general().flatMap(Use::atReference))
-  : own.filter(meant -> columnZone.getRules().isValidOffset(local, meant.getRules().getOffset(local))).isPresent();
-return own.filter(meant -> decides)
-  .or(() -> name.general().flatMap(general -> general.at(local)))
-  .or(() -> own)
-.orElseThrow(
+        Optional<ZoneId> own = use.flatMap(there -> there.at(local));
+        // The zone may have had another name then. So its own meaning counts first only where it is another than the
+        // usual one,
+        // or is what its clocks showed.
+        boolean decides = SETTLED.containsKey(name.text())
+                ? !use.flatMap(Use::atReference).equals(name.general().flatMap(Use::atReference))
+                : own.filter(meant -> columnZone
+                                .getRules()
+                                .isValidOffset(local, meant.getRules().getOffset(local)))
+                        .isPresent();
+        return own.filter(meant -> decides)
+                .or(() -> name.general().flatMap(general -> general.at(local)))
+                .or(() -> own)
+                .orElseThrow(
                         () -> new DateTimeException(
                                 name.general().isPresent()
                                         ? "names the zone " + name.text() + ", which was not in use then"
@@ -97,13 +102,11 @@ return own.filter(meant -> decides)
         Map<String, Map<ZoneId, Use>> byName = new TreeMap<>();
         SETTLED.keySet().forEach(name -> byName.put(name, new HashMap<>()));
         // The JDK has the names of Windhoek's two seasons swapped, and SystemV's zones are no places.
-Set<String> ids = new HashSet<>(ZoneId.getAvailableZoneIds());
-ids.removeIf(id -> id.equals("Africa/Windhoek") || id.startsWith("SystemV"));
+        Set<String> ids = new HashSet<>(ZoneId.getAvailableZoneIds());
+        ids.removeIf(id -> id.equals("Africa/Windhoek") || id.startsWith("SystemV"));
         for (String[] row : DateFormatSymbols.getInstance(Locale.US).getZoneStrings()) {
             // After the id come a long and a short name for each season.
-            for (int column = 1;
-                    column < row.length && ids.contains(row[0]);
-                    column++) {
+            for (int column = 1; column < row.length && ids.contains(row[0]); column++) {
                 if (row[column] != null && row[column].matches("\\D{2,}")) {
                     Use use = new Use(ZoneId.of(row[0]), Season.values()[(column - 1) / 2], row[1]);
                     byName.computeIfAbsent(row[column], unused -> new HashMap<>())
@@ -120,21 +123,25 @@ ids.removeIf(id -> id.equals("Africa/Windhoek") || id.startsWith("SystemV"));
 
     private static Optional<Use> general(String name, Map<ZoneId, Use> uses, DateTimeFormatter jdk) {
         if (SETTLED.containsKey(name)) {
-            return Optional.of(new Use(ZoneId.of(SETTLED.get(name)), Season.ALL_YEAR, name)); }
+            return Optional.of(new Use(ZoneId.of(SETTLED.get(name)), Season.ALL_YEAR, name));
+        }
         if (uses.values().stream().anyMatch(use -> use.season() != Season.ALL_YEAR)) {
             uses.values().removeIf(use -> use.season() == Season.ALL_YEAR);
         }
         // A few zones keep the name of a region whose clocks they have left, so each region goes by its majority.
-Set<Optional<ZoneOffset>> meanings = uses.values().stream()
-  .filter(use -> use.atReference().isPresent())
-  .collect(Collectors.groupingBy(Use::region, Collectors.groupingBy(Use::atReference, Collectors.counting())))
-  .values().stream()
-  .map(counts -> Collections.max(counts.entrySet(), Map.Entry.comparingByValue()).getKey())
-  .collect(Collectors.toSet());
-if (meanings.size() > 1) {
- return Optional.empty();
-}
-// The JDK knows the chief zone of each name.
+        Set<Optional<ZoneOffset>> meanings = uses.values().stream()
+                .filter(use -> use.atReference().isPresent())
+                .collect(Collectors.groupingBy(
+                        Use::region, Collectors.groupingBy(Use::atReference, Collectors.counting())))
+                .values()
+                .stream()
+                .map(counts -> Collections.max(counts.entrySet(), Map.Entry.comparingByValue())
+                        .getKey())
+                .collect(Collectors.toSet());
+        if (meanings.size() > 1) {
+            return Optional.empty();
+        }
+        // The JDK knows the chief zone of each name.
         TemporalAccessor parsed = jdk.parseUnresolved(name, new ParsePosition(0));
         ZoneId chief = parsed == null ? null : parsed.query(TemporalQueries.zoneId());
         return uses.values().stream()
@@ -153,7 +160,7 @@ if (meanings.size() > 1) {
     private record Name(String text, Map<ZoneId, Use> uses, Optional<Use> general) {}
 
     /** @param region the long name of the zone's standard time */
-private record Use(ZoneId zone, Season season, String region) {
+    private record Use(ZoneId zone, Season season, String region) {
         Optional<ZoneOffset> atReference() {
             return at(REFERENCE).map(meant -> meant.getRules().getOffset(REFERENCE));
         }

@@ -98,7 +98,7 @@ final class ParquetSchema {
             case STRING, JSON -> annotate(element.setType(BYTE_ARRAY), ConvertedType.UTF8, LogicalTypes.UTF8);
             case DATE -> annotate(element.setType(INT32), ConvertedType.DATE, LogicalTypes.DATE);
             // The old annotation means a time in UTC, and Presto cannot open a file that has it.
-case TIME -> element.setType(INT64).setLogicalType(LogicalType.TIME(new TimeType(false, micros)));
+            case TIME -> element.setType(INT64).setLogicalType(LogicalType.TIME(new TimeType(false, micros)));
             case TIMESTAMP ->
                 annotate(
                         element.setType(INT64),
