@@ -35,8 +35,8 @@ record CsvLayout(char delimiter, boolean spaced, long headerLine) {
                 options.delimiter() != null ? options.delimiter().toString() : hinted ? hint.group(1) : DELIMITERS;
         long firstLine = options.headerLine() > 0 ? options.headerLine() : hinted ? 2 : 1;
         List<Reading> readings = new ArrayList<>();
-        for (char delimiter : delimiters.toCharArray()) {
-            readings.add(Reading.of(sample, whole, delimiter, firstLine, options.headerLine() > 0));
+        for (int index = 0; index < delimiters.length(); index++) {
+            readings.add(Reading.of(sample, whole, delimiters.charAt(index), firstLine, options.headerLine() > 0));
         }
         Reading best = choose(readings);
         if (best.rows().isEmpty()) {
