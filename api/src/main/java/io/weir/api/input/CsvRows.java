@@ -25,7 +25,7 @@ import org.apache.commons.io.input.ProxyReader;
 import org.jspecify.annotations.Nullable;
 
 /** Gives the rows of CSV as JSON objects. A broken quote or character refuses the input, as nothing after it can be trusted. */
-final class CsvRows implements MessageSource {
+final class CsvRows implements MessageInput {
     private static final int SAMPLE_CHARS = 256 << 10;
     private static final int SIGNATURE_BYTES = 512;
 
@@ -174,7 +174,7 @@ final class CsvRows implements MessageSource {
         } else if (header.isRepeatedBy(cells)) {
             problem = "the row repeats the header";
         } else {
-            problem = message.length > maxMessageBytes ? MessageSource.tooLarge(maxMessageBytes) : null;
+            problem = message.length > maxMessageBytes ? MessageInput.tooLarge(maxMessageBytes) : null;
         }
     }
 
@@ -221,7 +221,7 @@ final class CsvRows implements MessageSource {
             rowChars += count;
             if (rowChars > (long) maxMessageBytes + SLACK_CHARS) {
                 throw new UnsupportedInputException("line " + line + ": a quote in this row is never closed, or "
-                        + MessageSource.tooLarge(maxMessageBytes));
+                        + MessageInput.tooLarge(maxMessageBytes));
             }
         }
     }

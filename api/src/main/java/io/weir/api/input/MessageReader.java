@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * archive is a last problem, at the line where it stops.
  */
 public final class MessageReader implements Closeable {
-    private final MessageSource source;
+    private final MessageInput source;
 
     /**
      * Reads JSON values. Nothing is read before the first call of {@link #next}.
@@ -30,7 +30,7 @@ public final class MessageReader implements Closeable {
         this(new JsonSplitter(new InputBuffer(in, maxTotalBytes, true), maxMessageBytes, false));
     }
 
-    private MessageReader(MessageSource source) {
+    private MessageReader(MessageInput source) {
         this.source = source;
     }
 

@@ -4,7 +4,7 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** Walks the input, and holds the message or the problem at which it stands. */
-abstract class Splitter implements MessageSource {
+abstract class Splitter implements MessageInput {
     final InputBuffer input;
     final int maxMessageBytes;
 
@@ -71,7 +71,7 @@ abstract class Splitter implements MessageSource {
     }
 
     final String tooLarge() {
-        return MessageSource.tooLarge(maxMessageBytes);
+        return MessageInput.tooLarge(maxMessageBytes);
     }
 
     /** Moves to the line feed or the end of the input. Returns the last byte before it that is not blank. */

@@ -53,6 +53,8 @@ class QueryIT {
                                 "SELECT sum(n) AS s FROM shop.numbers; SELECT m FROM shop.numbers"));
         assertThat(Cli.run(piped))
                 .isEqualTo(new Cli(2, "{\"s\":3}\n", "weir: line 1, column 8: Column 'm' not found in any table\n"));
+        assertThat(Cli.process(folder, "sql", "--format", "csv", "--spreadsheet", "SELECT '=1+1' AS `@a`, -1 AS n"))
+                .isEqualTo(new Cli(0, "'@a,n\n'=1+1,-1\n", ""));
         assertThat(Cli.inProcess(
                                 "",
                                 "ddl",
