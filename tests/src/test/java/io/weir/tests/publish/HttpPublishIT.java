@@ -2,6 +2,7 @@ package io.weir.tests.publish;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -173,7 +174,7 @@ class HttpPublishIT {
         byte[] large = "{\"n\":1}\n".repeat(10_000).getBytes(UTF_8);
         assertAnswer(weir.post("large", gzip(large), "Content-Encoding", "gzip"), 413, "limits.request");
         assertAnswer(weir.post("large", new byte[20 << 20]), 413, "limits.request");
-        assertThat(committed("large").payloads()).isEmpty();
+        assertThatThrownBy(() -> committed("large")).hasMessage("there is no topic large");
     }
 
     @Test
