@@ -205,7 +205,8 @@ final class PublishCommand implements Callable<Integer> {
 
     private void publish(Path file, Publisher.Builder publishers, ProgressBar terminal) throws IOException {
         if (isRegular(file) && input.csv(file, terms()).isPresent()) {
-            readThrough(file);
+            // A bad quote or character far down refuses CSV, and its user will mend it and send all of it again.
+            countMessages(file, terms());
         }
         InputFeed feed = new InputFeed(nameOf(file), in -> input.reader(file, in, terms()), verdicts, terminal);
         try (InputStream in = new BufferedInputStream(
@@ -227,14 +228,14 @@ final class PublishCommand implements Callable<Integer> {
         return shared == null ? InputOptions.Terms.OF_NEW_TOPIC : InputOptions.Terms.of(shared);
     }
 
-    /** A bad quote or character far down refuses CSV, and its user will mend it and send all of it again. */
-    private void readThrough(Path file) throws IOException {
-        try (MessageReader rows = input.reader(file, Files.newInputStream(file), terms())) {
-            boolean more = true;
-            while (more) {
-                more = rows.next();
+    private long countMessages(Path file, InputOptions.Terms terms) throws IOException {
+        long count = 0;
+        try (MessageReader messages = input.reader(file, Files.newInputStream(file), terms)) {
+            while (messages.next()) {
+                count++;
             }
         }
+        return count;
     }
 
     /** Equal ids must mean equal messages under equal sequence numbers. */
@@ -245,6 +246,11 @@ final class PublishCommand implements Callable<Integer> {
         String reading = input.csv(file, terms)
                 .map(csv -> " csv " + csv.delimiter() + " " + csv.headerLine())
                 .orElse("");
+        if (terms.allowNan() && reading.isEmpty()) {
+            // A line that NaN had broken may be several messages now, which moves all that follow.
+            InputOptions.Terms strict = new InputOptions.Terms(true, false, terms.names(), terms.maxMessageBytes());
+            reading = countMessages(file, terms) == countMessages(file, strict) ? "" : " nan";
+        }
         long unnumbered = 0;
         try (InputStream in = new DigestInputStream(Files.newInputStream(file), digest);
                 MessageReader lines = input.reader(file, in, terms)) {

@@ -95,6 +95,8 @@ class InferenceTest {
         01/02/2024          | 03/04/2024 | type: string}  # The sample does not settle it
         1.200,50            | 7          | type: "decimal(38,2)", format: "1.200,00"}
         1,200               | 7          | type: string}  # The sample does not settle it
+        1.200               | 7          | type: string}  # The sample does not settle it
+        1.200               | 0.125      | type: double}
         12                  | -7         | type: long}
         12                  | 007        | type: string}
         TRUE                | false      | type: boolean}

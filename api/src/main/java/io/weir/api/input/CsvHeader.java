@@ -86,7 +86,8 @@ final class CsvHeader {
         return cells.size() == written.size()
                 && written.size() > 1
                 && cells.get(0).contains(written.get(0))
-                && cells.stream().map(CsvHeader::tidy).toList().equals(written);
+                // After a byte order mark, a quote is part of the cell.
+                && cells.stream().map(cell -> tidy(cell.startsWith("\uFEFF") ? cell.replace("\"", "") : cell)).toList().equals(written);
     }
 
     byte[] json(List<String> cells) {

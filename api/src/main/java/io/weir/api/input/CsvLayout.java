@@ -20,8 +20,9 @@ import org.apache.commons.csv.CSVRecord;
  * A CSV input's delimiter and the line of its header, as its first rows show them. A doubt is never settled by a guess.
  *
  * @param spaced whether a space follows each delimiter, and so is no part of a value
+ * @param mostCells how many a row may have: more than the header if most rows end with a delimiter too many
  */
-record CsvLayout(char delimiter, boolean spaced, long headerLine) {
+record CsvLayout(char delimiter, boolean spaced, long headerLine, int mostCells) {
     private static final String DELIMITERS = ",;\t|";
     private static final Pattern EXCEL_HINT = Pattern.compile("\"?sep=(.)\"?\\R");
     private static final Pattern DATA = Pattern.compile("[-+]?\\d[-\\d.,:/TZ+ ]*");
@@ -40,14 +41,20 @@ record CsvLayout(char delimiter, boolean spaced, long headerLine) {
         }
         Reading best = choose(readings);
         if (best.rows().isEmpty()) {
-            return new CsvLayout(best.delimiter(), false, firstLine);
+            return new CsvLayout(best.delimiter(), false, firstLine, 0);
         }
         Row header = options.headerLine() > 0 ? best.rows().get(0) : header(best, options.names());
         List<String> later = header.cells().subList(1, header.cells().size());
         return new CsvLayout(
                 best.delimiter(),
-                !later.isEmpty() && later.stream().allMatch(cell -> cell.startsWith(" ")),
-                header.line());
+                !later.isEmpty() && later.stream().allMatch(cell -> cell.startsWith(" ")), header.line(), mostCells(header, best.rows()));
+    }
+
+    /** In any other file, an empty cell too many is what a stray delimiter has pushed out. */
+    private static int mostCells(Row header, List<Row> rows) {
+        int width = header.cells().size();
+        List<Integer> below = rows.stream().filter(row -> row.line() > header.line() && row.fits(width)).map(row -> row.cells().size()).sorted().toList();
+        return below.isEmpty() ? width : below.get((below.size() - 1) / 2);
     }
 
     CSVFormat format() {
@@ -80,7 +87,7 @@ record CsvLayout(char delimiter, boolean spaced, long headerLine) {
         return delimiter == '\t' ? "tab" : "'" + delimiter + "'";
     }
 
-    /** A title is a row with one cell that is not empty. */
+    /** A title is a row in which only one cell is not empty. */
     private static Row header(Reading reading, List<String> names) throws UnsupportedInputException {
         List<Row> rows = reading.rows();
         int titles = reading.width() == 1
@@ -95,6 +102,9 @@ record CsvLayout(char delimiter, boolean spaced, long headerLine) {
                 || rows.subList(0, titles).stream().anyMatch(title -> title.known(names) > header.known(names))) {
             throw doubt(header, "the lines above it may be titles, or the file may have one column");
         }
+        if (titles == 1 && header.line() == rows.get(0).line() + 1 && header.known(names) == 0 && rows.get(0).mayBeHeader(reading.width())) {
+            throw doubt(header, "the line above it may be a title, or the header");
+        }
         if (below.stream().filter(row -> !row.fits(header.cells().size())).count() * 2 > below.size()) {
             throw doubt(
                     header,
@@ -106,19 +116,25 @@ record CsvLayout(char delimiter, boolean spaced, long headerLine) {
                 && header.known(names) == 0) {
             throw doubt(header, "an empty line follows it, as one would a title");
         }
-        if (header.known(names) < 2
-                && header.cells().stream()
-                        .anyMatch(cell -> DATA.matcher(cell.strip()).matches())) {
+        if (header.known(names) < 2 && header.hasData()) {
             throw doubt(header, "it holds a number or a date, as a row of data would");
         }
         if (below.stream().limit(ROWS_NEAR_TOP).anyMatch(row -> row.known(names) > Math.max(1, header.known(names)))) {
             throw doubt(header, "a later line has more of the names that the topic reads");
+        }
+        List<Row> later = below.stream().skip(1).limit(ROWS_NEAR_TOP).toList();
+        if (later.size() > 1 && !below.get(0).hasData()
+                && IntStream.range(0, header.cells().size()).anyMatch(column -> below.get(0).has(column) && later.stream().allMatch(row -> row.hasData(column)))) {
+            throw doubt(header, "the line below it has words where the others have numbers, as a header or units would");
         }
         // A first column with no name is how data frames write their index.
         for (int column : IntStream.range(1, header.cells().size()).toArray()) {
             if (!header.has(column) && below.stream().anyMatch(row -> row.has(column))) {
                 throw doubt(header, "it has no name for column " + (column + 1));
             }
+        }
+        if (!names.isEmpty() && header.known(names) == 0) {
+            throw doubt(header, "it has none of the names that the topic reads");
         }
         return header;
     }
@@ -136,6 +152,19 @@ record CsvLayout(char delimiter, boolean spaced, long headerLine) {
 
         boolean has(int column) {
             return column < cells.size() && !cells.get(column).isBlank();
+        }
+
+        boolean hasData() {
+            return IntStream.range(0, cells.size()).anyMatch(this::hasData);
+        }
+
+        boolean hasData(int column) {
+            return column < cells.size() && DATA.matcher(cells.get(column).strip()).matches();
+        }
+
+        /** For a row with one cell that is not empty: that of a file with one column, or of two with a name missing. */
+        boolean mayBeHeader(int width) {
+            return width == 2 || (cells.size() == 1 && cells.get(0).strip().matches("\\S+"));
         }
 
         /** Empty cells at the end are only a delimiter too many. */
@@ -162,7 +191,7 @@ record CsvLayout(char delimiter, boolean spaced, long headerLine) {
             List<Row> rows = new ArrayList<>();
             String text = sample.lines().skip(firstLine - 1).collect(Collectors.joining("\n"));
             // Lenient, since a title's quotes need not pair up, and the real parse names what is broken.
-            CSVFormat format = new CsvLayout(delimiter, false, 0)
+            CSVFormat format = new CsvLayout(delimiter, false, 0, 0)
                     .format()
                     .builder()
                     .setLenientEof(true)

@@ -65,7 +65,7 @@ final class CsvRows implements MessageInput {
             table = table == null ? open() : table;
             CsvLayout.Row row = nextRow(table.parser(), table.records());
             if (row != null) {
-                take(row, table.header());
+                take(row, table.header(), table.mostCells());
             }
             return row != null;
         } catch (DamagedArchiveException e) {
@@ -88,9 +88,9 @@ final class CsvRows implements MessageInput {
                     + (found != null ? found : sample.isBlank() ? "empty input" : "JSON, which --format json reads")
                     + "; expected CSV with a header");
         }
-        if (sample.lines().limit(2).anyMatch(top -> top.contains("\0"))) {
+        if (sample.lines().findFirst().orElse("").contains("\0")) {
             throw new UnsupportedInputException(
-                    "found binary data, or UTF-16 with no byte order mark; if it is text, " + NAME_THE_ENCODING);
+                    "line 1 has a NUL character, as binary data and UTF-16 with no byte order mark have; if it is text, " + NAME_THE_ENCODING);
         }
         CsvLayout layout = CsvLayout.find(sample, sample.length() < SAMPLE_CHARS, options);
         linesAboveHeader = layout.headerLine() - 1;
@@ -101,7 +101,7 @@ final class CsvRows implements MessageInput {
         if (header == null) {
             throw new UnsupportedInputException("found only empty rows; expected CSV with a header");
         }
-        return new Table(parser, records, new CsvHeader(header, options.names()));
+        return new Table(parser, records, new CsvHeader(header, options.names()), layout.mostCells());
     }
 
     private Reader decode() throws IOException {
@@ -165,10 +165,10 @@ final class CsvRows implements MessageInput {
         }
     }
 
-    private void take(CsvLayout.Row row, CsvHeader header) {
-        List<String> cells = row.cells();
+    private void take(CsvLayout.Row row, CsvHeader header, int mostCells) {
+ List<String> cells = row.cells();
         message = header.json(cells);
-        if (cells.size() < header.required() || (cells.size() > header.width() && !row.fits(header.width()))) {
+        if (cells.size() < header.required() || (cells.size() > header.width() && (cells.size() > mostCells || !row.fits(header.width())))) {
             problem = "the row has " + cells.size() + (cells.size() == 1 ? " cell" : " cells") + ", and the header has "
                     + header.width();
         } else if (header.isRepeatedBy(cells)) {
@@ -208,7 +208,7 @@ final class CsvRows implements MessageInput {
         in.close();
     }
 
-    private record Table(CSVParser parser, Iterator<CSVRecord> records, CsvHeader header) {}
+    private record Table(CSVParser parser, Iterator<CSVRecord> records, CsvHeader header, int mostCells) {}
 
     /** The parser holds a whole row, and a quote that is never closed would make the rest of the input one. */
     private final class RowBound extends ProxyReader {

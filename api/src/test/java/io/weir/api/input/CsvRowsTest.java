@@ -30,6 +30,8 @@ class CsvRowsTest {
     private static final List<String> NAMES = List.of("order_id", "city");
     private static final CsvOptions FOUND = CsvOptions.parse(null, null, null, NAMES);
 
+    private static final CsvOptions NAMELESS = CsvOptions.parse(null, null, null, List.of());
+
     private static List<String> read(InputStream in, CsvOptions options) throws IOException {
         List<String> found = new ArrayList<>();
         try (MessageReader reader = MessageReader.ofCsv(in, options, 1000, Long.MAX_VALUE)) {
@@ -76,8 +78,9 @@ class CsvRowsTest {
             7,Bern/8,Chur                        | it holds a number or a date
             price/1,5/2,5                        | --header-line
             name/Al/Bo/Smith, J                  | the file may have one column
-            a,b,a/1,2,3                          | the header names columns 1 and 3 alike
-            a,b/1,2/3,"open/4,5                  | line 3: a quote in this row is never closed
+            Al,Bern/Bo,Chur                      | it has none of the names that the topic reads
+            city,b,city/1,2,3                     | the header names columns 1 and 3 alike
+            city,b/1,2/3,"open/4,5               | line 3: a quote in this row is never closed
             {"a":1,"b":2}                        | found JSON
             //                                   | found empty input
             """)
@@ -85,6 +88,27 @@ class CsvRowsTest {
         assertThatThrownBy(() -> read(lines.replace('/', '\n'), UTF_8, FOUND))
                 .isInstanceOf(UnsupportedInputException.class)
                 .hasMessageContaining(message);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            ,name/x,Al/y,Bo/z,Cy                 | the line above it may be a title, or the header
+            name/Smith, J/Doe, J/Roe, R          | the line above it may be a title, or the header
+            Export;July;Page one/id;day;n/a;1;2/b;3;4 | the line below it has words where the others have numbers
+            id,weight/none,kg/a,1/b,2            | as a header or units would
+            """)
+    void aTopicThatReadsNoNamesHasDoubtsToo(String lines, String message) {
+        assertThatThrownBy(() -> read(lines.replace('/', '\n'), UTF_8, NAMELESS)).hasMessageContaining(message);
+    }
+
+    @Test
+    void aStrayDelimiterIsNotTakenForOneAtTheEnd() throws IOException {
+        assertThat(read("\uFEFF\"a\",b,c\n1,5,x\n2,1,200,\n\uFEFF\"a\",b,c\n3,7,\n", UTF_8, CsvOptions.parse(null, null, "1", List.of())))
+                .containsExactly(
+                        "{\"a\":\"1\",\"b\":\"5\",\"c\":\"x\"}",
+                        "3: the row has 4 cells, and the header has 3",
+                        "4: the row repeats the header",
+                        "{\"a\":\"3\",\"b\":\"7\"}");
     }
 
     @Test
@@ -111,17 +135,17 @@ class CsvRowsTest {
     @Test
     void aBadRowIsRejectedAtItsLineAndTheOthersAreKept() throws IOException {
         assertThat(read(
-                        "Title\na,b\n\"two\nlines\",1\nshort\n1,2,3\na,b\n" + "x".repeat(1000) + ",1\n5,6\n7,8",
+                        "Title\ncity,b\n\"two\nlines\",1\nshort\n1,2,3\ncity,b\n" + "x".repeat(1000) + ",1\n5,6\n7,8",
                         UTF_8,
                         FOUND))
                 .containsExactly(
-                        "{\"a\":\"two\\nlines\",\"b\":\"1\"}",
+                        "{\"city\":\"two\\nlines\",\"b\":\"1\"}",
                         "5: the row has 1 cell, and the header has 2",
                         "6: the row has 3 cells, and the header has 2",
                         "7: the row repeats the header",
                         "8: the message is larger than 1000 bytes (limits.message)",
-                        "{\"a\":\"5\",\"b\":\"6\"}",
-                        "{\"a\":\"7\",\"b\":\"8\"}");
+                        "{\"city\":\"5\",\"b\":\"6\"}",
+                        "{\"city\":\"7\",\"b\":\"8\"}");
     }
 
     @Test
@@ -129,7 +153,7 @@ class CsvRowsTest {
         InputStream endless = new SequenceInputStream(
                 new ByteArrayInputStream("a,b\n1,\"".getBytes(UTF_8)),
                 new InfiniteCircularInputStream("2,3\n".getBytes(UTF_8)));
-        assertThatThrownBy(() -> read(endless, FOUND))
+        assertThatThrownBy(() -> read(endless, NAMELESS))
                 .hasMessageStartingWith("line 2: a quote in this row is never closed");
     }
 
@@ -173,7 +197,7 @@ class CsvRowsTest {
                     .as(text.toString())
                     .isEqualTo(expected);
             try {
-                assertThat(read(text.toString(), UTF_8, FOUND))
+                assertThat(read(text.toString(), UTF_8, NAMELESS))
                         .as(text.toString())
                         .isEqualTo(expected);
             } catch (UnsupportedInputException e) {

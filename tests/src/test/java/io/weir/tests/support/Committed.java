@@ -1,5 +1,11 @@
 package io.weir.tests.support;
 
+import java.util.NoSuchElementException;
+import java.util.concurrent.locks.LockSupport;
+import io.weir.lake.Lake;
+import java.time.Instant;
+import io.weir.lake.decision.Decision;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -121,6 +127,24 @@ public final class Committed {
 
     /** The topic's data files are those of its manifests, with their hashes, and nothing is left staged. */
     public void assertFilesAreExactlyThoseListed() throws IOException {
+        Instant deadline = Instant.now().plusSeconds(60);
+        for (Committed state = this; ; state = new Committed(store, topic)) {
+            try {
+                state.compareFiles();
+                return;
+            } catch (AssertionError | NoSuchElementException e) {
+                // A job that is still running merges when it sees fit.
+                boolean moving = !store.list(Staging.folder(topic)).isEmpty()
+                        || new Lake(store).decisions(topic).last().map(Decision::commit).orElse(0L) != state.commit;
+                if (!moving || Instant.now().isAfter(deadline)) {
+                    throw e;
+                }
+                LockSupport.parkNanos(100_000_000);
+            }
+        }
+    }
+
+    private void compareFiles() throws IOException {
         String folder = Layout.topic(topic);
         List<KeptFile> kept = new InventoryTracker(store, topic)
                 .at(commit)

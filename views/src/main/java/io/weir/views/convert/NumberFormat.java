@@ -36,8 +36,8 @@ public final class NumberFormat {
                 case "'" -> "['’]";
                 default -> Pattern.quote(separator);
             };
-            // In threes, or as in India.
-            whole += "|[1-9]\\d{0,2}(?:" + gap + "\\d{3})+|[1-9]\\d?(?:" + gap + "\\d\\d)+" + gap + "\\d{3}";
+            // In threes, or with commas as in India.
+            whole += "|[1-9]\\d{0,2}(?:" + gap + "\\d{3})+" + (separator.equals(",") ? "|[1-9]\\d?(?:,\\d\\d)+,\\d{3}" : "");
         } else {
             point = example.contains(",") ? "," : ".";
         }

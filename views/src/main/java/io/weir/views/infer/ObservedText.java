@@ -37,6 +37,7 @@ final class ObservedText {
     private final Map<NumberFormat, Integer> scales = new HashMap<>();
     private int longest;
     private boolean anySeparator;
+    private boolean anyPoint;
 
     void add(String text) {
         longest = Math.max(longest, text.length());
@@ -52,6 +53,7 @@ final class ObservedText {
             scales.merge(format, new BigDecimal(format.plain(text).orElseThrow()).scale(), Math::max);
             anySeparator |= !text.strip().matches("-?\\d+(\\.\\d+)?");
         }
+        anyPoint |= text.contains(".");
     }
 
     private boolean reads(Type.Scalar type, String format, String text) {
@@ -74,6 +76,11 @@ final class ObservedText {
         }
     }
 
+    /** Whether each point stands where one for thousands would, as in 1.200. */
+    boolean pointMayGroup() {
+        return anyPoint && numbers.size() > 1 && numbers.stream().anyMatch(format -> format.plain("1.200").equals(Optional.of("1200")));
+    }
+
     /** The type that reads them all with no format. */
     Type.Scalar plainType() {
         return isoTypes.isEmpty() ? Type.Scalar.STRING : isoTypes.get(0);
@@ -94,7 +101,7 @@ final class ObservedText {
                     .toList();
         }
         // So do formats that find the same fractions.
-        return !anySeparator
+        return !anySeparator && !pointMayGroup()
                 ? List.of()
                 : numbers.stream()
                         .collect(Collectors.groupingBy(format -> scales.getOrDefault(format, 0)))

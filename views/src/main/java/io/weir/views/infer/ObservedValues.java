@@ -231,7 +231,7 @@ final class ObservedValues {
         if (kinds.equals(Set.of(JsonKind.BOOLEAN))) {
             return Type.Scalar.BOOLEAN;
         }
-        if (kinds.equals(Set.of(JsonKind.NUMBER))) {
+        if (kinds.equals(Set.of(JsonKind.NUMBER)) && !(onlyStrings && text.pointMayGroup())) {
             if (allLongs || allDoubles) {
                 return allLongs ? Type.Scalar.LONG : Type.Scalar.DOUBLE;
             }
