@@ -15,7 +15,7 @@ import time
 import traceback
 from pathlib import Path
 
-from harness import compaction, cost, history, latency, loops, scale
+from harness import compaction, cost, history, latency, live, loops, scale
 from harness.figures import HEADING
 from harness.workspace import BENCH, FULL, ROOT, TINY, Workspace
 
@@ -36,6 +36,8 @@ PARTS = {
     "spread": scale.spread,
     "compaction": compaction.compaction,
     "history": history.history,
+    "fresh": live.fresh,
+    "backfill": live.backfill,
 }
 
 

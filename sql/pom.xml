@@ -189,6 +189,11 @@
       <version>1.7.36</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.weir</groupId>
+      <artifactId>weir-lake</artifactId>
+      <type>test-jar</type>
+    </dependency>
   </dependencies>
 
   <build>

@@ -1,5 +1,6 @@
 package io.weir.api;
 
+import io.grpc.Channel;
 import io.grpc.Metadata;
 import io.grpc.StatusRuntimeException;
 import io.weir.api.v1.BackfillRequest;
@@ -66,6 +67,11 @@ public final class Upkeep {
         return drop(DropRequest.newBuilder().setTopic(topic).setEverything(true));
     }
 
+    /** As {@link #dropTopic}, and the topic is then gone. A later one of its name starts at offset 0. */
+    public long removeTopic(String topic) throws WeirException {
+        return drop(DropRequest.newBuilder().setTopic(topic).setRemove(true));
+    }
+
     /** Removes a version that is no longer declared, with its rejects. Returns the number of files. */
     public long dropView(String topic, String view, int version) throws WeirException {
         return drop(DropRequest.newBuilder()
@@ -76,6 +82,11 @@ public final class Upkeep {
     /** Forgets a group that has no members. */
     public void dropGroup(String topic, String group) throws WeirException {
         drop(DropRequest.newBuilder().setTopic(topic).setGroup(group));
+    }
+
+    /** Makes any call that is safe to repeat, in the same way. */
+    public <T> T call(Function<Channel, T> call) throws WeirException {
+        return retried(retries -> call.apply(client.channel()));
     }
 
     private long drop(DropRequest.Builder request) throws WeirException {

@@ -39,6 +39,13 @@ final class BackfillCommand implements Callable<Integer> {
         weir.out()
                 .println("view " + view + ", version " + end.getVersion() + ": " + end.getCommitted()
                         + " messages backfilled");
+        if (end.getTotal() == 0 && end.getGone() == 0) {
+            weir.err()
+                    .println(
+                            "This version has every committed message, and a backfill changes no row that is there. To give earlier"
+                                    + " rows a new column or rule, raise the view's version, add \"backfill: true\", and run weir apply. A file that was"
+                                    + " edited counts only once it is applied.");
+        }
         if (end.getGone() > 0) {
             weir.err().println(end.getGone() + " messages stay without it, because neither segments nor raw keep them");
         }

@@ -1,12 +1,12 @@
 package io.weir.cli;
 
-import io.weir.job.DeclaredTopics;
 import io.weir.job.config.Config;
 import io.weir.job.config.ConfigFile;
 import io.weir.lake.Limits;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.Topics;
+import io.weir.views.DefinitionDiff;
 import io.weir.views.DryRun;
 import io.weir.views.Tables;
 import io.weir.views.yaml.Spelling;
@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -81,15 +82,18 @@ final class CheckCommand implements Callable<Integer> {
             for (TopicDefinition declared : file.config().topics()) {
                 TopicDefinition planned;
                 try {
-                    planned = topics.plan(declared.name(), DeclaredTopics.change(declared));
+                    planned = topics.plan(declared.name(), Tables.declaring(declared));
                 } catch (IllegalArgumentException e) {
                     throw file.error(declared.name(), String.valueOf(e.getMessage()));
                 }
-                String change = topics.latest(declared.name())
-                        .map(stored -> stored.number() == planned.number() ? "unchanged" : "changed")
+                Optional<TopicDefinition> before = topics.latest(declared.name());
+                DefinitionDiff.of(before.orElse(null), planned)
+                        .warnings()
+                        .forEach(warning -> weir.err().println("weir: warning: " + warning));
+                String change = before.map(stored -> stored.number() == planned.number() ? "unchanged" : "changed")
                         .orElse("new");
-                String views = Tables.of(planned).active().stream()
-                        .map(table -> table.view() + " v" + table.version())
+                String views = Tables.of(planned).declared().stream()
+                        .map(view -> view.name() + " v" + view.version())
                         .collect(Collectors.joining(", "));
                 plans.add("topic " + declared.name() + " (" + change + "): " + (views.isEmpty() ? "no views" : views));
             }

@@ -7,11 +7,13 @@ import picocli.CommandLine.Option;
 
 /** The option of a command that reads the configuration file. */
 public final class ConfigOption {
+    static final Path DEFAULT = Path.of("weir.yaml");
+
     @Option(
             names = {"-c", "--config"},
             paramLabel = "FILE",
             description = "The configuration. Default: weir.yaml.")
-    private Path path = Path.of("weir.yaml");
+    private Path path = DEFAULT;
 
     public Path path() {
         return path;

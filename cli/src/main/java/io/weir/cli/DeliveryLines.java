@@ -5,6 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import com.google.protobuf.ByteString;
 import io.weir.api.v1.Delivery;
+import io.weir.views.json.JsonIndex;
+import io.weir.views.json.JsonProjection;
+import io.weir.views.json.MismatchException;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -27,6 +30,7 @@ final class DeliveryLines {
     private final OutputStream out;
     private final boolean json;
     private final boolean envelope;
+    private final JsonIndex grammar = new JsonIndex(new JsonProjection(), Integer.MAX_VALUE).allowingNan();
 
     DeliveryLines(OutputStream out, boolean json, boolean envelope) {
         this.out = new BufferedOutputStream(out, 64 << 10);
@@ -71,12 +75,23 @@ final class DeliveryLines {
                             .map(header -> quoted(header.getKey()) + ":" + quoted(header.getValue()))
                             .collect(Collectors.joining(",", "\"headers\":{", "},")));
         }
-        text.append(json ? "\"payload\":" : bytesField("payload", delivery.getPayload()));
+        boolean embedded = json && isJson(delivery.getPayload());
+        text.append(embedded ? "\"payload\":" : bytesField("payload", delivery.getPayload()));
         out.write(text.toString().getBytes(UTF_8));
-        if (json) {
+        if (embedded) {
             writePayload(delivery);
         }
         out.write('}');
+    }
+
+    /** A topic may have had format bytes when the message came. */
+    private boolean isJson(ByteString payload) {
+        try {
+            grammar.read(payload.toByteArray(), 0, payload.size());
+            return true;
+        } catch (MismatchException e) {
+            return false;
+        }
     }
 
     private static String bytesField(String name, ByteString bytes) {

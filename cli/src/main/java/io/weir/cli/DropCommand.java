@@ -6,6 +6,7 @@ import io.weir.lake.layout.TopicName;
 import java.io.IOException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 
@@ -18,10 +19,15 @@ final class DropCommand {
     @Command(name = "topic", description = "Delete all of a topic's files and groups. Its definition and offsets stay.")
     void topic(
             @Parameters(paramLabel = "TOPIC", description = "The topic's name.") String topic,
+            @Option(names = "--remove", description = "Remove the topic itself too, so that its name can be used anew.")
+                    boolean remove,
             @Mixin ServerOption server)
             throws IOException {
         try (WeirClient client = server.connect()) {
-            weir.out().println("dropped topic " + topic + ": " + upkeep(client).dropTopic(checked(topic)) + " files");
+            long files = remove
+                    ? upkeep(client).removeTopic(checked(topic))
+                    : upkeep(client).dropTopic(checked(topic));
+            weir.out().println((remove ? "removed" : "dropped") + " topic " + topic + ": " + files + " files");
         }
     }
 

@@ -1,9 +1,13 @@
 package io.weir.cli;
 
 import io.weir.api.WeirClient;
+import io.weir.job.config.Config;
+import io.weir.job.config.ConfigFile;
+import io.weir.server.transport.HostPort;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -24,9 +28,34 @@ public final class ServerOption {
     @Option(names = "--ca", paramLabel = "FILE", description = "Use TLS, and trust the certificates in this PEM file.")
     private @Nullable Path certificateAuthority;
 
+    @Option(
+            names = {"-c", "--config"},
+            paramLabel = "FILE",
+            description = "Take the address from this configuration, and trust its certificate.")
+    private @Nullable Path config;
+
     /** The caller closes the client. */
     public WeirClient connect() {
-        return connectOr("127.0.0.1:" + WeirClient.DEFAULT_PORT);
+        return config == null
+                ? connect("127.0.0.1:" + WeirClient.DEFAULT_PORT, null)
+                : connect(ConfigFile.load(config, System.getenv()));
+    }
+
+    Optional<Path> config() {
+        return Optional.ofNullable(config);
+    }
+
+    /** An address that is named comes before the file's. */
+    WeirClient connect(Config file) {
+        HostPort listen = file.grpc();
+        if (listen.port() == 0 && !isNamed()) {
+            throw new CommandFailure(
+                    CommandFailure.MISUSED, "listen.grpc has port 0, so give the address with --server");
+        }
+        boolean everywhere = Set.of("0.0.0.0", "::").contains(listen.host());
+        return connect(
+                new HostPort(everywhere ? "127.0.0.1" : listen.host(), listen.port()).toString(),
+                file.tls() == null ? null : Path.of(file.tls().certificateFile()));
     }
 
     /** Whether the option or the environment gives an address. */
@@ -34,8 +63,7 @@ public final class ServerOption {
         return setting(server, "WEIR_SERVER").isPresent();
     }
 
-    /** As {@link #connect}, with another default address. */
-    WeirClient connectOr(String address) {
+    private WeirClient connect(String address, @Nullable Path ownCertificate) {
         try {
             WeirClient.Builder client =
                     WeirClient.builder(setting(server, "WEIR_SERVER").orElse(address));
@@ -44,6 +72,8 @@ public final class ServerOption {
                 client.tls(certificateAuthority);
             } else if (tls) {
                 client.tls();
+            } else if (ownCertificate != null) {
+                client.tls(ownCertificate);
             }
             return client.build();
         } catch (IllegalArgumentException e) {

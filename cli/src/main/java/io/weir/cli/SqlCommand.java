@@ -51,6 +51,9 @@ final class SqlCommand implements Callable<Integer> {
     @Option(names = "--follow", description = "Run in streaming mode: go on with each new commit, and print changes.")
     private boolean follow;
 
+    @Option(names = "--fresh", description = "Also read what is acknowledged and not yet committed.")
+    private boolean fresh;
+
     @Override
     public Integer call() throws IOException {
         if (spreadsheet && format != Format.CSV) {
@@ -64,7 +67,7 @@ final class SqlCommand implements Callable<Integer> {
         }
         Writer out = new OutputStreamWriter(weir.rawOut(), UTF_8);
         try (SqlSession session =
-                new SqlSession(lake, follow, warning -> weir.err().println("weir: warning: " + warning))) {
+                new SqlSession(lake, follow, fresh, warning -> weir.err().println("weir: warning: " + warning))) {
             session.setCsvStyle(spreadsheet ? CsvStyle.SPREADSHEET : CsvStyle.PLAIN);
             if (interactive) {
                 SqlPrompt.run(session, format, out, weir.err());

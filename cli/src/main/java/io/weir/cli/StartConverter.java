@@ -2,14 +2,8 @@ package io.weir.cli;
 
 import io.weir.api.From;
 import io.weir.api.v1.Start;
+import io.weir.server.complete.TimeText;
 import java.time.DateTimeException;
-import java.time.Instant;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.time.OffsetDateTime;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
-import java.time.temporal.TemporalAccessor;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -32,7 +26,7 @@ final class StartConverter implements ITypeConverter<Start> {
             return From.latest();
         }
         try {
-            return OFFSET.matcher(text).lookingAt() ? offsets(text) : From.time(time(text));
+            return OFFSET.matcher(text).lookingAt() ? offsets(text) : From.time(TimeText.parse(text));
         } catch (DateTimeException e) {
             throw unreadable(text);
         }
@@ -50,17 +44,6 @@ final class StartConverter implements ITypeConverter<Start> {
             }
         }
         return From.offsets(offsets);
-    }
-
-    /** A time with no offset is in UTC, as everywhere in Weir. */
-    private static Instant time(String text) {
-        String iso = text.strip().replace(' ', 'T');
-        if (iso.length() <= "2026-03-01".length()) {
-            return LocalDate.parse(iso).atStartOfDay().toInstant(ZoneOffset.UTC);
-        }
-        TemporalAccessor time =
-                DateTimeFormatter.ISO_DATE_TIME.parseBest(iso, OffsetDateTime::from, LocalDateTime::from);
-        return time instanceof LocalDateTime local ? local.toInstant(ZoneOffset.UTC) : Instant.from(time);
     }
 
     private static TypeConversionException unreadable(String text) {

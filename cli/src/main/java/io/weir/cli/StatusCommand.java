@@ -6,22 +6,20 @@ import io.weir.api.WeirClient;
 import io.weir.api.relay.GetStatusRequest;
 import io.weir.api.relay.StatusServiceGrpc;
 import io.weir.job.config.Config;
+import io.weir.job.config.ConfigFile;
 import io.weir.server.status.StatusCollector;
 import io.weir.server.status.StatusReport;
 import io.weir.server.status.StatusReportText;
-import io.weir.server.transport.HostPort;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParentCommand;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "status",
@@ -37,17 +35,11 @@ final class StatusCommand implements Callable<Integer> {
     @ParentCommand
     private Weir weir;
 
-    @Spec
-    private CommandSpec spec;
-
     @Option(names = "--format", paramLabel = "text|json", description = "Default: text.")
     private Format format = Format.TEXT;
 
     @Mixin
     private ServerOption server;
-
-    @Mixin
-    private ConfigOption config;
 
     @Override
     public Integer call() throws IOException {
@@ -61,28 +53,26 @@ final class StatusCommand implements Callable<Integer> {
     }
 
     private StatusReport find() throws IOException {
-        if (spec.commandLine().getParseResult().hasMatchedOption("--config")) {
-            return askOrRead(config.load());
+        if (server.config().isPresent()) {
+            return askOrRead(server.config().get());
         }
         try {
             return ask(server.connect());
         } catch (NoAnswer e) {
             // The file that happens to be here need not be that of a server that was named.
-            if (server.isNamed() || !Files.exists(config.path())) {
+            if (server.isNamed() || !Files.exists(ConfigOption.DEFAULT)) {
                 throw new CommandFailure(
                         CommandFailure.FAILED, e.getMessage() + "; with -c FILE, status reads the lake instead");
             }
-            return askOrRead(config.load());
+            return askOrRead(ConfigOption.DEFAULT);
         }
     }
 
-    private StatusReport askOrRead(Config loaded) throws IOException {
-        HostPort listen = loaded.grpc();
-        if (server.isNamed() || listen.port() != 0) {
-            boolean everywhere = Set.of("0.0.0.0", "::").contains(listen.host());
+    private StatusReport askOrRead(Path file) throws IOException {
+        Config loaded = ConfigFile.load(file, System.getenv());
+        if (server.isNamed() || loaded.grpc().port() != 0) {
             try {
-                return ask(server.connectOr(
-                        new HostPort(everywhere ? "127.0.0.1" : listen.host(), listen.port()).toString()));
+                return ask(server.connect(loaded));
             } catch (NoAnswer e) {
                 weir.err().println("weir: " + e.getMessage() + "; reading the lake");
             }

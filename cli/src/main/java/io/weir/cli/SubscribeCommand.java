@@ -1,5 +1,6 @@
 package io.weir.cli;
 
+import com.google.protobuf.ByteString;
 import io.weir.api.From;
 import io.weir.api.Subscriber;
 import io.weir.api.Subscription;
@@ -56,6 +57,9 @@ final class SubscribeCommand implements Callable<Integer> {
     @Option(names = "--max", paramLabel = "N", description = "End after this many messages.")
     private long max = Long.MAX_VALUE;
 
+    @Option(names = "--key", paramLabel = "KEY", description = "Print only the messages that have this key.")
+    private @Nullable String key;
+
     @Option(names = "--envelope", description = "Print each message as JSON, with its place, key, time and headers.")
     private boolean envelope;
 
@@ -103,9 +107,13 @@ final class SubscribeCommand implements Callable<Integer> {
             if (max < 0) {
                 throw new IllegalArgumentException("--max cannot be negative");
             }
+            if (key != null && group != null) {
+                throw new IllegalArgumentException(
+                        "--key cannot go with --group, whose other messages it would use up");
+            }
             Subscriber.Builder settings = client.subscriber(TopicName.check(topic))
                     // Messages that will not be printed are better left to the group's other members.
-                    .window((int) Math.min(window, Math.max(1, max)))
+                    .window(key == null ? (int) Math.min(window, Math.max(1, max)) : window)
                     .from(from == null ? From.latest() : from)
                     .connectTimeout(connectTimeout)
                     .giveUpAfter(timeout)
@@ -133,11 +141,15 @@ final class SubscribeCommand implements Callable<Integer> {
     private void print(Subscription subscription) throws IOException {
         DeliveryLines lines =
                 new DeliveryLines(weir.rawOut(), subscription.terms().getJson(), envelope);
+        ByteString only = key == null ? null : ByteString.copyFromUtf8(key);
         for (long wanted = max; wanted > 0 && !signalled; ) {
             List<Delivery> batch = subscription.poll(Duration.ofDays(1));
-            List<Delivery> printed = batch.subList(0, (int) Math.min(batch.size(), wanted));
+            List<Delivery> printed = batch.stream()
+                    .filter(delivery -> only == null || (delivery.hasKey() && only.equals(delivery.getKey())))
+                    .limit(wanted)
+                    .toList();
             lines.write(printed);
-            subscription.ack(printed);
+            subscription.ack(only == null ? printed : batch);
             wanted -= printed.size();
         }
     }

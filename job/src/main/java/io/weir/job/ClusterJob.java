@@ -10,6 +10,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Set;
 import org.apache.flink.client.program.ProgramParametrizationException;
+import org.apache.flink.configuration.HighAvailabilityOptions;
+import org.apache.flink.configuration.PipelineOptionsInternal;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /** The main class of the job's jar, for {@code flink run} and application mode. */
@@ -19,23 +21,29 @@ public final class ClusterJob {
     private ClusterJob() {}
 
     public static void main(String[] arguments) throws Exception {
+        StreamExecutionEnvironment flink = StreamExecutionEnvironment.getExecutionEnvironment();
+        // In application mode, this method runs again whenever a job manager starts, though the job may be an old one.
+        boolean mayBeRecovered =
+                !flink.getConfiguration().get(HighAvailabilityOptions.HA_MODE).equalsIgnoreCase("none")
+                        && flink.getConfiguration()
+                                .getOptional(PipelineOptionsInternal.PIPELINE_FIXED_JOB_ID)
+                                .isPresent();
         WeirJob job;
         try {
-            job = check(ConfigFile.read(configPath(arguments), System.getenv()));
+            job = check(ConfigFile.read(configPath(arguments), System.getenv()), mayBeRecovered);
         } catch (ConfigException | IOException e) {
             // Flink prints this kind as one line, and buries any other in stack traces.
             throw new ProgramParametrizationException(FailureText.of(e));
         }
-        StreamExecutionEnvironment flink = StreamExecutionEnvironment.getExecutionEnvironment();
         job.addTo(flink);
         flink.execute("weir");
     }
 
     /** No restart strategy covers this method: in application mode, a failure here leaves the job failed for good. */
-    static WeirJob check(ConfigFile file) throws IOException, InterruptedException {
+    static WeirJob check(ConfigFile file, boolean mayBeRecovered) throws IOException, InterruptedException {
         while (true) {
             try {
-                return new WeirJob(file, NodeRole.CLUSTER);
+                return new WeirJob(file, NodeRole.CLUSTER, mayBeRecovered);
             } catch (S3RefusalException e) {
                 if (!e.mayPass()) {
                     throw e;

@@ -5,9 +5,9 @@ import io.weir.job.config.Config;
 import io.weir.lake.Lake;
 import io.weir.lake.store.GuardedStore;
 import io.weir.lake.store.StoreLocation;
-import io.weir.lake.topic.Compaction;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.server.Node;
+import io.weir.server.apply.JobSettings;
 import io.weir.server.door.DoorSettings;
 import io.weir.server.routing.NodeRole;
 import io.weir.server.status.StatusSettings;
@@ -40,8 +40,12 @@ public final class NodeResources {
                 config.limits(),
                 UUID.randomUUID().toString());
         StatusSettings status = config.status();
-        Compaction compaction = config.compaction();
-        return new PerJvmResource<>("node of " + job, () -> Node.open(lake, settings, status, compaction));
+        JobSettings submitted = new JobSettings(
+                role == NodeRole.AGENT ? null : job,
+                config.declaration(),
+                config.writeParallelism(),
+                config.limits().topics());
+        return new PerJvmResource<>("node of " + job, () -> Node.open(lake, settings, status, submitted));
     }
 
     /** A front door outside the job. */

@@ -35,6 +35,7 @@ public final class TopicBatchSerializer extends TypeSerializer<TopicBatch> {
         out.writeLong(value.mark().timeMicros());
         out.writeInt(value.receipts().length);
         out.write(value.receipts());
+        out.writeUTF(Objects.requireNonNullElse(value.order(), ""));
         Batch batch = value.batch();
         OptionalLong handle =
                 embeddedRun == null ? OptionalLong.empty() : LocalBatchExchange.OF_THIS_PROCESS.put(embeddedRun, batch);
@@ -57,8 +58,9 @@ public final class TopicBatchSerializer extends TypeSerializer<TopicBatch> {
         int definition = in.readInt();
         LogMark mark = new LogMark(in.readLong(), in.readLong(), in.readLong(), in.readLong());
         byte[] receipts = readSized(in);
+        String order = in.readUTF();
         Batch batch = in.readBoolean() ? LocalBatchExchange.OF_THIS_PROCESS.take(in.readLong()) : readBatch(in);
-        return new TopicBatch(topic, epoch, definition, mark, receipts, batch);
+        return new TopicBatch(topic, epoch, definition, mark, receipts, batch, order.isEmpty() ? null : order);
     }
 
     private static Batch readBatch(DataInputView in) throws IOException {

@@ -7,6 +7,9 @@ import io.weir.job.config.ConfigFile;
 import io.weir.lake.Lake;
 import io.weir.lake.commit.CommitListener;
 import io.weir.lake.commit.TopicBatch;
+import io.weir.lake.error.FailureText;
+import io.weir.lake.error.FatalLakeException;
+import io.weir.lake.error.OperatorLog;
 import io.weir.lake.run.Runs;
 import io.weir.server.Node;
 import io.weir.server.routing.NodeRole;
@@ -16,9 +19,11 @@ import io.weir.sinks.lake.SinkSettings;
 import io.weir.sources.flink.SourceSettings;
 import io.weir.sources.flink.WeirSource;
 import io.weir.sql.iceberg.IcebergTables;
+import io.weir.upkeep.backfill.BackfillWorker;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.UUID;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.functions.OpenContext;
@@ -49,14 +54,38 @@ public final class WeirJob {
 
     /** Checks the configuration against the lake, and writes nothing: a job that is refused disturbs no running one. */
     public WeirJob(ConfigFile file, NodeRole role) throws IOException {
+        this(file, role, false);
+    }
+
+    /** @param mayBeRecovered whether Flink may set this graph aside for one that it has kept. The job then checks the file as it starts */
+    WeirJob(ConfigFile file, NodeRole role, boolean mayBeRecovered) throws IOException {
         this.config = file.config();
         this.role = role;
         this.lake = NodeResources.lake(id, config);
         this.node = NodeResources.node(id, lake, config, role);
         try (SharedResource.Lease<Lake> open = lake.acquire()) {
-            DeclaredTopics.check(file, open.value());
+            if (mayBeRecovered && open.value().runs().exist()) {
+                warnOfRecovery(open.value());
+            } else {
+                DeclaredTopics.check(file, open.value());
+            }
             this.run = open.value().runs().next(id, Instant.now());
         }
+    }
+
+    private void warnOfRecovery(Lake open) throws IOException {
+        List<String> differences;
+        try {
+            differences = new DeclaredTopics(id, config.declaration()).changes(open);
+        } catch (FatalLakeException e) {
+            differences = List.of(FailureText.of(e));
+        }
+        OperatorLog.warn(
+                "if Flink recovers this job from high availability, it keeps the settings that it had, and ignores its file;"
+                        + " weir apply applies a changed one"
+                        + (differences.isEmpty()
+                                ? ""
+                                : ". The file differs from the lake: " + String.join("; ", differences)));
     }
 
     SharedResource<Node> node() {
@@ -69,11 +98,11 @@ public final class WeirJob {
                 run,
                 lake,
                 node.map(Node::door),
-                new DeclaredTopics(config.topics()),
+                new DeclaredTopics(id, config.declaration()),
                 config.limits(),
                 config.resendWindow()));
-        LakeSink lakeSink =
-                new LakeSink(new SinkSettings(run, lake, WeirJob::afterCommit, config.limits(), config.resendWindow()));
+        LakeSink lakeSink = new LakeSink(new SinkSettings(
+                run, lake, WeirJob::afterCommit, BackfillWorker::new, config.limits(), config.resendWindow()));
         int ingest = config.ingestParallelism();
         int write = config.writeParallelism();
 

@@ -37,11 +37,11 @@ class ClusterJobTest {
                 return number == ATTEMPTS_OF_A_REQUEST ? Fate.refuse(503, "SlowDown") : Fate.PASS;
             });
 
-            assertThat(ClusterJob.check(file)).isNotNull();
+            assertThat(ClusterJob.check(file, false)).isNotNull();
             assertThat(requests).hasValueGreaterThan(ATTEMPTS_OF_A_REQUEST);
 
             s3.behave(request -> Fate.refuse(403, "AccessDenied"));
-            assertThatThrownBy(() -> ClusterJob.check(file)).hasMessageContaining("check the keys");
+            assertThatThrownBy(() -> ClusterJob.check(file, false)).hasMessageContaining("check the keys");
         }
     }
 }

@@ -7,6 +7,7 @@ import io.weir.lake.log.Log;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.memory.MemoryBudget;
 import io.weir.lake.metrics.Meters;
+import io.weir.lake.run.ClockFloor;
 import io.weir.lake.run.Runs;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.Topics;
@@ -21,6 +22,7 @@ public final class Lake implements Closeable {
     private final MemoryBudget memory;
     private final Topics topics;
     private final Runs runs;
+    private final ClockFloor clockFloor;
     private final Meters meters = new Meters();
     private final Map<String, Decisions> decisions = new ConcurrentHashMap<>();
 
@@ -35,6 +37,7 @@ public final class Lake implements Closeable {
         this.memory = memory;
         this.topics = new Topics(store);
         this.runs = new Runs(store);
+        this.clockFloor = new ClockFloor(store);
     }
 
     public Store store() {
@@ -47,6 +50,10 @@ public final class Lake implements Closeable {
 
     public Runs runs() {
         return runs;
+    }
+
+    public ClockFloor clockFloor() {
+        return clockFloor;
     }
 
     public MemoryBudget memory() {

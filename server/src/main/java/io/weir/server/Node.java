@@ -2,16 +2,23 @@ package io.weir.server;
 
 import io.weir.connector.SharedResource;
 import io.weir.lake.Lake;
-import io.weir.lake.topic.Compaction;
+import io.weir.server.apply.ApplyService;
+import io.weir.server.apply.JobSettings;
+import io.weir.server.apply.SettingsWatcher;
+import io.weir.server.complete.CompletePage;
+import io.weir.server.complete.CompletenessService;
 import io.weir.server.door.DoorSettings;
 import io.weir.server.door.FrontDoor;
 import io.weir.server.seaweed.SeaweedAgent;
+import io.weir.server.settings.CurrentRun;
 import io.weir.server.status.StatusEndpoints;
 import io.weir.server.status.StatusSettings;
+import io.weir.server.upkeep.OwnerCalls;
 import io.weir.server.upkeep.UpkeepService;
 import io.weir.sinks.delivery.DeliveryService;
 import io.weir.sql.iceberg.IcebergTables;
 import io.weir.upkeep.UpkeepScheduler;
+import io.weir.upkeep.UpkeepSettings;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.InstantSource;
@@ -21,28 +28,38 @@ import java.util.Map;
 /** One JVM's front door, with every service and page behind it. */
 public final class Node implements Closeable {
     private final SharedResource.Lease<Lake> lake;
+    private final JobSettings job;
+    private final CurrentRun run;
     private final FrontDoor door;
+    private final SettingsWatcher watcher;
     private final DeliveryService deliveries;
     private final StatusEndpoints monitor;
     private final UpkeepScheduler upkeepScheduler;
 
-    private Node(SharedResource.Lease<Lake> lake, FrontDoor door, StatusEndpoints monitor, Compaction compaction) {
+    private Node(SharedResource.Lease<Lake> lake, DoorSettings settings, StatusSettings status, JobSettings job)
+            throws IOException {
         this.lake = lake;
-        this.door = door;
-        this.monitor = monitor;
+        this.job = job;
+        this.run = new CurrentRun(lake.value(), job.run());
+        this.door = new FrontDoor(lake.value(), settings, run::trusts);
+        SettingsWatcher applied = new SettingsWatcher(job, run, door);
+        this.watcher = applied;
         this.deliveries = new DeliveryService(lake.value(), door.directory(), door.asJob());
         this.upkeepScheduler = new UpkeepScheduler(
-                lake.value(), compaction, new IcebergTables(lake.value().store()), InstantSource.system());
+                lake.value(),
+                () -> new UpkeepSettings(applied.current().compaction(), job.writeTasks()),
+                new IcebergTables(lake.value().store()),
+                InstantSource.system());
+        this.monitor = new StatusEndpoints(lake.value(), status, door, settings.role(), upkeepScheduler);
     }
 
     public static Node open(
-            SharedResource<Lake> sharedLake, DoorSettings settings, StatusSettings status, Compaction compaction)
+            SharedResource<Lake> sharedLake, DoorSettings settings, StatusSettings status, JobSettings job)
             throws IOException {
         SharedResource.Lease<Lake> lake = sharedLake.acquire();
         Node node = null;
         try {
-            FrontDoor door = new FrontDoor(lake.value(), settings);
-            node = new Node(lake, door, new StatusEndpoints(lake.value(), status, door, settings.role()), compaction);
+            node = new Node(lake, settings, status, job);
             node.serve();
             return node;
         } catch (IOException | RuntimeException e) {
@@ -55,15 +72,26 @@ public final class Node implements Closeable {
     }
 
     private void serve() throws IOException {
+        watcher.start();
         upkeepScheduler.watch(door.directory()::owners);
         SeaweedAgent seaweed = new SeaweedAgent(lake(), door.creator(), door.asCaller());
+        OwnerCalls calls = new OwnerCalls(door.directory(), upkeepScheduler);
         door.open(
                 List.of(
                         deliveries.service().bindService(),
                         new UpkeepService(lake(), door.directory(), upkeepScheduler, deliveries).bindService(),
+                        new CompletenessService(lake(), calls).bindService(),
+                        calls.reloadService(),
                         monitor.ownerStatusService()),
-                List.of(seaweed.bindService(), monitor.statusService()),
-                monitor.pagesWith(Map.of("/iceberg", new IcebergPage(lake().store()))));
+                List.of(
+                        seaweed.bindService(),
+                        monitor.statusService(),
+                        door.atJob(new ApplyService(lake(), job, run, watcher, door.asJob()).bindService())),
+                monitor.pagesWith(Map.of(
+                        "/iceberg",
+                        new IcebergPage(lake().store()),
+                        CompletePage.PATH,
+                        new CompletePage(door.asCaller()))));
     }
 
     public Lake lake() {
@@ -86,6 +114,7 @@ public final class Node implements Closeable {
     public void close() {
         try (lake;
                 door;
+                watcher;
                 upkeepScheduler) {
             deliveries.close();
         }

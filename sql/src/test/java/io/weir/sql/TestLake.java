@@ -202,7 +202,7 @@ public final class TestLake {
 
     public String sql(String statements, Format format, Consumer<String> warnings) throws IOException, QueryException {
         StringWriter out = new StringWriter();
-        try (SqlSession session = new SqlSession(location, false, warnings)) {
+        try (SqlSession session = new SqlSession(location, false, false, warnings)) {
             session.run(statements, format, out);
         }
         return out.toString();

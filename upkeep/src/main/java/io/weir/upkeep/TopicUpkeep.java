@@ -8,8 +8,6 @@ import io.weir.lake.commit.CommitListener;
 import io.weir.lake.decision.Decisions;
 import io.weir.lake.inventory.Summary;
 import io.weir.lake.layout.Layout;
-import io.weir.lake.manifest.Artifact;
-import io.weir.lake.memory.MemoryBudget;
 import io.weir.lake.owner.RefusedException;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.store.Store;
@@ -19,31 +17,38 @@ import io.weir.lake.topic.Compaction;
 import io.weir.lake.topic.Retention;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.upkeep.backfill.Backfill;
-import io.weir.upkeep.backfill.BackfillJob;
+import io.weir.upkeep.backfill.TopicBackfills;
 import io.weir.upkeep.compaction.Compactor;
 import io.weir.upkeep.compaction.FileMerger;
 import io.weir.upkeep.compaction.MergePolicy;
+import io.weir.upkeep.complete.Completeness;
+import io.weir.upkeep.complete.CompletenessReader;
 import io.weir.upkeep.history.HistoryTrimmer;
 import io.weir.upkeep.history.Summariser;
 import io.weir.upkeep.retention.FileRemover;
 import io.weir.views.TableFiles;
 import io.weir.views.Tables;
-import io.weir.views.parquet.RawReader;
+import io.weir.views.spec.ViewSpec;
 import io.weir.views.type.Table;
 import io.weir.views.yaml.Spelling;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** The upkeep of one topic, by one owner. Its methods block, and refuse a wrong request with a {@link RefusedException}. */
 public final class TopicUpkeep implements AutoCloseable {
-    private static final long MESSAGES_PER_COMMIT = 250_000;
 
     private static final int KEPT_DECISIONS = 100;
     private static final Duration SHORTEST_PAUSE = Duration.ofSeconds(1);
@@ -58,22 +63,24 @@ public final class TopicUpkeep implements AutoCloseable {
     private final FileRemover remover;
     private final Compactor compactor;
     private final Summariser summariser;
-    private final Compaction jobCompaction;
+    private final TopicBackfills backfills;
+    private final CompletenessReader completeness;
+    private final Supplier<UpkeepSettings> settings;
     /** Two merges of one topic at once would be safe, but one's work would be thrown away. */
     private final Lock merging = new ReentrantLock(true);
 
     private final AtomicLong amended = new AtomicLong();
     private final RetriedTask settle;
+    private volatile Map.@Nullable Entry<Integer, Tables> tables;
 
-    /** @param jobCompaction for a topic that has no setting of its own */
     public TopicUpkeep(
             Lake lake,
             TopicOwner owner,
-            Compaction jobCompaction,
+            Supplier<UpkeepSettings> settings,
             CommitListener listener,
             InstantSource clock,
             Scheduler scheduler) {
-        this.jobCompaction = jobCompaction;
+        this.settings = settings;
         this.lake = lake;
         this.owner = owner;
         this.topic = owner.definition().name();
@@ -84,6 +91,9 @@ public final class TopicUpkeep implements AutoCloseable {
         this.remover = new FileRemover(lake, amendments);
         this.compactor = new Compactor(lake, amendments, clock);
         this.summariser = new Summariser(lake, amendments, Summary.Shape.DEFAULT);
+        this.backfills =
+                new TopicBackfills(lake, owner, amendments, settings.get().writeTasks(), this::announce);
+        this.completeness = new CompletenessReader(lake, owner);
     }
 
     public TopicOwner owner() {
@@ -111,9 +121,9 @@ public final class TopicUpkeep implements AutoCloseable {
         lake.decisions(topic).emptyAllBut(KEPT_DECISIONS);
     }
 
-    /** Changes with each commit that this has made or its owner has heard of. */
+    /** Changes with each commit that this has made or its owner has heard of, and with the definition. */
     long version() {
-        return owner.committed().entries() + amended.get();
+        return owner.committed().entries() + amended.get() + owner.definition().number();
     }
 
     /** Writes the summaries that are due, and makes the first merges that are. */
@@ -157,41 +167,109 @@ public final class TopicUpkeep implements AutoCloseable {
     }
 
     private Compaction compaction() {
-        return Objects.requireNonNullElse(owner.definition().compaction(), jobCompaction);
+        return Objects.requireNonNullElse(
+                owner.definition().compaction(), settings.get().compaction());
     }
 
-    /** The version of a view that new messages go to. */
-    public int activeVersion(String view) throws IOException, RefusedException {
-        List<Table> active = Tables.of(definition()).active();
-        return active.stream()
-                .filter(table -> table.view().equals(view))
+    /** Takes up the lake's latest definition. If that changes a view, or the topic is held, all that is uncommitted is written anew. */
+    public void adopt() throws IOException {
+        TopicDefinition latest = definition();
+        owner.redefine(latest);
+        if (!latest.tables().equals(owner.emittedUnder().tables())
+                || lake.decisions(topic).hold(amendments.last()).isPresent()) {
+            owner.replay();
+        }
+        announce();
+    }
+
+    /** Parsed once for each definition. */
+    public Tables tables() {
+        TopicDefinition definition = owner.definition();
+        Map.Entry<Integer, Tables> known = tables;
+        if (known == null || known.getKey() != definition.number()) {
+            known = Map.entry(definition.number(), Tables.of(definition));
+            tables = known;
+        }
+        return known.getValue();
+    }
+
+    public Completeness completeness(List<Table> views, Instant wanted) throws IOException {
+        return completeness.read(views, wanted);
+    }
+
+    /** Returns once every catalog has all that is committed. */
+    public void updateCatalogs() throws IOException {
+        listener.committed(topic);
+    }
+
+    /** Lets the watermarks of queries move on while the topic is idle. */
+    void saveCompletion() throws IOException {
+        boolean idle = owner.committed().entries() == owner.head().mark().entries();
+        if (idle && tables().active().stream().anyMatch(table -> table.eventTime() != null)) {
+            owner.completion(Instant.EPOCH).save(lake.store(), topic);
+        }
+    }
+
+    /** The version of a view that is declared. */
+    public ViewSpec declared(String view) throws IOException, RefusedException {
+        List<ViewSpec> declared = Tables.of(definition()).declared();
+        return declared.stream()
+                .filter(spec -> spec.name().equals(view))
                 .findAny()
                 .orElseThrow(() -> new RefusedException(
                         RefusedException.Reason.NOT_FOUND,
                         "topic " + topic + " has no view " + view
                                 + Spelling.nearest(
                                                 view,
-                                                active.stream().map(Table::view).toList())
+                                                declared.stream()
+                                                        .map(ViewSpec::name)
+                                                        .toList())
                                         .map(name -> "; did you mean " + name + "?")
-                                        .orElse("; declare it, and restart Weir first")))
-                .version();
+                                        .orElse("; declare it, and run weir apply first")));
     }
 
     public Backfill.Result backfill(String view, Backfill.Listener progress) throws IOException, RefusedException {
-        int version = activeVersion(view);
-        Retention retention = definition().retentionOrDefault();
-        try (MemoryBudget.WriterShare memory = lake.memory().joinWriters()) {
-            BackfillJob job = new BackfillJob(
-                    Tables.withOnly(definition(), view),
-                    view,
-                    version,
-                    new TableFiles(memory::rowBytes),
-                    RawReader::new,
-                    MESSAGES_PER_COMMIT,
-                    Collections.min(
-                            List.of(retention.span(Artifact.Kind.VIEW), retention.span(Artifact.Kind.REJECTS))));
-            return new Backfill(lake, amendments, job, progress).run();
+        ViewSpec declared = declared(view);
+        return backfills.run(definition(), declared, progress);
+    }
+
+    /** Fills the views that ask for it, and gives each that is full its name. Throws if one stays short. */
+    public void fillDue(Backfill.Listener progress) throws IOException {
+        List<String> failures = new ArrayList<>();
+        for (ViewSpec view :
+                tables().declared().stream().filter(ViewSpec::fillsItself).toList()) {
+            boolean incoming = !tables().hasName(view.table());
+            if (incoming && !Tables.of(owner.emittedUnder()).active().contains(view.table())) {
+                // Else a later commit could still lack it.
+                adopt();
+            }
+            String failure = null;
+            if (!isFull(view)) {
+                failure = backfills.run(owner.definition(), view, progress).firstFailure();
+            }
+            if (failure != null) {
+                failures.add("view " + view.name() + " fails at " + failure);
+            } else if (incoming && isFull(view)) {
+                updateCatalogs();
+                redefine(stored -> stored.withFilled(view));
+            }
         }
+        if (!failures.isEmpty()) {
+            throw new IOException(String.join("; ", failures));
+        }
+    }
+
+    private boolean isFull(ViewSpec view) throws IOException {
+        return amendments.inventory().fillable(view.name(), view.version()).size() == 0;
+    }
+
+    private void redefine(UnaryOperator<Tables> change) throws IOException {
+        amendments.last();
+        owner.redefine(lake.topics()
+                .define(
+                        topic,
+                        stored -> requireNonNull(stored)
+                                .withTables(change.apply(Tables.of(stored)).toJson())));
     }
 
     public long dropFiles() throws IOException {
@@ -200,15 +278,8 @@ public final class TopicUpkeep implements AutoCloseable {
 
     /** The definition changes first, so that no query meets half of the table, and nothing can write to it again. */
     public long dropView(String view, int version) throws IOException, RefusedException {
-        amendments.last();
         try {
-            owner.redefine(lake.topics()
-                    .define(
-                            topic,
-                            stored -> requireNonNull(stored)
-                                    .withTables(Tables.of(stored)
-                                            .without(view, version)
-                                            .toJson())));
+            redefine(stored -> stored.without(view, version));
         } catch (IllegalArgumentException e) {
             throw new RefusedException(RefusedException.Reason.INVALID, "topic " + topic + ": " + e.getMessage());
         }
@@ -228,6 +299,9 @@ public final class TopicUpkeep implements AutoCloseable {
     }
 
     private void settleNow() throws IOException {
+        if (lake.topics().isRemoved(topic)) {
+            return;
+        }
         Decisions decisions = lake.decisions(topic);
         decisions.finish(decisions.last().orElseThrow());
         listener.committed(topic);
@@ -244,7 +318,7 @@ public final class TopicUpkeep implements AutoCloseable {
     }
 
     private TopicDefinition definition() throws IOException {
-        return lake.topics().latest(topic).orElseThrow();
+        return lake.topics().latest(topic).orElseThrow(() -> new IOException("topic " + topic + " has been removed"));
     }
 
     @Override

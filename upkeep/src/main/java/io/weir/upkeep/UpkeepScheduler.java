@@ -6,10 +6,10 @@ import io.weir.lake.commit.ReplacedException;
 import io.weir.lake.error.FailureText;
 import io.weir.lake.error.OperatorLog;
 import io.weir.lake.error.SupersededException;
+import io.weir.lake.log.FencedException;
 import io.weir.lake.memory.MemoryBudget;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.task.Scheduler;
-import io.weir.lake.topic.Compaction;
 import io.weir.upkeep.compaction.Compactor;
 import io.weir.upkeep.compaction.FileMerger;
 import io.weir.upkeep.compaction.MergePolicy;
@@ -33,11 +33,13 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs the upkeep of each topic that this JVM owns: retention now and then, and compaction after commits. */
+/** Runs the upkeep of each topic that this JVM owns: retention now and then, and backfills and compaction after commits. */
 public final class UpkeepScheduler implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(UpkeepScheduler.class);
     private static final Duration TICK = Duration.ofSeconds(1);
     private static final int TIDIES_AT_ONCE = 4;
+    private static final int FILLS_AT_ONCE = 2;
+    private static final Duration COMPLETION_PAUSE = Duration.ofSeconds(5);
     /** Of an idle topic, whose files still become due by their age. */
     private static final Duration MERGE_PAUSE = Duration.ofMinutes(10);
 
@@ -45,19 +47,20 @@ public final class UpkeepScheduler implements AutoCloseable {
     private static final Duration CLOSING = Duration.ofSeconds(5);
 
     private final Lake lake;
-    private final Compaction compaction;
+    private final Supplier<UpkeepSettings> settings;
     private final CommitListener listener;
     private final InstantSource clock;
     private final Scheduler scheduler = Scheduler.threads("weir-upkeep");
     private final Semaphore tidies = new Semaphore(TIDIES_AT_ONCE);
+    private final Semaphore fills = new Semaphore(FILLS_AT_ONCE);
+    private final Semaphore completions = new Semaphore(TIDIES_AT_ONCE);
     private final Semaphore merges = new Semaphore(MemoryBudget.MERGES_AT_ONCE, true);
     private final Map<TopicOwner, ScheduledTopic> topics = new ConcurrentHashMap<>();
     private volatile boolean closed;
 
-    /** @param compaction for topics that have no setting of their own */
-    public UpkeepScheduler(Lake lake, Compaction compaction, CommitListener listener, InstantSource clock) {
+    public UpkeepScheduler(Lake lake, Supplier<UpkeepSettings> settings, CommitListener listener, InstantSource clock) {
         this.lake = lake;
-        this.compaction = compaction;
+        this.settings = settings;
         this.listener = listener;
         this.clock = clock;
     }
@@ -87,6 +90,8 @@ public final class UpkeepScheduler implements AutoCloseable {
         List<ScheduledTopic> owned = owners.get().stream().map(this::scheduled).toList();
         start(owned.stream().map(topic -> topic.tidy), tidies);
         start(owned.stream().map(topic -> topic.merge), merges);
+        start(owned.stream().map(topic -> topic.fill), fills);
+        start(owned.stream().map(topic -> topic.completion), completions);
     }
 
     private void start(Stream<Chore> chores, Semaphore turns) {
@@ -110,7 +115,7 @@ public final class UpkeepScheduler implements AutoCloseable {
 
     private ScheduledTopic scheduled(TopicOwner owner) {
         return topics.computeIfAbsent(
-                owner, key -> new ScheduledTopic(new TopicUpkeep(lake, key, compaction, listener, clock, scheduler)));
+                owner, key -> new ScheduledTopic(new TopicUpkeep(lake, key, settings, listener, clock, scheduler)));
     }
 
     /** Waits a moment for work under way, so that a clean stop leaves nothing staged or half committed. */
@@ -120,6 +125,9 @@ public final class UpkeepScheduler implements AutoCloseable {
         try {
             if (merges.tryAcquire(MemoryBudget.MERGES_AT_ONCE, CLOSING.toMillis(), TimeUnit.MILLISECONDS)) {
                 merges.release(MemoryBudget.MERGES_AT_ONCE);
+            }
+            if (fills.tryAcquire(FILLS_AT_ONCE, CLOSING.toMillis(), TimeUnit.MILLISECONDS)) {
+                fills.release(FILLS_AT_ONCE);
             }
             if (tidies.tryAcquire(TIDIES_AT_ONCE, CLOSING.toMillis(), TimeUnit.MILLISECONDS)) {
                 tidies.release(TIDIES_AT_ONCE);
@@ -134,11 +142,15 @@ public final class UpkeepScheduler implements AutoCloseable {
         private final TopicUpkeep upkeep;
         private final Chore tidy;
         private final Chore merge;
+        private final Chore fill;
+        private final Chore completion;
 
         ScheduledTopic(TopicUpkeep upkeep) {
             this.upkeep = upkeep;
             this.tidy = new Tidy(upkeep);
             this.merge = new Merge(upkeep);
+            this.fill = new Fill(upkeep);
+            this.completion = new SaveCompletion(upkeep);
         }
 
         boolean closeIfEnded() {
@@ -173,6 +185,17 @@ public final class UpkeepScheduler implements AutoCloseable {
 
         abstract void failed(String cause);
 
+        final void checkAlive() throws IOException {
+            if (closed || upkeep.owner().ended().isDone()) {
+                throw new InterruptedIOException("topic " + topic + " is stopping");
+            }
+        }
+
+        final void backOff() {
+            due = clock.instant()
+                    .plus(Collections.min(List.of(MERGE_PAUSE, TICK.multipliedBy(1L << Math.min(failures.get(), 10)))));
+        }
+
         final void runIfDue() {
             if (!isDue() || !idle.tryAcquire()) {
                 return;
@@ -181,7 +204,7 @@ public final class UpkeepScheduler implements AutoCloseable {
                 lastRun = clock.instant();
                 run();
                 failures.set(0);
-            } catch (ReplacedException | SupersededException e) {
+            } catch (ReplacedException | SupersededException | FencedException e) {
                 LOG.debug("The upkeep has passed to another owner", e);
                 upkeep.owner().replaced();
             } catch (IOException | RuntimeException | OutOfMemoryError e) {
@@ -238,20 +261,63 @@ public final class UpkeepScheduler implements AutoCloseable {
             lake.meters().of(topic).compactionFailure(null);
         }
 
-        private void checkAlive() throws IOException {
-            if (closed || upkeep.owner().ended().isDone()) {
-                throw new InterruptedIOException("topic " + topic + " is stopping");
-            }
-        }
-
         @Override
         void failed(String cause) {
-            due = clock.instant()
-                    .plus(Collections.min(List.of(MERGE_PAUSE, TICK.multipliedBy(1L << Math.min(failures.get(), 10)))));
+            backOff();
             if (failures.get() == FAILURES_TO_TELL) {
                 OperatorLog.warn("cannot compact topic " + topic + ": " + cause + "; will keep trying");
             }
             lake.meters().of(topic).compactionFailure(failures.get() >= FAILURES_TO_TELL ? cause : null);
+        }
+    }
+
+    private final class Fill extends Chore {
+        private volatile long seen = -1;
+        private volatile int definition;
+
+        Fill(TopicUpkeep upkeep) {
+            super(upkeep);
+        }
+
+        @Override
+        boolean isDue() {
+            return super.isDue()
+                    || (failures.get() == 0
+                            ? upkeep.version() != seen
+                            : upkeep.owner().definition().number() != definition);
+        }
+
+        @Override
+        void run() throws IOException {
+            seen = upkeep.version();
+            definition = upkeep.owner().definition().number();
+            due = Instant.MAX;
+            upkeep.fillDue(progress -> checkAlive());
+        }
+
+        @Override
+        void failed(String cause) {
+            backOff();
+            if (failures.get() == 1) {
+                OperatorLog.warn("cannot backfill topic " + topic + ": " + cause + "; will keep trying");
+            }
+        }
+    }
+
+    private final class SaveCompletion extends Chore {
+        SaveCompletion(TopicUpkeep upkeep) {
+            super(upkeep);
+        }
+
+        @Override
+        void run() throws IOException {
+            due = clock.instant().plus(COMPLETION_PAUSE);
+            upkeep.saveCompletion();
+        }
+
+        @Override
+        void failed(String cause) {
+            // Only watermarks wait, and whatever keeps this from the lake shows in status.
         }
     }
 }

@@ -44,7 +44,7 @@ final class SegmentFiles implements DerivedFiles {
         this.staging = staging;
         this.raw = definition.raw() ? new RawWriter(definition, staging, memory) : null;
         this.views = extractor.views().stream()
-                .map(view -> new View(view, partition, staging, memory))
+                .map(view -> new View(view, extractor, partition, staging, memory))
                 .toArray(View[]::new);
     }
 
@@ -111,22 +111,26 @@ final class SegmentFiles implements DerivedFiles {
             unclaimed.addAll(raw.finish(range));
         }
         Map<String, ViewCounts> counts = new TreeMap<>();
+        Map<String, ViewCounts> incoming = new TreeMap<>();
         for (View view : views) {
             view.throwIfHolding();
             ViewWriter writer = view.writer;
             try {
                 if (writer != null) {
                     unclaimed.addAll(writer.finish(range));
-                    counts.put(view.spec.name(), writer.counts(range.messages()));
+                    (view.incoming ? incoming : counts).put(view.spec.name(), writer.counts(range.messages()));
                 }
             } catch (RuntimeException e) {
                 fail(view, range.lastOffset(), e);
             }
-            counts.putIfAbsent(
-                    view.spec.name(),
-                    new ViewCounts(view.spec.version(), 0, 0, 0, range.messages(), null, view.failure));
+            // Where an incoming version fails, its backfill tries again, and tells why.
+            if (!view.incoming) {
+                counts.putIfAbsent(
+                        view.spec.name(),
+                        new ViewCounts(view.spec.version(), 0, 0, 0, range.messages(), null, view.failure));
+            }
         }
-        Result result = new Result(List.copyOf(unclaimed), counts);
+        Result result = new Result(List.copyOf(unclaimed), counts, incoming);
         unclaimed.clear();
         return result;
     }
@@ -164,6 +168,8 @@ final class SegmentFiles implements DerivedFiles {
 
     private static final class View implements Closeable {
         private final ViewSpec spec;
+        private final boolean incoming;
+        private final boolean required;
         private @Nullable ViewWriter writer;
 
         /** Why it could not be compiled. That becomes its failure at the first message, which gives an offset. */
@@ -171,15 +177,19 @@ final class SegmentFiles implements DerivedFiles {
 
         private ViewCounts.@Nullable Failure failure;
 
-        View(CompiledViews.Compiled view, int partition, Staging staging, WriteMemory memory) {
+        View(CompiledViews.Compiled view, CompiledViews all, int partition, Staging staging, WriteMemory memory) {
             this.spec = view.spec();
+            this.incoming = all.views().stream().anyMatch(other -> other.spec().precedes(spec));
+            // Else to raise the version of a view that holds its topic would not mend it.
+            this.required =
+                    spec.policy().required() && all.views().stream().noneMatch(other -> spec.precedes(other.spec()));
             this.unbuilt = view.unbuilt();
             ViewRows rows = view.rows();
             this.writer = rows == null ? null : new ViewWriter(spec, rows, partition, staging, memory);
         }
 
         void throwIfHolding() throws RequiredViewException {
-            if (failure != null && spec.policy().required()) {
+            if (failure != null && required) {
                 throw new RequiredViewException(spec.name(), failure.offset(), failure.cause());
             }
         }

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.topic.TopicDefinition;
+import io.weir.lake.topic.Topics;
 import io.weir.views.extract.InvalidViewException;
 import io.weir.views.extract.ViewRows;
 import io.weir.views.json.JsonPath;
@@ -110,11 +111,16 @@ public final class Tables {
         return new Tables(SchemaEvolution.apply(before.views, wanted.activeViews()), before.dropped).toJson();
     }
 
-    /** A topic as if one active view were its only output; or, with none named, its raw Parquet. */
-    public static TopicDefinition withOnly(TopicDefinition topic, @Nullable String view) {
+    /** What declaring a topic does to its definition in the lake. */
+    public static Topics.Change declaring(TopicDefinition declared) {
+        return stored -> declared.withTables(evolve(stored == null ? null : stored.tables(), declared.tables()));
+    }
+
+    /** A topic as if one active version of a view were its only output; or, with none named, its raw Parquet. */
+    public static TopicDefinition withOnly(TopicDefinition topic, @Nullable String view, int version) {
         Tables alone = new Tables(
                 of(topic).activeViews().stream()
-                        .filter(spec -> spec.name().equals(view))
+                        .filter(spec -> spec.name().equals(view) && spec.version() == version)
                         .toList(),
                 List.of());
         return new TopicDefinition(
@@ -140,7 +146,7 @@ public final class Tables {
                 .orElseThrow(() -> new IllegalArgumentException("there is no version " + version + " of view " + view));
         if (spec.active()) {
             throw new IllegalArgumentException("new messages still go to version " + version + " of view " + view
-                    + "; remove the view or raise its version, and restart Weir first");
+                    + "; remove the view or raise its version, and run weir apply first");
         }
         return new Tables(
                 views,
@@ -182,7 +188,7 @@ public final class Tables {
             throw new IllegalArgumentException(
                     "schema" + (e.column() == null ? "" : ", field " + e.column()) + ": " + e.getMessage(), e);
         }
-        List<ViewSpec> declared = new ArrayList<>(activeViews());
+        List<ViewSpec> declared = new ArrayList<>(declared());
         declared.removeIf(view -> view.name().equals(ViewSpec.RECORDS));
         declared.add(schema);
         Tables changed = new Tables(SchemaEvolution.apply(views, declared), dropped);
@@ -203,7 +209,37 @@ public final class Tables {
                 .toList();
     }
 
-    /** The versions that new messages go to: one for each view that is declared. */
+    /** The version of each view that is declared. */
+    public List<ViewSpec> declared() {
+        return activeViews().stream()
+                .filter(view -> activeViews().stream().noneMatch(view::precedes))
+                .toList();
+    }
+
+    /** Whether the view's name stands for this version. It does for the highest, unless that is still being filled. */
+    public boolean hasName(Table table) {
+        List<ViewSpec> versions = views.stream()
+                .filter(view -> view.name().equals(table.view()) && !isDropped(view))
+                .toList();
+        return versions.stream()
+                .filter(ViewSpec::active)
+                .findFirst()
+                .or(() -> versions.stream().reduce((lower, higher) -> higher))
+                .filter(named -> named.version() == table.version())
+                .isPresent();
+    }
+
+    /** These tables once a version is filled, ready to store: it has the view's name, and no earlier one gets messages. */
+    public Tables withFilled(ViewSpec filled) {
+        boolean declared = declared().stream().anyMatch(view -> folder(view).equals(folder(filled)));
+        return new Tables(
+                views.stream()
+                        .map(view -> declared && view.precedes(filled) ? view.withActive(false) : view)
+                        .toList(),
+                dropped);
+    }
+
+    /** The versions that new messages go to: the declared ones, and those that have the names of any that are being filled. */
     public List<Table> active() {
         return activeViews().stream().map(ViewSpec::table).toList();
     }

@@ -10,13 +10,17 @@ import io.weir.views.spec.FailurePolicy;
 import io.weir.views.spec.ParseSpec;
 import io.weir.views.spec.ViewSpec;
 import io.weir.views.text.CsvStyle;
+import io.weir.views.type.EventTime;
 import io.weir.views.type.Field;
 import io.weir.views.type.PartitionField;
+import io.weir.views.type.Type;
 import io.weir.views.type.TypeText;
 import io.weir.views.yaml.ConfigException;
+import io.weir.views.yaml.Spelling;
 import io.weir.views.yaml.YamlMap;
 import io.weir.views.yaml.YamlNode;
 import java.math.RoundingMode;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -33,6 +37,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads one view or schema from YAML, and compiles it once, so that every mistake is found with its line. */
 final class ViewSpecParser {
     private static final int MAX_STEPS = 16;
+    private static final int MAX_LATENESS_DAYS = 3650;
     private static final Pattern LITERAL = Pattern.compile("true|false|-?(0|[1-9]\\d*)(\\.\\d+)?([eE][-+]?\\d+)?");
     private static final String[] COLUMN_KEYS = {
         "name",
@@ -85,6 +90,9 @@ final class ViewSpecParser {
                 "partition_by",
                 "sort_by",
                 "csv",
+                "event_time",
+                "lateness",
+                "backfill",
                 "on_error",
                 "limits");
         Optional<Explode> explode = view.find("explode")
@@ -116,8 +124,37 @@ final class ViewSpecParser {
                         .map(names -> names.list().stream().map(YamlNode::text).toList())
                         .filter(names -> !names.isEmpty())
                         .orElse(null),
-                view.find("csv").map(style -> style.choice(CsvStyle.class)).orElse(null));
+                view.find("csv").map(style -> style.choice(CsvStyle.class)).orElse(null),
+                eventTime(view, columns),
+                view.find("backfill")
+                        .map(YamlNode::bool)
+                        .filter(wanted -> wanted)
+                        .orElse(null));
         return compiled(spec.numbered(), view::error);
+    }
+
+    private static @Nullable EventTime eventTime(YamlMap view, List<ColumnSpec> columns) {
+        String name = view.find("event_time").map(YamlNode::text).orElse(null);
+        if (name == null) {
+            if (view.find("lateness").isPresent()) {
+                throw view.error("lateness", "lateness needs event_time, which names a timestamp column");
+            }
+            return null;
+        }
+        List<String> times = columns.stream()
+                .filter(column -> !column.helper() && column.field().type() == Type.Scalar.TIMESTAMP)
+                .map(ColumnSpec::name)
+                .toList();
+        if (!times.contains(name)) {
+            throw view.error(
+                    "event_time",
+                    "event_time: the table has no timestamp column \"" + name + "\"" + Spelling.hint(name, times));
+        }
+        Duration lateness = view.find("lateness").map(YamlNode::duration).orElse(Duration.ZERO);
+        if (lateness.toDays() > MAX_LATENESS_DAYS) {
+            throw view.error("lateness", "lateness: must be at most " + MAX_LATENESS_DAYS + "d");
+        }
+        return new EventTime(name, lateness.toMillis());
     }
 
     /** One item, or a list of at least one. */

@@ -15,14 +15,11 @@ import io.weir.views.parquet.WriteMemory;
 import io.weir.views.spec.FailurePolicy;
 import io.weir.views.spec.ViewSpec;
 import io.weir.views.text.CsvWriter;
+import io.weir.views.type.EventTime;
 import io.weir.views.type.Field;
 import io.weir.views.type.Table;
-import io.weir.views.type.Type;
-import io.weir.views.vector.BytesVector;
 import io.weir.views.vector.LongVector;
 import io.weir.views.vector.RowVector;
-import io.weir.views.vector.Vector;
-import io.weir.views.vector.VectorValues;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -63,6 +60,7 @@ final class ViewWriter implements Closeable {
     private long kept;
 
     private long rejected;
+    private long late;
     private long offset;
     private long pendingPayloadBytes;
     private long nanosLeft;
@@ -134,18 +132,7 @@ final class ViewWriter implements Closeable {
                             + " (on_error: fail)");
         }
         RowVector reject = new RowVector(Table.REJECTS);
-        VectorValues.append(Type.Scalar.INT, (long) partition, reject.field(0));
-        VectorValues.append(Type.Scalar.LONG, message.offset(), reject.field(1));
-        VectorValues.append(Type.Scalar.LONG, message.ingestedAtMicros(), reject.field(2));
-        Vector column = reject.field(3);
-        if (why.column().isEmpty()) {
-            column.addNull();
-        } else {
-            VectorValues.append(Type.Scalar.STRING, why.column(), column);
-        }
-        VectorValues.append(Type.Scalar.STRING, why.detail(), reject.field(4));
-        ((BytesVector) reject.field(5)).add(message.bytes(), message.payloadStart(), message.payloadLength());
-        reject.endRow();
+        MessageRows.addReject(reject, partition, message, why);
         rejects.add("", reject, 0, 1);
         rejected++;
     }
@@ -183,8 +170,21 @@ final class ViewWriter implements Closeable {
         if (csv != null) {
             csv.add(vector);
         }
+        if (view.eventTime() != null) {
+            countLate(view.eventTime(), vector);
+        }
         rows.clear();
         pendingPayloadBytes = 0;
+    }
+
+    private void countLate(EventTime eventTime, RowVector vector) {
+        List<String> names = rows.table().columns().stream().map(Field::name).toList();
+        LongVector happened = (LongVector) vector.field(names.indexOf(eventTime.column()));
+        LongVector ingested = (LongVector) vector.field(names.indexOf(Table.INGESTED_AT.name()));
+        long lateness = TimeUnit.MILLISECONDS.toMicros(eventTime.latenessMillis());
+        for (int row = 0; row < vector.size(); row++) {
+            late += !happened.isNull(row) && happened.get(row) < ingested.get(row) - lateness ? 1 : 0;
+        }
     }
 
     private void checkTime() {
@@ -216,7 +216,14 @@ final class ViewWriter implements Closeable {
     /** What is neither kept nor rejected is filtered, as blanks are. */
     ViewCounts counts(long messages) {
         return new ViewCounts(
-                view.version(), kept, messages - kept - rejected, rejected, 0, nulled.isEmpty() ? null : nulled, null);
+                view.version(),
+                kept,
+                messages - kept - rejected,
+                rejected,
+                0,
+                nulled.isEmpty() ? null : nulled,
+                null,
+                view.eventTime() == null ? null : late);
     }
 
     @Override

@@ -115,7 +115,8 @@ class ShapesTest {
                 plain.tables(),
                 null,
                 null,
-                new InputRules(List.of(), allowNan));
+                new InputRules(List.of(), allowNan),
+                null);
     }
 
     private static DryRun run(TopicDefinition topic, String... messages) {

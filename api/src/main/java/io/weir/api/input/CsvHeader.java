@@ -87,7 +87,10 @@ final class CsvHeader {
                 && written.size() > 1
                 && cells.get(0).contains(written.get(0))
                 // After a byte order mark, a quote is part of the cell.
-                && cells.stream().map(cell -> tidy(cell.startsWith("\uFEFF") ? cell.replace("\"", "") : cell)).toList().equals(written);
+                && cells.stream()
+                        .map(cell -> tidy(cell.startsWith("\uFEFF") ? cell.replace("\"", "") : cell))
+                        .toList()
+                        .equals(written);
     }
 
     byte[] json(List<String> cells) {

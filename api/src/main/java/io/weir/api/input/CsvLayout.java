@@ -47,13 +47,19 @@ record CsvLayout(char delimiter, boolean spaced, long headerLine, int mostCells)
         List<String> later = header.cells().subList(1, header.cells().size());
         return new CsvLayout(
                 best.delimiter(),
-                !later.isEmpty() && later.stream().allMatch(cell -> cell.startsWith(" ")), header.line(), mostCells(header, best.rows()));
+                !later.isEmpty() && later.stream().allMatch(cell -> cell.startsWith(" ")),
+                header.line(),
+                mostCells(header, best.rows()));
     }
 
     /** In any other file, an empty cell too many is what a stray delimiter has pushed out. */
     private static int mostCells(Row header, List<Row> rows) {
         int width = header.cells().size();
-        List<Integer> below = rows.stream().filter(row -> row.line() > header.line() && row.fits(width)).map(row -> row.cells().size()).sorted().toList();
+        List<Integer> below = rows.stream()
+                .filter(row -> row.line() > header.line() && row.fits(width))
+                .map(row -> row.cells().size())
+                .sorted()
+                .toList();
         return below.isEmpty() ? width : below.get((below.size() - 1) / 2);
     }
 
@@ -102,7 +108,10 @@ record CsvLayout(char delimiter, boolean spaced, long headerLine, int mostCells)
                 || rows.subList(0, titles).stream().anyMatch(title -> title.known(names) > header.known(names))) {
             throw doubt(header, "the lines above it may be titles, or the file may have one column");
         }
-        if (titles == 1 && header.line() == rows.get(0).line() + 1 && header.known(names) == 0 && rows.get(0).mayBeHeader(reading.width())) {
+        if (titles == 1
+                && header.line() == rows.get(0).line() + 1
+                && header.known(names) == 0
+                && rows.get(0).mayBeHeader(reading.width())) {
             throw doubt(header, "the line above it may be a title, or the header");
         }
         if (below.stream().filter(row -> !row.fits(header.cells().size())).count() * 2 > below.size()) {
@@ -123,9 +132,13 @@ record CsvLayout(char delimiter, boolean spaced, long headerLine, int mostCells)
             throw doubt(header, "a later line has more of the names that the topic reads");
         }
         List<Row> later = below.stream().skip(1).limit(ROWS_NEAR_TOP).toList();
-        if (later.size() > 1 && !below.get(0).hasData()
-                && IntStream.range(0, header.cells().size()).anyMatch(column -> below.get(0).has(column) && later.stream().allMatch(row -> row.hasData(column)))) {
-            throw doubt(header, "the line below it has words where the others have numbers, as a header or units would");
+        if (later.size() > 1
+                && !below.get(0).hasData()
+                && IntStream.range(0, header.cells().size())
+                        .anyMatch(column ->
+                                below.get(0).has(column) && later.stream().allMatch(row -> row.hasData(column)))) {
+            throw doubt(
+                    header, "the line below it has words where the others have numbers, as a header or units would");
         }
         // A first column with no name is how data frames write their index.
         for (int column : IntStream.range(1, header.cells().size()).toArray()) {
@@ -159,7 +172,8 @@ record CsvLayout(char delimiter, boolean spaced, long headerLine, int mostCells)
         }
 
         boolean hasData(int column) {
-            return column < cells.size() && DATA.matcher(cells.get(column).strip()).matches();
+            return column < cells.size()
+                    && DATA.matcher(cells.get(column).strip()).matches();
         }
 
         /** For a row with one cell that is not empty: that of a file with one column, or of two with a name missing. */

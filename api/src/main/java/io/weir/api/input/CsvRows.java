@@ -90,7 +90,8 @@ final class CsvRows implements MessageInput {
         }
         if (sample.lines().findFirst().orElse("").contains("\0")) {
             throw new UnsupportedInputException(
-                    "line 1 has a NUL character, as binary data and UTF-16 with no byte order mark have; if it is text, " + NAME_THE_ENCODING);
+                    "line 1 has a NUL character, as binary data and UTF-16 with no byte order mark have; if it is text, "
+                            + NAME_THE_ENCODING);
         }
         CsvLayout layout = CsvLayout.find(sample, sample.length() < SAMPLE_CHARS, options);
         linesAboveHeader = layout.headerLine() - 1;
@@ -166,9 +167,10 @@ final class CsvRows implements MessageInput {
     }
 
     private void take(CsvLayout.Row row, CsvHeader header, int mostCells) {
- List<String> cells = row.cells();
+        List<String> cells = row.cells();
         message = header.json(cells);
-        if (cells.size() < header.required() || (cells.size() > header.width() && (cells.size() > mostCells || !row.fits(header.width())))) {
+        if (cells.size() < header.required()
+                || (cells.size() > header.width() && (cells.size() > mostCells || !row.fits(header.width())))) {
             problem = "the row has " + cells.size() + (cells.size() == 1 ? " cell" : " cells") + ", and the header has "
                     + header.width();
         } else if (header.isRepeatedBy(cells)) {

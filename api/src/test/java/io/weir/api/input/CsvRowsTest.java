@@ -98,12 +98,16 @@ class CsvRowsTest {
             id,weight/none,kg/a,1/b,2            | as a header or units would
             """)
     void aTopicThatReadsNoNamesHasDoubtsToo(String lines, String message) {
-        assertThatThrownBy(() -> read(lines.replace('/', '\n'), UTF_8, NAMELESS)).hasMessageContaining(message);
+        assertThatThrownBy(() -> read(lines.replace('/', '\n'), UTF_8, NAMELESS))
+                .hasMessageContaining(message);
     }
 
     @Test
     void aStrayDelimiterIsNotTakenForOneAtTheEnd() throws IOException {
-        assertThat(read("\uFEFF\"a\",b,c\n1,5,x\n2,1,200,\n\uFEFF\"a\",b,c\n3,7,\n", UTF_8, CsvOptions.parse(null, null, "1", List.of())))
+        assertThat(read(
+                        "\uFEFF\"a\",b,c\n1,5,x\n2,1,200,\n\uFEFF\"a\",b,c\n3,7,\n",
+                        UTF_8,
+                        CsvOptions.parse(null, null, "1", List.of())))
                 .containsExactly(
                         "{\"a\":\"1\",\"b\":\"5\",\"c\":\"x\"}",
                         "3: the row has 4 cells, and the header has 3",
@@ -113,7 +117,7 @@ class CsvRowsTest {
 
     @Test
     void theOptionsSettleEachDoubt() throws IOException {
-        assertThat(read("name;price, EUR\nlamp;1,5", UTF_8, CsvOptions.parse("semicolon", null, null, NAMES)))
+        assertThat(read("name;price, EUR\nlamp;1,5", UTF_8, CsvOptions.parse("semicolon", null, null, List.of("name"))))
                 .containsExactly("{\"name\":\"lamp\",\"price, EUR\":\"1,5\"}");
         assertThat(read("From:,shop\n,2024\nx,y", UTF_8, CsvOptions.parse(null, null, "2", NAMES)))
                 .containsExactly("{\"column_1\":\"x\",\"2024\":\"y\"}");

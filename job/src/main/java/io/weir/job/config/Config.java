@@ -4,6 +4,7 @@ import io.weir.lake.Limits;
 import io.weir.lake.store.StoreLocation;
 import io.weir.lake.topic.Compaction;
 import io.weir.lake.topic.TopicDefinition;
+import io.weir.server.apply.Declaration;
 import io.weir.server.auth.AuthSettings;
 import io.weir.server.status.StatusSettings;
 import io.weir.server.transport.HostPort;
@@ -11,6 +12,7 @@ import io.weir.server.transport.TlsSettings;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,5 +39,22 @@ public record Config(
 
     public StatusSettings status() {
         return new StatusSettings(lake, commitInterval, limits);
+    }
+
+    public Declaration declaration() {
+        return new Declaration(
+                topics,
+                compaction,
+                auth,
+                Map.of(
+                        "lake", lake.toString(),
+                        "listen", grpc + " " + http,
+                        "http", allowedOrigins.toString(),
+                        "tls", Boolean.toString(tls != null),
+                        "commit_interval", commitInterval.toString(),
+                        "resend_window", resendWindow.toString(),
+                        "parallelism", ingestParallelism + " " + writeParallelism,
+                        "create_topics", Boolean.toString(createTopics),
+                        "limits", limits.toString()));
     }
 }

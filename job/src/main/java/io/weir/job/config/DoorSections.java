@@ -39,7 +39,6 @@ record DoorSections(
     private static final Pattern LOOPBACK_HOST = Pattern.compile("(?i)localhost|127(\\.\\d{1,3}){3}|[0:]*:0*1");
     private static final Pattern ORIGIN =
             Pattern.compile("\\*|[a-z][a-z0-9+.-]*://([\\w.-]+|\\[[\\p{XDigit}:.]+])(:\\d{1,5})?");
-    private static final int MAX_PEM_BYTES = 1 << 20;
 
     static DoorSections read(YamlMap root) {
         Optional<YamlMap> listen =
@@ -146,7 +145,9 @@ record DoorSections(
                         tls.require("key"),
                         "PRIVATE KEY",
                         "a private key in PKCS #8 PEM form with no password, which"
-                                + " \"openssl pkcs8 -topk8 -nocrypt\" makes from other forms"));
+                                + " \"openssl pkcs8 -topk8 -nocrypt\" makes from other forms"),
+                tls.require("certificate").path().toAbsolutePath().toString(),
+                tls.require("key").path().toAbsolutePath().toString());
     }
 
     private static String pem(YamlNode node, String label, String expected) {
@@ -155,7 +156,7 @@ record DoorSections(
         }
         Path file = node.path();
         try (InputStream in = Files.newInputStream(file)) {
-            String text = new String(in.readNBytes(MAX_PEM_BYTES), UTF_8);
+            String text = new String(in.readNBytes(TlsSettings.MAX_PEM_BYTES), UTF_8);
             if (!text.contains("-----BEGIN " + label + "-----")) {
                 throw node.error(file + " does not hold " + expected);
             }

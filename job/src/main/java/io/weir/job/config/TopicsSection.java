@@ -93,7 +93,8 @@ final class TopicsSection {
                         .filter(times -> !times.equals(Retention.FOR_EVER))
                         .orElse(null),
                 topic.find("compaction").map(TopicsSection::compaction).orElse(null),
-                input(topic));
+                input(topic),
+                null);
     }
 
     private static @Nullable InputRules input(YamlMap topic) {

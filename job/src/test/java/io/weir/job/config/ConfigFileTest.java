@@ -91,7 +91,11 @@ class ConfigFileTest {
                         new HostPort("127.0.0.1", 2),
                         new AuthSettings(
                                 List.of(AuthSettings.Token.of("hunter2", Set.of("orders"), Set.of("*"), Set.of()))),
-                        new TlsSettings("-----BEGIN CERTIFICATE-----", "-----BEGIN PRIVATE KEY-----hunter2"),
+                        new TlsSettings(
+                                "-----BEGIN CERTIFICATE-----",
+                                "-----BEGIN PRIVATE KEY-----hunter2",
+                                folder.resolve("c.pem").toString(),
+                                folder.resolve("k.pem").toString()),
                         List.of("https://shop.example.com", "http://localhost:3000"),
                         Duration.ofSeconds(90),
                         Duration.ofDays(2),

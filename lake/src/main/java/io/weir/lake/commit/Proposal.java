@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * What has been staged for one topic, and how much of its log that covers. Each writer makes one at a checkpoint.
  * Merged, they are a consistent cut of the log, and can be committed.
  *
+ * @param epoch as in {@link TopicBatch}
+ * @param backfilled what the versions that are being filled have made of those segments
  * @param moves from staged paths to final ones
  * @param hold present if the topic cannot commit this or anything after it
  * @param failure why a writer has dropped its part. The same follows, but a new epoch may succeed
@@ -25,6 +27,7 @@ public record Proposal(
         long epoch,
         LogMark mark,
         List<Manifest.Segment> segments,
+        List<Manifest.Segment> backfilled,
         Map<String, String> moves,
         byte[] receipts,
         @Nullable Hold hold,
@@ -34,6 +37,7 @@ public record Proposal(
         Proposal first = proposals.get(0);
         LogMark mark = first.mark();
         List<Manifest.Segment> segments = new ArrayList<>();
+        List<Manifest.Segment> backfilled = new ArrayList<>();
         Map<String, String> moves = new TreeMap<>();
         ByteArrayOutputStream receipts = new ByteArrayOutputStream();
         Hold hold = null;
@@ -41,6 +45,7 @@ public record Proposal(
         for (Proposal proposal : proposals) {
             mark = proposal.mark().entries() > mark.entries() ? proposal.mark() : mark;
             segments.addAll(proposal.segments());
+            backfilled.addAll(proposal.backfilled());
             moves.putAll(proposal.moves());
             receipts.writeBytes(proposal.receipts());
             hold = hold == null ? proposal.hold() : hold;
@@ -48,7 +53,8 @@ public record Proposal(
         }
         segments.sort(
                 Comparator.comparingInt(Manifest.Segment::partition).thenComparingLong(Manifest.Segment::firstOffset));
-        return new Proposal(first.topic(), first.epoch(), mark, segments, moves, receipts.toByteArray(), hold, failure);
+        return new Proposal(
+                first.topic(), first.epoch(), mark, segments, backfilled, moves, receipts.toByteArray(), hold, failure);
     }
 
     /** Merges all that writers proposed before one barrier into one for each topic, dropping older epochs. */

@@ -55,7 +55,7 @@ public final class Stager implements Closeable {
         TopicStager topic = topics.get(batch.topic());
         if (topic == null || topic.epoch() < batch.epoch()) {
             if (topic != null) {
-                topic.discard();
+                topic.abandon();
             }
             topic = new TopicStager(lake, batch.topic(), batch.epoch(), derivedFiles, compressor, segmentBytes);
             topics.put(batch.topic(), topic);

@@ -109,20 +109,20 @@ final class TopicCommitter {
     private List<Proposal> select(List<Proposal> waiting, Decision last) throws IOException {
         List<Proposal> ready = new ArrayList<>();
         for (Proposal proposal : waiting) {
-            boolean current = proposal.epoch() == last.epoch() && last.failure() == null;
-            if (current && heldEpoch != last.epoch() && proposal.failure() != null) {
+            boolean current = proposal.epoch() == last.emission() && last.failure() == null;
+            if (current && heldEpoch != last.emission() && proposal.failure() != null) {
                 return ready.isEmpty() ? List.of(proposal) : ready;
             }
             Hold hold = proposal.hold();
-            if (current && hold != null && heldEpoch != last.epoch()) {
+            if (current && hold != null && heldEpoch != last.emission()) {
                 if (!ready.isEmpty()) {
                     break;
                 }
                 decisions.save(hold);
-                heldEpoch = last.epoch();
+                heldEpoch = last.emission();
                 OperatorLog.warn(hold.describe(topic));
             }
-            if (!current || heldEpoch == last.epoch()) {
+            if (!current || heldEpoch == last.emission()) {
                 // The last decision is finished, so no decision still needs these.
                 lake.store().deleteAll(List.copyOf(proposal.moves().keySet()));
                 pending.remove(proposal);
@@ -168,7 +168,7 @@ final class TopicCommitter {
                             clock.instant(),
                             nextOffsets,
                             proposal.segments(),
-                            List.of(),
+                            proposal.backfilled(),
                             List.of(),
                             ingestedUntil,
                             List.of(),

@@ -43,6 +43,7 @@ final class TopicStager {
     private final Map<Integer, OpenSegment> open = new TreeMap<>();
 
     private List<Manifest.Segment> segments = new ArrayList<>();
+    private List<Manifest.Segment> backfilled = new ArrayList<>();
     private Map<String, String> moves = new TreeMap<>();
     private ByteArrayOutputStream receipts = new ByteArrayOutputStream();
     private @Nullable TopicDefinition definition;
@@ -78,8 +79,19 @@ final class TopicStager {
     /** Drops all since the last proposal, and takes nothing more. The next proposal says why. */
     void fail(String cause) {
         failure = cause;
-        sealed = new Proposal(topic, epoch, LogMark.START, List.of(), Map.of(), new byte[0], null, cause);
+        sealed = new Proposal(topic, epoch, LogMark.START, List.of(), List.of(), Map.of(), new byte[0], null, cause);
         discard();
+    }
+
+    /** For when a replay has made it of no use. A replay sweeps nothing, so this also deletes what is finished. */
+    void abandon() {
+        discard();
+        try {
+            staging.awaitFinished();
+            lake.store().deleteAll(List.copyOf(moves.keySet()));
+        } catch (IOException e) {
+            LOG.debug("Cannot delete the staged files of topic {}", topic, e);
+        }
     }
 
     /** What it cannot delete is swept with the rest of its epoch. */
@@ -100,7 +112,7 @@ final class TopicStager {
             definition = null;
         }
         if (hold != null) {
-            // The log keeps these for the epoch that has the mended view.
+            // The log keeps these for the replay that has the mended view.
             return;
         }
         if (definition == null) {
@@ -140,8 +152,10 @@ final class TopicStager {
     void seal() throws IOException {
         if (unproposed != null) {
             finishAll();
-            sealed = new Proposal(topic, epoch, unproposed, segments, moves, receipts.toByteArray(), hold, null);
+            sealed = new Proposal(
+                    topic, epoch, unproposed, segments, backfilled, moves, receipts.toByteArray(), hold, null);
             segments = new ArrayList<>();
+            backfilled = new ArrayList<>();
             moves = new TreeMap<>();
             receipts = new ByteArrayOutputStream();
             unproposed = null;
@@ -180,8 +194,19 @@ final class TopicStager {
         if (segment.listed()) {
             artifacts.add(file.artifact());
         }
+        derived.incoming()
+                .forEach((view, counts) -> backfilled.add(new Manifest.Segment(
+                        range,
+                        derived.files().stream()
+                                .map(StagedFile::artifact)
+                                .filter(artifact -> derived.isIncoming(artifact) && view.equals(artifact.view()))
+                                .toList(),
+                        Map.of(view, counts),
+                        segment.writer().blanks())));
         for (StagedFile table : derived.files()) {
-            artifacts.add(table.artifact());
+            if (!derived.isIncoming(table.artifact())) {
+                artifacts.add(table.artifact());
+            }
             moves.put(
                     table.stagedPath(),
                     Layout.topic(topic) + "/" + table.artifact().path());

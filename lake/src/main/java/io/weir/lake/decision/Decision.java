@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param epoch the number of the owner's claim
  * @param owner random, so that two claims of one number never have equal bytes
  * @param door where the owner can be reached
+ * @param nextOffsets empty once the topic is removed
  * @param commit the number of the latest manifest, counting this decision's
  * @param mark how much of the log is committed
  * @param logs where the rest of the log is; the last is the owner's
@@ -32,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  * @param summary the commit of the latest summary, or 0
  * @param damage what has been met since the last repair
  * @param failure why this epoch can commit nothing more. Its owner then claims the topic again
+ * @param replay the latest decision of this epoch that had the owner emit the uncommitted log again
  */
 @Checksummed(format = 2)
 public record Decision(
@@ -50,7 +52,8 @@ public record Decision(
         @Nullable Manifest manifest,
         long summary,
         @JsonSetter(nulls = Nulls.AS_EMPTY) List<Damage> damage,
-        @Nullable String failure) {
+        @Nullable String failure,
+        @Nullable Long replay) {
 
     /** The state of a topic that nobody has claimed. It is never stored. */
     public static Decision none(int partitions) {
@@ -70,7 +73,13 @@ public record Decision(
                 null,
                 0,
                 List.of(),
+                null,
                 null);
+    }
+
+    /** Only what was staged from this emission of the log may be committed. It is the number of a claim or a replay. */
+    public long emission() {
+        return replay == null ? epoch : replay;
     }
 
     /** Starts the decision that follows this one, with the same state and nothing to do. */

@@ -6,6 +6,7 @@ import io.weir.lake.manifest.Manifest;
 import io.weir.lake.resend.KeyRun;
 import io.weir.lake.run.NodeAddress;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -33,6 +34,7 @@ public final class DecisionBuilder {
     private Map<String, String> moves = Map.of();
     private @Nullable Manifest manifest;
     private @Nullable String failure;
+    private @Nullable Long replay;
 
     DecisionBuilder(Decision last) {
         number = last.number() + 1;
@@ -49,6 +51,7 @@ public final class DecisionBuilder {
         summary = last.summary();
         damage = new ArrayList<>(last.damage());
         failure = last.failure();
+        replay = last.replay();
     }
 
     /** For a repair, which may pass over decisions that are lost. */
@@ -64,9 +67,22 @@ public final class DecisionBuilder {
         owner = UUID.randomUUID().toString();
         door = newDoor;
         failure = null;
+        replay = null;
         List<EpochLog> all = new ArrayList<>(logs);
         all.add(new EpochLog(epoch, head.entries(), head.messages(), null));
         logs = EpochLog.from(all, mark.entries());
+        return this;
+    }
+
+    /** Voids all that is staged, and lifts a hold. */
+    public DecisionBuilder replay() {
+        replay = number;
+        return this;
+    }
+
+    /** For a topic that takes the name of a removed one. */
+    public DecisionBuilder partitions(int count) {
+        nextOffsets = Collections.nCopies(count, 0L);
         return this;
     }
 
@@ -138,6 +154,7 @@ public final class DecisionBuilder {
                 manifest,
                 summary,
                 List.copyOf(damage),
-                failure);
+                failure,
+                replay);
     }
 }

@@ -111,9 +111,7 @@ public final class Decisions {
      */
     public void checkAgreement(Decision last) throws IOException {
         long written = isFinished(last) ? last.commit() : last.commit() - 1;
-        if (written == last.commit()
-                && written > 0
-                && !manifests.read(written).nextOffsets().equals(last.nextOffsets())) {
+        if (written == last.commit() && written > 0 && !manifests.read(written).leadsTo(last.nextOffsets())) {
             throw new CorruptLakeException(manifests.path(written), "has other offsets than decision " + last.number());
         }
         String later = null;
@@ -212,9 +210,9 @@ public final class Decisions {
                 .toList());
     }
 
-    /** What holds the topic in the decision's epoch. A new epoch tries again. */
+    /** What holds the topic as of the decision. A new epoch or a replay tries again. */
     public Optional<Hold> hold(Decision decision) throws IOException {
-        return JsonRecords.read(store, holdPath, Hold.class).filter(hold -> hold.epoch() == decision.epoch());
+        return JsonRecords.read(store, holdPath, Hold.class).filter(hold -> hold.epoch() == decision.emission());
     }
 
     /** What keeps the log from being committed up to the mark in the current epoch, if anything does. */

@@ -73,6 +73,18 @@ public final class Inventory {
                 groups().filter(group -> group.liveIn(Layout.SEGMENTS)).flatMap(group -> group.offsets().stream()));
     }
 
+    /** The part of a view's gaps whose messages are still kept. */
+    public OffsetSet fillable(String view, int version) {
+        return OffsetSet.of(inSegments())
+                .addAll(totals.inRaw())
+                .removeAll(totals.view(view, version).built());
+    }
+
+    /** The gaps that keep a view from being complete. Messages that were gone before it could get them do not. */
+    public OffsetSet awaited(String view, int version) {
+        return fillable(view, version).addAll(totals.view(view, version).failed());
+    }
+
     /** Visits the files that pass a test, in no order. The test also sees parts, as {@link FileGroup} explains. */
     public void forEach(Predicate<FileGroup> wanted, Consumer<KeptFile> visitor) throws IOException {
         files.values().stream().filter(wanted).forEach(visitor);

@@ -88,6 +88,9 @@ public final class InventoryBuilder {
         manifest.mergedFiles().forEach(file -> merge(manifest, file, problems));
 
         open(manifest.retired(), manifest.retiresLiveFiles());
+        if (manifest.endsTopic()) {
+            open(manifest.retired(), false);
+        }
         Map<String, KeptFile> retired = new HashMap<>();
         for (String path : manifest.retired()) {
             Optional.ofNullable(files.remove(path)).ifPresent(file -> retired.put(SegmentRange.firstPath(path), file));

@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * @param rawMessages how many messages have ever been written as raw Parquet, blanks included
  * @param views by {@link Layout#viewFolder}
  * @param retired by table, the offsets among which it has lost rows: one range for each partition, less later backfills
+ * @param ingestedUntil when the last committed message was ingested, if a manifest says
+ * @param beganAfter the commit that ended an earlier topic of this name, or 0
  */
 public record TopicTotals(
         long commit,
@@ -31,9 +33,11 @@ public record TopicTotals(
         List<SegmentRange> inRaw,
         long rawMessages,
         Map<String, ViewTotals> views,
-        Map<String, List<SegmentRange>> retired) {
+        Map<String, List<SegmentRange>> retired,
+        @Nullable Instant ingestedUntil,
+        long beganAfter) {
     public static final TopicTotals NONE =
-            new TopicTotals(0, Instant.EPOCH, List.of(), List.of(), 0, Map.of(), Map.of());
+            new TopicTotals(0, Instant.EPOCH, List.of(), List.of(), 0, Map.of(), Map.of(), null, 0);
 
     public ViewTotals view(String name, int version) {
         return views.getOrDefault(Layout.viewFolder(name, version), ViewTotals.NONE);
@@ -57,6 +61,18 @@ public record TopicTotals(
 
     /** @param lost the live files that the commit retires and does not rewrite */
     TopicTotals after(Manifest manifest, List<KeptFile> lost) {
+        if (manifest.endsTopic()) {
+            return new TopicTotals(
+                    manifest.commit(),
+                    manifest.committedAt(),
+                    List.of(),
+                    List.of(),
+                    0,
+                    Map.of(),
+                    Map.of(),
+                    null,
+                    manifest.commit());
+        }
         OffsetSet raw = OffsetSet.of(inRaw);
         long written = rawMessages;
         for (Manifest.Segment segment : manifest.segments()) {
@@ -86,7 +102,9 @@ public record TopicTotals(
                 raw.runs(),
                 written,
                 next,
-                retiredAfter(manifest, lost));
+                retiredAfter(manifest, lost),
+                manifest.ingestedUntil() == null ? ingestedUntil : manifest.ingestedUntil(),
+                beganAfter);
     }
 
     private Map<String, List<SegmentRange>> retiredAfter(Manifest manifest, List<KeptFile> lost) {

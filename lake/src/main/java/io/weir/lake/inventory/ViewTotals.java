@@ -5,6 +5,7 @@ import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.manifest.ViewCounts;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -19,10 +20,11 @@ public record ViewTotals(
         long kept,
         long filtered,
         long rejected,
+        long late,
         List<SegmentRange> built,
         List<SegmentRange> failed,
         @Nullable LastFailure failure) {
-    static final ViewTotals NONE = new ViewTotals(0, 0, 0, List.of(), List.of(), null);
+    static final ViewTotals NONE = new ViewTotals(0, 0, 0, 0, List.of(), List.of(), null);
 
     ViewTotals after(List<Map.Entry<SegmentRange, ViewCounts>> segments) {
         OffsetSet good = OffsetSet.of(built);
@@ -42,6 +44,7 @@ public record ViewTotals(
                 kept + sum(segments, ViewCounts::kept),
                 filtered + sum(segments, ViewCounts::filtered),
                 rejected + sum(segments, ViewCounts::rejected),
+                late + sum(segments, counts -> Objects.requireNonNullElse(counts.late(), 0L)),
                 good.runs(),
                 bad.runs(),
                 bad.size() == 0 ? null : latest);

@@ -22,6 +22,7 @@ final class ChunkReader {
     private long next;
     private long chunk = -1;
     private long position;
+    private boolean listed;
 
     /** The number of the entry at the position, which is below {@code next} on the way to it. */
     private long numberHere;
@@ -48,6 +49,32 @@ final class ChunkReader {
             readListed(end, entries, large);
         }
         return entries;
+    }
+
+    void lookAgain() {
+        listed = false;
+    }
+
+    /** As {@link #read}, but it lists the chunks only once after each {@link #lookAgain}, so it comes to an end. */
+    List<LogEntry> readFound(MemoryPool.Charge large) throws IOException {
+        if (!listed) {
+            sizes = chunks.list(next);
+            listed = true;
+        }
+        List<LogEntry> entries = new ArrayList<>();
+        do {
+            readListed(Long.MAX_VALUE, entries, large);
+        } while (entries.isEmpty() && stepOver(Long.MAX_VALUE, entry -> {}, large));
+        return entries;
+    }
+
+    /** Makes what was read durable. Returns false if whoever closes the log may have passed its end before it came. */
+    boolean secure() throws IOException {
+        if (!chunks.store().canAppend()) {
+            return true;
+        }
+        sync();
+        return !chunks.store().exists(chunks.closingMarker());
     }
 
     private void readListed(long end, List<LogEntry> entries, MemoryPool.Charge large) throws IOException {

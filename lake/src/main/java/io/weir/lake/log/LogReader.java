@@ -6,7 +6,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 
-/** Reads entries that are known to be durable, in order and across epochs. It holds no buffer between calls. */
+/** Reads entries in order and across epochs. It holds no buffer between calls. */
 public final class LogReader {
     public static final int WINDOW_BYTES = ChunkReader.WINDOW_BYTES;
 
@@ -26,15 +26,13 @@ public final class LogReader {
     }
 
     /**
-     * At least one entry from {@link #next} on and before {@code end}, and no more than {@link #WINDOW_BYTES} if several.
+     * At least one entry from {@link #next} on and before {@code end}, which is known to be durable, and no more than {@link #WINDOW_BYTES} if several.
      *
      * @param large from {@link Log#charge}. It is raised for a larger entry, and the caller closes it when done with that
      * @throws IOException also if the entry was trimmed; it is then in a committed segment
      */
     public List<LogEntry> read(long end, MemoryPool.Charge large) throws IOException {
-        if (!later.isEmpty() && later.element().firstEntry() == next()) {
-            reader = new ChunkReader(log.chunks(later.remove()), next());
-        }
+        enterNextLog();
         long bound = later.isEmpty() ? end : Math.min(end, later.element().firstEntry());
         List<LogEntry> entries = reader.read(bound, large);
         while (entries.isEmpty()) {
@@ -43,5 +41,27 @@ public final class LogReader {
             entries = reader.read(bound, large);
         }
         return entries;
+    }
+
+    /** Lets {@link #readFound} see what has been written since it first looked. */
+    public void lookAgain() {
+        reader.lookAgain();
+    }
+
+    /** For one who does not know where the log ends. None at the end. They may not count until {@link #secure} says so. */
+    public List<LogEntry> readFound(MemoryPool.Charge large) throws IOException {
+        enterNextLog();
+        return later.isEmpty() ? reader.readFound(large) : read(later.element().firstEntry(), large);
+    }
+
+    /** Whether every recovery will keep the entries that were last read. */
+    public boolean secure() throws IOException {
+        return !later.isEmpty() || reader.secure();
+    }
+
+    private void enterNextLog() {
+        if (!later.isEmpty() && later.element().firstEntry() == next()) {
+            reader = new ChunkReader(log.chunks(later.remove()), next());
+        }
     }
 }

@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
  * One commit of a topic. It is written after its files, and never changed.
  *
  * @param nextOffsets for each partition, the first offset after this commit
- * @param backfilled files added to segments of earlier commits: those of a view that came later, and rewrites
+ * @param backfilled files added to segments of this commit or earlier ones: those of a view that is being filled or came
+ *     later, and rewrites
  * @param removed paths of the files that this commit retires, other than merged ones
  * @param ingestedUntil no message of {@code segments} was ingested later; absent if there are none
  * @param merged with {@code removedMerged}, absent in the manifests of releases that did not merge
@@ -81,6 +82,16 @@ public record Manifest(
     /** Whether the files that it retires or rewrites are those that tables were made of until now. */
     public boolean retiresLiveFiles() {
         return !Objects.equals(alreadyReplaced, true);
+    }
+
+    /** Whether it ends a topic that is removed. Any later commit is of a new topic, whose offsets start at 0. */
+    public boolean endsTopic() {
+        return nextOffsets.isEmpty();
+    }
+
+    /** Whether a topic whose latest manifest this is may have these offsets. */
+    public boolean leadsTo(List<Long> offsets) {
+        return endsTopic() ? offsets.stream().allMatch(offset -> offset == 0) : nextOffsets.equals(offsets);
     }
 
     /** 0 if there is none. */

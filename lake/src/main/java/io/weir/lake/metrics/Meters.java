@@ -43,6 +43,7 @@ public final class Meters {
         private final DurationRecorder commits = new DurationRecorder();
         private final Rate messages = new Rate();
         private final Rate bytes = new Rate();
+        private final Map<String, BackfillState> backfills = new ConcurrentHashMap<>();
         private volatile @Nullable String commitFailure;
         private volatile @Nullable String compactionFailure;
         private volatile @Nullable Map<String, Long> compactionBacklog;
@@ -72,6 +73,11 @@ public final class Meters {
         /** Of the log. */
         public Rate bytes() {
             return bytes;
+        }
+
+        /** Those that are under way or keep failing, by the folder of the view's version. It is the map itself. */
+        public Map<String, BackfillState> backfills() {
+            return backfills;
         }
 
         /** Why files could not be staged or committed, unless a commit has succeeded since. */

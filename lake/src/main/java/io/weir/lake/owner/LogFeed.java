@@ -78,6 +78,14 @@ final class LogFeed {
         return next.entry();
     }
 
+    /** Hands out the entries from this one on again. */
+    synchronized void rewind(long entry) {
+        queue.forEach(Queued::release);
+        queue.clear();
+        queuedEnd = entry;
+        ownerContext.wake().accept(topic);
+    }
+
     private void readBack() throws IOException {
         long from;
         long end;
@@ -111,7 +119,7 @@ final class LogFeed {
     }
 
     private synchronized boolean enqueue(List<LogEntry> entries, List<MemoryPool.Charge> charges) {
-        if (closed) {
+        if (closed || entries.get(0).number() != queuedEnd) {
             return false;
         }
         for (int index = 0; index < entries.size(); index++) {

@@ -13,6 +13,7 @@ import io.weir.lake.log.Log;
 import io.weir.lake.log.LogEntry;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.message.Batch;
+import io.weir.lake.message.Frames;
 import io.weir.lake.resend.KeyIndex;
 import io.weir.lake.resend.KeyRunFiles;
 import io.weir.lake.resend.Receipt;
@@ -22,6 +23,7 @@ import io.weir.lake.salvage.LogSalvage;
 import io.weir.lake.topic.TopicDefinition;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -39,8 +41,10 @@ final class Recovery {
     private long[] nextOffsets;
     private LogMark head;
     private Decision claim;
+    private long clockFloor;
+    private long firstUncommittedMicros = Long.MAX_VALUE;
 
-    private Recovery(OwnerContext context, String topic, Decision last) throws IOException {
+    private Recovery(OwnerContext context, String topic, Decision last, int partitions) throws IOException {
         this.context = context;
         this.lake = context.lake();
         this.topic = topic;
@@ -48,7 +52,7 @@ final class Recovery {
         this.claim = last;
         this.committedKeys = new KeyIndex(new KeyRunFiles(lake.store(), topic)).advanceTo(last.keys());
         this.receipts = committedReceipts();
-        this.nextOffsets = last.nextOffsetsArray();
+        this.nextOffsets = Arrays.copyOf(last.nextOffsetsArray(), partitions);
         this.head = last.mark();
     }
 
@@ -68,7 +72,8 @@ final class Recovery {
             if (before != null && !last.door().equals(context.door())) {
                 throw new FencedException(Layout.privateTopic(topic));
             }
-            if (last.nextOffsets().size() != definition.partitions()) {
+            boolean reusesName = last.nextOffsets().isEmpty();
+            if (!reusesName && last.nextOffsets().size() != definition.partitions()) {
                 throw new CorruptLakeException(
                         Layout.privateTopic(topic) + "/definitions",
                         "gives " + definition.partitions() + " partitions, and the topic has "
@@ -78,8 +83,15 @@ final class Recovery {
             try {
                 decisions.finish(last);
                 decisions.checkAgreement(last);
-                recovery = new Recovery(context, topic, last);
-                recovery.recover(before);
+                recovery = new Recovery(context, topic, last, definition.partitions());
+                if (reusesName) {
+                    recovery.claim = last.next()
+                            .partitions(definition.partitions())
+                            .claim(context.run(), context.door(), last.mark())
+                            .build();
+                } else {
+                    recovery.recover(before);
+                }
             } catch (IOException e) {
                 if (decisions.last().map(Decision::number).orElse(0L) != last.number()) {
                     // The old committer decided once more, and trimmed what was being read.
@@ -97,6 +109,7 @@ final class Recovery {
                         .forEach(damage -> OperatorLog.warn(
                                 "topic " + topic + " is damaged: " + damage.summary() + "; run weir repair"));
                 decisions.sweep(recovery.claim);
+                recovery.clockFloor = lake.clockFloor().read();
                 return recovery;
             }
         }
@@ -144,6 +157,10 @@ final class Recovery {
                                 + batch.partition() + " where " + nextOffsets[batch.partition()] + " belongs");
             }
             nextOffsets[batch.partition()] = batch.nextOffset();
+            Frames first = batch.frames();
+            if (first.nextKept()) {
+                firstUncommittedMicros = Math.min(firstUncommittedMicros, first.ingestedAtMicros());
+            }
         }
         Receipt.decodeAll(entry.receipts()).forEach(receipts::add);
         head = head.after(entry);
@@ -156,6 +173,16 @@ final class Recovery {
     /** The end of the log. */
     LogMark head() {
         return head;
+    }
+
+    /** No new message may get an earlier time. */
+    long timeMicros() {
+        return Math.max(head.timeMicros(), clockFloor);
+    }
+
+    /** At least as far as any earlier owner has said that the topic is complete. */
+    long completeUntilMicros() {
+        return Math.min(timeMicros(), firstUncommittedMicros);
     }
 
     long[] nextOffsets() {

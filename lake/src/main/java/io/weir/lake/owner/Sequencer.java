@@ -4,11 +4,12 @@ import io.weir.lake.log.LogMark;
 import io.weir.lake.memory.MemoryPool;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchBuilder;
+import io.weir.lake.message.Micros;
 import io.weir.lake.resend.KeyIndex;
 import io.weir.lake.resend.ProducerReceipts;
 import io.weir.lake.resend.Receipt;
 import io.weir.lake.resend.RecentReceipts;
-import java.time.Instant;
+import java.util.Arrays;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
@@ -35,7 +36,7 @@ final class Sequencer {
         this.receipts = recovery.receipts();
         this.committedKeys = recovery.committedKeys();
         this.nextOffsets = recovery.nextOffsets();
-        this.timeMicros = recovery.head().timeMicros();
+        this.timeMicros = recovery.timeMicros();
         this.ownerContext = ownerContext;
         this.memory = ownerContext.lake().memory().receipts().charge();
         // Those of an earlier release may not fit the pool, and must not shut out new ones until they expire.
@@ -44,8 +45,7 @@ final class Sequencer {
 
     /** Reads the clock, which is not allowed to go back, and forgets the producers that are now too old. */
     void tick() {
-        Instant now = ownerContext.clock().instant();
-        timeMicros = Math.max(timeMicros, now.getEpochSecond() * 1_000_000 + now.getNano() / 1000);
+        timeMicros = Math.max(timeMicros, Micros.of(ownerContext.clock().instant()));
         int before = receipts.size();
         receipts.forgetBefore(windowStartMicros());
         if (receipts.size() < before) {
@@ -80,6 +80,17 @@ final class Sequencer {
 
     long timeMicros() {
         return timeMicros;
+    }
+
+    /** A time after that of every message so far, also while the clock is behind. */
+    long advance() {
+        tick();
+        return ++timeMicros;
+    }
+
+    /** How many have been given offsets. */
+    long messages() {
+        return Arrays.stream(nextOffsets).sum();
     }
 
     long nextSequence(String producer) {

@@ -3,25 +3,33 @@ package io.weir.lake.owner;
 import static java.util.Objects.requireNonNull;
 
 import io.weir.lake.commit.TopicBatch;
+import io.weir.lake.decision.Completion;
 import io.weir.lake.decision.Decision;
+import io.weir.lake.decision.Decisions;
 import io.weir.lake.error.FailureText;
 import io.weir.lake.error.Fault;
 import io.weir.lake.log.LogEntry;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchBuilder;
+import io.weir.lake.message.Micros;
 import io.weir.lake.metrics.Meters;
 import io.weir.lake.resend.KeyIndex;
 import io.weir.lake.resend.Receipt;
 import io.weir.lake.run.NodeAddress;
 import io.weir.lake.topic.TopicDefinition;
+import io.weir.lake.topic.Topics;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The owner of one topic for one epoch. Any thread may append to it, and one thread polls it. */
@@ -39,7 +47,15 @@ public final class TopicOwner implements AutoCloseable {
     private final CommitWatch commits;
     private final AtomicReference<TopicDefinition> definition;
 
+    private final CompletionTracker completion;
+    private final Queue<List<TopicBatch>> orders = new ConcurrentLinkedQueue<>();
+
+    /** Keeps a successor from claiming a topic that is halfway removed. */
+    private final Object removing = new Object();
+
     private volatile @Nullable IOException failure;
+    private volatile long emission;
+    private volatile TopicDefinition emittedUnder;
     private LogMark emitted;
     private long keysFrom;
 
@@ -51,7 +67,10 @@ public final class TopicOwner implements AutoCloseable {
         this.meters = ownerContext.lake().meters().of(topic);
         this.emitted = recovery.claim().mark();
 
+        this.emission = epoch;
+        this.emittedUnder = definition;
         this.sequencer = new Sequencer(topic, recovery, ownerContext);
+        this.completion = new CompletionTracker(ownerContext.lake(), topic, recovery, sequencer);
         this.feed = new LogFeed(topic, ownerContext, recovery, this::fail);
         this.log = new GroupCommit(topic, ownerContext, epoch, recovery.head(), new LogListener());
         this.commits = new CommitWatch(ownerContext, topic, recovery.claim(), failedEpochs, new CommitsListener());
@@ -69,12 +88,28 @@ public final class TopicOwner implements AutoCloseable {
     /**
      * Claims the topic again after this owner has failed. The job's other topics go on meanwhile.
      *
+     * @return nothing if the topic has been removed
      * @throws FencedException if another task has the topic
      */
-    public TopicOwner successor() throws IOException {
-        TopicDefinition latest = ownerContext.lake().topics().latest(topic).orElse(definition());
-        return new TopicOwner(
-                ownerContext, latest, Recovery.claim(ownerContext, latest, head()), commits.failedEpochs() + 1);
+    public Optional<TopicOwner> successor() throws IOException {
+        synchronized (removing) {
+            Topics topics = ownerContext.lake().topics();
+            Optional<TopicDefinition> stored = topics.latest(topic);
+            if (stored.isEmpty() && topics.isRemoved(topic)) {
+                return Optional.empty();
+            }
+            TopicDefinition latest = stored.orElse(definition());
+            return Optional.of(new TopicOwner(
+                    ownerContext, latest, Recovery.claim(ownerContext, latest, head()), commits.failedEpochs() + 1));
+        }
+    }
+
+    /** Ends this owner, and the topic with all that it has, committed or not. Returns how many files it retired. */
+    public int remove() throws IOException {
+        synchronized (removing) {
+            fail(new IOException("topic " + topic + " is being removed"));
+            return TopicRemoval.run(ownerContext, definition(), epoch);
+        }
     }
 
     /** Why this owner has ended, unless it was only closed. */
@@ -117,8 +152,64 @@ public final class TopicOwner implements AutoCloseable {
         definition.accumulateAndGet(stored, (known, given) -> given.number() > known.number() ? given : known);
     }
 
+    /** All that is uncommitted is being written under this definition, or a later one. */
+    public TopicDefinition emittedUnder() {
+        return emittedUnder;
+    }
+
+    /** Has all that is uncommitted written anew, under the present definition. No publisher or subscriber notices. */
+    public void replay() throws IOException {
+        Decisions decisions = ownerContext.lake().decisions(topic);
+        Decision last;
+        do {
+            last = decisions.last().orElseThrow();
+            decisions.finish(last);
+        } while (last.epoch() == epoch && !decisions.decide(last.next().replay().build()));
+        // A decision whose write seemed to fail is found in the same way, after the next checkpoint.
+        commits.look();
+    }
+
+    private synchronized void follow(Decision decision) {
+        if (decision.emission() > emission) {
+            emission = decision.emission();
+            emittedUnder = definition();
+            emitted = decision.mark();
+            feed.rewind(emitted.entries());
+        }
+    }
+
     public long epoch() {
         return epoch;
+    }
+
+    /** Whether it was this owner that emitted the batch. */
+    public boolean hasEmitted(TopicBatch batch) {
+        return batch.epoch() >= epoch && batch.epoch() <= emission;
+    }
+
+    /** A time after that of every message so far. No later message gets an earlier one from this owner. */
+    public Instant now() {
+        synchronized (sequencer) {
+            return Micros.toInstant(sequencer.advance());
+        }
+    }
+
+    /**
+     * How far the topic is complete. That never goes back, also from one owner to the next. It reads the lake.
+     *
+     * @param wanted a time that the answer reaches if it can; otherwise that of an idle topic may be a second old
+     */
+    public Completion completion(Instant wanted) throws IOException {
+        return completion.look(Micros.of(wanted));
+    }
+
+    /** Sends an order to so many of the writing tasks, each with the number of its share. */
+    public void handOut(String order, int shares) {
+        orders.add(IntStream.range(0, shares)
+                .mapToObj(share -> new TopicBatch(
+                        topic, epoch, 0, LogMark.START, NONE, new Batch(share, -1, 0, NONE, 0, 0), order))
+                .toList());
+        ownerContext.wake().accept(topic);
     }
 
     /** Where this owner is reached. */
@@ -257,7 +348,10 @@ public final class TopicOwner implements AutoCloseable {
     }
 
     /** The batches of the next durable entry, or none if it is not at hand. No checkpoint barrier may part them. */
-    public List<TopicBatch> poll() {
+    public synchronized List<TopicBatch> poll() {
+        if (!orders.isEmpty()) {
+            return orders.remove();
+        }
         LogEntry entry = feed.poll();
         if (entry == null) {
             return List.of();
@@ -270,7 +364,7 @@ public final class TopicOwner implements AutoCloseable {
         int number = definition().number();
         List<TopicBatch> out = new ArrayList<>(batches.size());
         for (Batch batch : batches) {
-            out.add(new TopicBatch(topic, epoch, number, emitted, out.isEmpty() ? entry.receipts() : NONE, batch));
+            out.add(new TopicBatch(topic, emission, number, emitted, out.isEmpty() ? entry.receipts() : NONE, batch));
         }
         return out;
     }
@@ -321,6 +415,7 @@ public final class TopicOwner implements AutoCloseable {
     private final class CommitsListener implements CommitWatch.Listener {
         @Override
         public void committed(Decision decision) throws IOException {
+            follow(decision);
             KeyIndex keys = sequencer.committedKeys().advanceTo(decision.keys());
             synchronized (sequencer) {
                 if (decision.number() > keysFrom) {

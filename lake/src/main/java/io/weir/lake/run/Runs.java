@@ -9,6 +9,7 @@ import io.weir.lake.store.Store;
 import java.io.IOException;
 import java.io.Serializable;
 import java.time.Instant;
+import java.util.Optional;
 
 /**
  * The jobs that have run on a lake, in order. Only the latest may go on. A job's record is also how it knows the lake: no
@@ -50,6 +51,20 @@ public final class Runs {
     /** The number of the latest job, or 0. */
     public long last() throws IOException {
         return chain.lastNumber();
+    }
+
+    /** The id of the job that has this number, if there is one. */
+    public Optional<String> idOf(long number) throws IOException {
+        return number < 1 ? Optional.empty() : Optional.of(chain.read(number).id());
+    }
+
+    public Optional<String> lastId() throws IOException {
+        return chain.last().map(Run::id);
+    }
+
+    /** The number that a job has been given, or 0. */
+    public long numberOf(Run run) throws IOException {
+        return find(run, last());
     }
 
     /** Asks the store each time. */

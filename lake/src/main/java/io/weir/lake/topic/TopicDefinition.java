@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param retention absent if everything is kept for ever
  * @param compaction absent if the job's own setting holds
  * @param input absent for {@link InputRules#STRICT}
+ * @param removedAt present if this only says that the topic was removed: the commit that ended it
  */
 @Checksummed(format = 2)
 public record TopicDefinition(
@@ -33,7 +34,8 @@ public record TopicDefinition(
         JsonNode tables,
         @Nullable Retention retention,
         @Nullable Compaction compaction,
-        @Nullable InputRules input)
+        @Nullable InputRules input,
+        @Nullable Long removedAt)
         implements Serializable, Versioned {
     public static final int DEFAULT_PARTITIONS = 4;
     public static final int MAX_PARTITIONS = 1024;
@@ -48,7 +50,7 @@ public record TopicDefinition(
             boolean segments,
             boolean raw,
             JsonNode tables) {
-        this(name, number, partitions, payloadFormat, key, segments, raw, tables, null, null, null);
+        this(name, number, partitions, payloadFormat, key, segments, raw, tables, null, null, null, null);
     }
 
     /** The topic that a first publish makes. */
@@ -66,17 +68,66 @@ public record TopicDefinition(
 
     public TopicDefinition withNumber(int newNumber) {
         return new TopicDefinition(
-                name, newNumber, partitions, payloadFormat, key, segments, raw, tables, retention, compaction, input);
+                name,
+                newNumber,
+                partitions,
+                payloadFormat,
+                key,
+                segments,
+                raw,
+                tables,
+                retention,
+                compaction,
+                input,
+                removedAt);
     }
 
     public TopicDefinition withPartitions(int newPartitions) {
         return new TopicDefinition(
-                name, number, newPartitions, payloadFormat, key, segments, raw, tables, retention, compaction, input);
+                name,
+                number,
+                newPartitions,
+                payloadFormat,
+                key,
+                segments,
+                raw,
+                tables,
+                retention,
+                compaction,
+                input,
+                removedAt);
     }
 
     public TopicDefinition withTables(JsonNode newTables) {
         return new TopicDefinition(
-                name, number, partitions, payloadFormat, key, segments, raw, newTables, retention, compaction, input);
+                name,
+                number,
+                partitions,
+                payloadFormat,
+                key,
+                segments,
+                raw,
+                newTables,
+                retention,
+                compaction,
+                input,
+                removedAt);
+    }
+
+    TopicDefinition removal(long commit) {
+        return new TopicDefinition(
+                name,
+                number + 1,
+                partitions,
+                payloadFormat,
+                null,
+                false,
+                false,
+                JsonNodeFactory.instance.objectNode(),
+                null,
+                null,
+                null,
+                commit);
     }
 
     public InputRules inputOrDefault() {
@@ -90,7 +141,10 @@ public record TopicDefinition(
     /** A reader of format 1 knows no merged files and no summaries, and would miss the rows of what is deleted. Nor would its views take NaN. */
     @Override
     public int formatNeeded() {
-        return retentionOrDefault().replaced() == null && retentionOrDefault().history() == null && input == null
+        return retentionOrDefault().replaced() == null
+                        && retentionOrDefault().history() == null
+                        && input == null
+                        && removedAt == null
                 ? 1
                 : 2;
     }

@@ -2,6 +2,7 @@ package io.weir.lake.topic;
 
 import io.weir.lake.chain.Chain;
 import io.weir.lake.chain.JsonRecords;
+import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.layout.TopicName;
 import io.weir.lake.store.Store;
@@ -9,7 +10,11 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The definitions of a lake's topics. */
@@ -23,15 +28,55 @@ public final class Topics {
         this.store = store;
     }
 
-    /** Every topic that has a definition, sorted. */
+    /** Every topic that has a definition and is not removed, sorted. */
     public List<String> names() throws IOException {
+        List<String> folders = store.folders(Layout.PRIVATE_TOPICS);
+        Set<String> claimed = store.list(NAMES).stream().map(Store.Entry::path).collect(Collectors.toSet());
+        Map<String, Long> rivals =
+                folders.stream().collect(Collectors.groupingBy(TopicName::inSql, Collectors.counting()));
         List<String> names = new ArrayList<>();
-        for (String name : store.folders(Layout.PRIVATE_TOPICS)) {
-            if (definitions(name).has(1)) {
+        for (String name : folders) {
+            // A removed topic has given up its claim, which spares the others the reading of their definitions.
+            boolean certain = claimed.contains(namePath(TopicName.inSql(name)))
+                    && Objects.equals(rivals.get(TopicName.inSql(name)), 1L);
+            if (definitions(name).has(1) && (certain || !isRemoved(name))) {
                 names.add(name);
             }
         }
         return names;
+    }
+
+    /** Whether there was such a topic, and its name is not used again. One whose definition is damaged is still there. */
+    public boolean isRemoved(String topic) throws IOException {
+        try {
+            return definitions(topic)
+                    .last()
+                    .filter(last -> last.removedAt() != null)
+                    .isPresent();
+        } catch (CorruptLakeException damaged) {
+            return false;
+        }
+    }
+
+    /** The commit that ended the last topic of the same name before this one, or 0. */
+    public long beganAfter(TopicDefinition definition) throws IOException {
+        for (int number = definition.number() - 1; number > 0; number--) {
+            Long removedAt = read(definition.name(), number).removedAt();
+            if (removedAt != null) {
+                return removedAt;
+            }
+        }
+        return 0;
+    }
+
+    /** Takes a topic out of the lake's names, once this commit has ended it. */
+    public void remove(String topic, long commit) throws IOException {
+        for (Optional<TopicDefinition> last = latest(topic); last.isPresent(); last = latest(topic)) {
+            store.delete(namePath(TopicName.inSql(topic)));
+            if (definitions(topic).create(last.get().number() + 1L, last.get().removal(commit))) {
+                return;
+            }
+        }
     }
 
     /** How many topics there are, without looking at each. */
@@ -45,7 +90,7 @@ public final class Topics {
     }
 
     public Optional<TopicDefinition> latest(String topic) throws IOException {
-        return definitions(topic).last();
+        return definitions(topic).last().filter(last -> last.removedAt() == null);
     }
 
     public TopicDefinition read(String topic, int number) throws IOException {
@@ -68,17 +113,20 @@ public final class Topics {
             throw new IllegalArgumentException("topic " + topic + " would collide with topic " + holder.get()
                     + ": both are " + TopicName.inSql(topic) + " in SQL");
         }
-        TopicDefinition previous = latest(topic).orElse(null);
+        Optional<TopicDefinition> last = definitions(topic).last();
+        TopicDefinition previous =
+                last.filter(stored -> stored.removedAt() == null).orElse(null);
         TopicDefinition wanted = change.apply(previous);
         if (previous == null) {
-            return wanted.withNumber(1);
+            return wanted.withNumber(last.map(TopicDefinition::number).orElse(0) + 1);
         }
         if (wanted.partitions() != previous.partitions()) {
             throw new IllegalArgumentException("topic " + topic + " has " + previous.partitions()
                     + " partitions in the lake and cannot change to " + wanted.partitions()
                     + ", because keys would lose their order; use a new topic");
         }
-        if (wanted.payloadFormat() != previous.payloadFormat()) {
+        if (wanted.payloadFormat() != previous.payloadFormat()
+                && previous.payloadFormat() != TopicDefinition.PayloadFormat.BYTES) {
             throw new IllegalArgumentException("topic " + topic + " has format "
                     + previous.payloadFormat().label() + " in the lake and cannot change to "
                     + wanted.payloadFormat().label() + "; use a new topic");

@@ -114,7 +114,7 @@ class InventoryTest {
                 null);
 
         assertThat(tracker.latest().totals().view("v", 1))
-                .isEqualTo(new ViewTotals(21, 6, 3, List.of(new SegmentRange(0, 0, 29)), List.of(), null));
+                .isEqualTo(new ViewTotals(21, 6, 3, 0, List.of(new SegmentRange(0, 0, 29)), List.of(), null));
         assertThat(tracker.latest().list(file -> file.liveIn("views/v/v1")))
                 .map(file -> file.ingestedUntil().getEpochSecond())
                 .containsExactly(1L, 3L);

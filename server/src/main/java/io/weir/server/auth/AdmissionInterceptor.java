@@ -84,6 +84,20 @@ public final class AdmissionInterceptor implements ServerInterceptor {
         }
         // A call's context is cancelled however the call ends.
         context.addListener(ended -> calls.release(), Runnable::run);
-        return Contexts.interceptCall(context, call, headers, next);
+        Authenticator.Caller caller = CALLER.get(context);
+        if (caller == null || call.getMethodDescriptor().getType() != MethodDescriptor.MethodType.BIDI_STREAMING) {
+            return Contexts.interceptCall(context, call, headers, next);
+        }
+        RevocableCall<Q, A> stream = new RevocableCall<>(call);
+        String header = AUTHORIZATION.get(context);
+        Runnable check = () -> {
+            if (!access.stillIs(caller, header)) {
+                stream.revoke();
+            }
+        };
+        access.watchers().add(check);
+        context.addListener(ended -> access.watchers().remove(check), Runnable::run);
+        check.run();
+        return stream.listenWith(Contexts.interceptCall(context, stream, headers, next));
     }
 }

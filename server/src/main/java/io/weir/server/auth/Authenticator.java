@@ -5,6 +5,7 @@ import io.grpc.Status;
 import io.grpc.StatusException;
 import java.util.Locale;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Tells who is calling from an {@code Authorization} header, for every protocol. */
@@ -16,10 +17,32 @@ public final class Authenticator {
     private static final Set<String> ALL = Set.of(AuthSettings.EVERY_TOPIC);
     private static final Caller ANYONE = new Caller(new AuthSettings.Token("", ALL, ALL, ALL));
 
-    private final AuthSettings auth;
+    private final Set<Runnable> watchers = ConcurrentHashMap.newKeySet();
+    private volatile AuthSettings auth;
 
     public Authenticator(AuthSettings auth) {
         this.auth = auth;
+    }
+
+    public void use(AuthSettings tokens) {
+        if (!tokens.equals(auth)) {
+            auth = tokens;
+            watchers.forEach(Runnable::run);
+        }
+    }
+
+    /** Each is run when the tokens change, until it is taken out. The limit on open calls bounds them. */
+    Set<Runnable> watchers() {
+        return watchers;
+    }
+
+    /** Whether the header still gives the same rights. */
+    boolean stillIs(Caller caller, @Nullable String header) {
+        try {
+            return caller(header).equals(caller);
+        } catch (StatusException removed) {
+            return false;
+        }
     }
 
     public static String header(String secret) {
@@ -28,7 +51,8 @@ public final class Authenticator {
 
     /** Throws UNAUTHENTICATED if tokens are asked for, and the header has none of them. */
     public Caller caller(@Nullable String header) throws StatusException {
-        if (auth.isOpen()) {
+        AuthSettings now = auth;
+        if (now.isOpen()) {
             return ANYONE;
         }
         if (header == null || !header.regionMatches(true, 0, SCHEME, 0, SCHEME.length())) {
@@ -36,7 +60,7 @@ public final class Authenticator {
                     .withDescription("this Weir asks for a token; send it as \"Authorization: Bearer\"")
                     .asException();
         }
-        return auth.find(header.substring(SCHEME.length()).strip())
+        return now.find(header.substring(SCHEME.length()).strip())
                 .map(Caller::new)
                 .orElseThrow(() -> Status.UNAUTHENTICATED
                         .withDescription("the token is not one of this Weir's")

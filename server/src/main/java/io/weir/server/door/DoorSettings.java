@@ -34,10 +34,10 @@ public record DoorSettings(
         return AuthSettings.Token.of(jobSecret, Set.of(AuthSettings.EVERY_TOPIC), Set.of(), Set.of());
     }
 
-    AuthSettings authWithJob() {
-        return auth.isOpen()
-                ? auth
-                : new AuthSettings(Stream.concat(auth.tokens().stream(), Stream.of(jobToken()))
+    AuthSettings withJobToken(AuthSettings users) {
+        return users.isOpen()
+                ? users
+                : new AuthSettings(Stream.concat(users.tokens().stream(), Stream.of(jobToken()))
                         .toList());
     }
 

@@ -8,6 +8,7 @@ import io.grpc.Context;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
+import io.grpc.ServerInterceptors;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.inprocess.InProcessChannelBuilder;
 import io.grpc.stub.MetadataUtils;
@@ -19,9 +20,11 @@ import io.weir.lake.error.OperatorLog;
 import io.weir.lake.run.NodeAddress;
 import io.weir.lake.task.Scheduler;
 import io.weir.server.auth.AdmissionInterceptor;
+import io.weir.server.auth.AuthSettings;
 import io.weir.server.auth.Authenticator;
 import io.weir.server.http.HttpEndpoint;
 import io.weir.server.http.HttpPage;
+import io.weir.server.routing.EntranceRelay;
 import io.weir.server.routing.NodeRole;
 import io.weir.server.routing.RelayChannels;
 import io.weir.server.routing.Router;
@@ -72,13 +75,13 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
     private HostPort http;
 
     /** Listens on nothing until {@link #open}. */
-    public FrontDoor(Lake lake, DoorSettings settings) throws IOException {
+    public FrontDoor(Lake lake, DoorSettings settings, ServerIdentity.Peers peers) throws IOException {
         this.lake = lake;
         this.settings = settings;
         this.grpc = settings.grpc();
         this.http = settings.http();
-        this.access = new Authenticator(settings.authWithJob());
-        this.identity = settings.tls() == null ? null : new ServerIdentity(settings.tls());
+        this.access = new Authenticator(settings.withJobToken(settings.auth()));
+        this.identity = settings.tls() == null ? null : new ServerIdentity(settings.tls(), peers);
         this.creator = new TopicCreator(
                 lake,
                 settings.role(),
@@ -105,6 +108,22 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
 
     public TopicCreator creator() {
         return creator;
+    }
+
+    /** Ends the streams whose tokens have other rights by them, or none. */
+    public void useTokens(AuthSettings tokens) {
+        access.use(settings.withJobToken(tokens));
+    }
+
+    public void renewCertificate(ServerIdentity.Announcer announcer) throws IOException {
+        if (identity != null) {
+            identity.renew(announcer);
+        }
+    }
+
+    /** A local service that an agent passes on to the job. */
+    public ServerServiceDefinition atJob(ServerServiceDefinition service) {
+        return ServerInterceptors.intercept(service, new EntranceRelay(lake.store(), id, settings.role(), relays));
     }
 
     /** The routed services, with the right to publish to any topic. */

@@ -225,6 +225,8 @@ public final class HttpEndpoint implements AutoCloseable {
     private Optional<Map.Entry<String, HttpPage>> pageAt(String path) {
         return pages.entrySet().stream()
                 .filter(page -> path.equals(page.getKey()) || path.startsWith(page.getKey() + "/"))
+                .filter(page ->
+                        page.getValue().serves(path.substring(page.getKey().length())))
                 .findAny();
     }
 

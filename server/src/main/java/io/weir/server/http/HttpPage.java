@@ -18,6 +18,11 @@ public interface HttpPage {
         return get(path, query, caller);
     }
 
+    /** Whether a path below the page's own is its to answer. */
+    default boolean serves(String path) {
+        return true;
+    }
+
     /** A refusal, in the form that this page's clients expect. */
     default HttpReply error(int status, String message) {
         return HttpReply.error(status, message);

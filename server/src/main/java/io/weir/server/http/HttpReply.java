@@ -19,7 +19,7 @@ public record HttpReply(int status, String contentType, String body) {
                 JsonNodeFactory.instance.objectNode().put("error", message).toString());
     }
 
-    static HttpReply refusal(Status status, @Nullable Metadata trailers) {
+    public static HttpReply refusal(Status status, @Nullable Metadata trailers) {
         int code = switch (status.getCode()) {
             case INVALID_ARGUMENT -> 400;
             case UNAUTHENTICATED -> 401;

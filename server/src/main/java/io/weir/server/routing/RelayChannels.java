@@ -40,7 +40,7 @@ public final class RelayChannels implements AutoCloseable {
     }
 
     <Q, A> ServerCall.Listener<Q> relay(
-            ServerCall<Q, A> call, Metadata callerHeaders, String topic, NodeAddress door, Runnable onUnavailable) {
+            ServerCall<Q, A> call, Metadata callerHeaders, String whom, NodeAddress door, Runnable onUnavailable) {
         Metadata headers = new Metadata();
         String token = callerHeaders.get(Authenticator.AUTHORIZATION);
         if (token != null) {
@@ -56,7 +56,7 @@ public final class RelayChannels implements AutoCloseable {
         if (channel.getState(false) != ConnectivityState.READY) {
             scheduler.schedule(CONNECT_TIMEOUT, () -> dropIfStillConnecting(door, channel));
         }
-        String owner = "the owner of topic " + topic + " at " + new HostPort(door.host(), door.port());
+        String owner = whom + " at " + new HostPort(door.host(), door.port());
         return new RelayedCall<>(
                         call, channel.newCall(call.getMethodDescriptor(), CallOptions.DEFAULT), owner, onUnavailable)
                 .start(headers);

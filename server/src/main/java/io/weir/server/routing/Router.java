@@ -43,15 +43,23 @@ public final class Router {
 
     /** Any other method needs the admin right. */
     private static final Map<String, Right> RIGHTS = Map.of(
-            "Publish", Right.PUBLISH,
-            "PublishBody", Right.PUBLISH,
-            "AwaitCommit", Right.PUBLISH,
-            "Subscribe", Right.SUBSCRIBE);
+            "Publish",
+            Right.PUBLISH,
+            "PublishBody",
+            Right.PUBLISH,
+            "AwaitCommit",
+            Right.PUBLISH,
+            "Reload",
+            Right.PUBLISH,
+            "Subscribe",
+            Right.SUBSCRIBE);
 
     private static final Set<String> CREATING = Set.of("Publish", "PublishBody", "Subscribe");
 
-    /** Any right on the topic will do for this method, which is not kept waiting for an owner. */
+    /** This method is not kept waiting for an owner. */
     private static final String OWNER_STATUS = "GetPulse";
+
+    private static final Set<String> WITH_ANY_RIGHT = Set.of(OWNER_STATUS, "CheckComplete");
 
     private final String doorId;
     private final TopicDirectory directory;
@@ -181,7 +189,12 @@ public final class Router {
                 return standIn.getServerCallHandler().startCall(resumed, headers);
             }
             return route.join() instanceof TopicDirectory.Remote remote
-                    ? relays.relay(resumed, headers, topic, remote.door(), () -> directory.forget(remote.door()))
+                    ? relays.relay(
+                            resumed,
+                            headers,
+                            "the owner of topic " + topic,
+                            remote.door(),
+                            () -> directory.forget(remote.door()))
                     : method.getServerCallHandler().startCall(resumed, headers);
         }
 
@@ -206,7 +219,7 @@ public final class Router {
             String name = name();
             Authenticator.Caller caller = access.caller(headers.get(Authenticator.AUTHORIZATION));
             boolean ownerStatus = name.equals(OWNER_STATUS);
-            if (!ownerStatus || !caller.covers(topic)) {
+            if (!WITH_ANY_RIGHT.contains(name) || !caller.covers(topic)) {
                 caller.require(RIGHTS.getOrDefault(name, Right.ADMIN), topic);
             }
             String deadLetters = request instanceof SubscribeRequest subscribe

@@ -7,7 +7,6 @@ import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.Topics;
 import java.io.IOException;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 
 /** Makes and changes topics on a client's behalf, within what the configuration allows. */
 public final class TopicCreator {
@@ -15,9 +14,8 @@ public final class TopicCreator {
     private final NodeRole role;
     private final Topics topics;
     private final boolean createTopics;
-    private final Set<String> declared;
     private final int maxTopics;
-    private final Set<String> known = ConcurrentHashMap.newKeySet();
+    private volatile Set<String> declared;
 
     public TopicCreator(Lake lake, NodeRole role, boolean createTopics, Set<String> declared, int maxTopics) {
         this.declared = declared;
@@ -26,6 +24,11 @@ public final class TopicCreator {
         this.topics = lake.topics();
         this.createTopics = createTopics;
         this.maxTopics = maxTopics;
+    }
+
+    /** From now on, a declared topic that the lake lacks is one that was removed. */
+    public void declarationsStored() {
+        declared = Set.of();
     }
 
     /** Stores a change to a topic, which is made if it is new. */
@@ -68,15 +71,13 @@ public final class TopicCreator {
 
     private boolean exists(String topic) throws RefusedException {
         try {
-            if (!known.contains(topic) && topics.latest(topic).isPresent()) {
-                known.add(topic);
-            }
-            if (!known.contains(topic) && declared.contains(topic)) {
+            boolean stored = topics.latest(topic).isPresent();
+            if (!stored && declared.contains(topic)) {
                 throw new RefusedException(
                         RefusedException.Reason.UNAVAILABLE,
                         "topic " + topic + " is not yet stored; the job is starting");
             }
-            return known.contains(topic);
+            return stored;
         } catch (IllegalArgumentException e) {
             throw new RefusedException(RefusedException.Reason.INVALID, FailureText.of(e));
         } catch (IOException e) {

@@ -15,6 +15,7 @@ import io.weir.lake.metrics.MetricSample;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -55,6 +56,7 @@ final class Metrics {
             add(Family.ACK_SECONDS, topic.name(), ownerStatus.acks());
             add(Family.DELIVERY_SECONDS, topic.name(), ownerStatus.deliveries());
         }
+        add(Family.COMPLETE_UNTIL_SECONDS, labels, seconds(topic.completeUntil()));
         add(Family.UNCOMMITTED_MESSAGES, labels, topic.uncommitted().messages());
         add(Family.UNCOMMITTED_BYTES, labels, topic.uncommitted().bytes());
         add(Family.OLDEST_UNCOMMITTED_SECONDS, labels, topic.uncommitted().oldestSeconds());
@@ -90,6 +92,14 @@ final class Metrics {
         add(Family.VIEW_MESSAGES_TOTAL, with(labels, "outcome", "rejected"), view.rejected());
         add(Family.VIEW_FAILED_MESSAGES, labels, view.failed());
         add(Family.VIEW_MISSING_MESSAGES, labels, view.missing());
+        add(Family.VIEW_COMPLETE_UNTIL_SECONDS, labels, seconds(view.completeUntil()));
+        add(Family.VIEW_EVENT_COMPLETE_UNTIL_SECONDS, labels, seconds(view.eventCompleteUntil()));
+        add(Family.VIEW_LATE_ROWS_TOTAL, labels, view.late());
+    }
+
+    /** Cut to milliseconds, which a double holds without rounding up. */
+    private static @Nullable Double seconds(@Nullable Instant time) {
+        return time == null ? null : time.toEpochMilli() / 1000.0;
     }
 
     private void add(Family family, List<String> labels, @Nullable Number value) {
@@ -178,6 +188,10 @@ final class Metrics {
         VIEW_MESSAGES_TOTAL("Committed messages that the view kept, filtered or rejected."),
         VIEW_FAILED_MESSAGES("Messages of segments on which the view failed, until they are backfilled."),
         VIEW_MISSING_MESSAGES("Committed messages in the view's gaps, because it failed or came later."),
+        COMPLETE_UNTIL_SECONDS("Every message that was ingested before this Unix time is committed."),
+        VIEW_COMPLETE_UNTIL_SECONDS("Every message that was ingested before this Unix time is in the view."),
+        VIEW_EVENT_COMPLETE_UNTIL_SECONDS("The same by the view's event time, which is less by its lateness."),
+        VIEW_LATE_ROWS_TOTAL("Rows that were ingested longer after their event time than the lateness allows."),
         TABLE_FILES("Files that a query of the whole table reads."),
         TABLE_BYTES("Bytes of those files."),
         TABLE_MEAN_FILE_BYTES("The mean size of those files."),

@@ -1,19 +1,22 @@
 package io.weir.server.status;
 
 import io.weir.lake.log.LogMark;
+import io.weir.lake.metrics.BackfillState;
 import io.weir.lake.metrics.DurationCounts;
 import io.weir.lake.metrics.Meters;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.server.transport.HostPort;
+import io.weir.upkeep.complete.Completeness;
 import java.util.Arrays;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a topic's owner knows and the lake does not. Taking it touches no store.
+ * What a topic's owner knows and the lake does not.
  *
  * @param logTrouble why the log takes no messages, if it does not
  * @param commitFailure known if the task that failed shares the owner's JVM
+ * @param completeness absent until the lake has once answered in time
  */
 record OwnerStatus(
         LogMark head,
@@ -23,9 +26,11 @@ record OwnerStatus(
         DurationCounts acks,
         DurationCounts deliveries,
         @Nullable String compactionFailure,
-        @Nullable Map<String, Long> compactionBacklog) {
+        @Nullable Map<String, Long> compactionBacklog,
+        @Nullable Completeness completeness,
+        @Nullable Map<String, BackfillState> backfills) {
 
-    static OwnerStatus of(TopicOwner owner, Meters meters) {
+    static OwnerStatus of(TopicOwner owner, Meters meters, @Nullable Completeness completeness) {
         Meters.Topic topic = meters.of(owner.definition().name());
         TopicOwner.Head head = owner.head();
         long now = System.currentTimeMillis();
@@ -41,6 +46,8 @@ record OwnerStatus(
                 topic.acks().snapshot(),
                 topic.deliveries().snapshot(),
                 topic.compactionFailure(),
-                topic.compactionBacklog());
+                topic.compactionBacklog(),
+                completeness,
+                Map.copyOf(topic.backfills()));
     }
 }

@@ -20,8 +20,11 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.RowGroup;
 import org.jspecify.annotations.Nullable;
@@ -31,58 +34,71 @@ final class RejectSamples {
     static final int COUNT = 5;
     static final int PAYLOAD_BYTES = 512;
 
+    private static final int FILES = 32;
+    private static final int ENOUGH_REJECTS = 1000;
+    private static final int CAUSES = 10;
+    private static final int CAUSES_OF_A_FILE = 100;
+
+    /** What differs between rejects of one cause: quoted text, and numbers. */
+    private static final Pattern VALUES = Pattern.compile("\".*\"|(?<![\\w(,])-?\\d[\\w.:+-]*", Pattern.DOTALL);
+
     private final Store store;
     private final String folder;
-    private Map<String, List<StatusReport.Reject>> byFile = Map.of();
+    private Map<String, Sample> byFile = Map.of();
 
     RejectSamples(Store store, String topic) {
         this.store = store;
         this.folder = Layout.topic(topic);
     }
 
-    /** For each view's name, the newest first. */
-    Map<String, List<StatusReport.Reject>> read(Inventory inventory, List<Table> views) throws IOException {
-        Map<String, List<StatusReport.Reject>> used = new HashMap<>();
-        Map<String, List<StatusReport.Reject>> byView = new HashMap<>();
+    /** By the folder of each view. */
+    Map<String, Sample> read(Inventory inventory, List<Table> views) throws IOException {
+        Map<String, Sample> used = new HashMap<>();
+        Map<String, Sample> byView = new HashMap<>();
         for (Table view : views) {
             List<KeptFile> files = inventory.newest(Layout.rejectsFolder(view.view(), view.version()));
-            List<StatusReport.Reject> samples = new ArrayList<>();
-            for (int index = files.size() - 1; index >= 0 && samples.size() < COUNT; index--) {
+            List<Sample> samples = new ArrayList<>();
+            long counted = 0;
+            for (int index = files.size() - 1;
+                    index >= 0 && samples.size() < FILES && counted < ENOUGH_REJECTS;
+                    index--) {
                 KeptFile file = files.get(index);
-                List<StatusReport.Reject> known = byFile.get(file.path());
-                List<StatusReport.Reject> rows = known == null ? read(file) : known;
-                used.put(file.path(), rows);
-                samples.addAll(rows);
+                Sample known = byFile.get(file.path());
+                Sample sample = known == null ? read(file) : known;
+                used.put(file.path(), sample);
+                samples.add(sample);
+                counted += file.rows();
             }
-            byView.put(
-                    view.view(),
-                    samples.stream()
-                            .sorted(Comparator.comparing(StatusReport.Reject::ingestedAt)
-                                    .thenComparingLong(StatusReport.Reject::offset)
-                                    .reversed())
-                            .limit(COUNT)
-                            .toList());
+            byView.put(Layout.viewFolder(view.view(), view.version()), Sample.of(samples, CAUSES));
         }
         byFile = used;
         return byView;
     }
 
-    private List<StatusReport.Reject> read(KeptFile file) throws IOException {
+    private Sample read(KeptFile file) throws IOException {
         try {
             String path = folder + "/" + file.path();
             FileMetaData footer = Footer.read(store, path, file.bytes());
             List<RowGroup> groups = footer.getRow_groups();
             RowReader reader = new ParquetReader(
                     store, path, Footer.with(footer, List.of(groups.get(groups.size() - 1))), Table.REJECTS);
-            List<StatusReport.Reject> last = new ArrayList<>();
+            Sample all = Sample.NONE;
             for (RowVector rows = reader.next(); rows.size() > 0; rows = reader.next()) {
-                for (int row = Math.max(0, rows.size() - COUNT); row < rows.size(); row++) {
-                    last.add(reject(rows, row));
+                List<StatusReport.Reject> last = new ArrayList<>();
+                List<StatusReport.RejectCause> causes = new ArrayList<>();
+                for (int row = 0; row < rows.size(); row++) {
+                    String reason = VALUES.matcher((String) requireNonNull(value(rows, 4, row)))
+                            .replaceAll("…");
+                    causes.add(new StatusReport.RejectCause((String) value(rows, 3, row), reason, 1));
+                    if (row >= rows.size() - COUNT) {
+                        last.add(reject(rows, row));
+                    }
                 }
+                all = Sample.of(List.of(all, new Sample(last, causes)), CAUSES_OF_A_FILE);
             }
-            return List.copyOf(last.subList(Math.max(0, last.size() - COUNT), last.size()));
+            return all;
         } catch (NoSuchFileException removed) {
-            return List.of();
+            return Sample.NONE;
         }
     }
 
@@ -101,5 +117,34 @@ final class RejectSamples {
 
     private static @Nullable Object value(RowVector rows, int column, int row) {
         return VectorValues.get(Table.REJECTS.get(column).type(), rows.field(column), row);
+    }
+
+    /** The newest rejects first, and the commonest causes. */
+    record Sample(List<StatusReport.Reject> latest, List<StatusReport.RejectCause> causes) {
+        static final Sample NONE = new Sample(List.of(), List.of());
+
+        static Sample of(List<Sample> parts, int causes) {
+            Map<StatusReport.RejectCause, Long> counts = parts.stream()
+                    .flatMap(part -> part.causes().stream())
+                    .collect(Collectors.groupingBy(
+                            cause -> new StatusReport.RejectCause(cause.column(), cause.reason(), 0),
+                            LinkedHashMap::new,
+                            Collectors.summingLong(StatusReport.RejectCause::count)));
+            return new Sample(
+                    parts.stream()
+                            .flatMap(part -> part.latest().stream())
+                            .sorted(Comparator.comparing(StatusReport.Reject::ingestedAt)
+                                    .thenComparingLong(StatusReport.Reject::offset)
+                                    .reversed())
+                            .limit(COUNT)
+                            .toList(),
+                    counts.entrySet().stream()
+                            .map(each -> new StatusReport.RejectCause(
+                                    each.getKey().column(), each.getKey().reason(), each.getValue()))
+                            .sorted(Comparator.comparingLong(StatusReport.RejectCause::count)
+                                    .reversed())
+                            .limit(causes)
+                            .toList());
+        }
     }
 }

@@ -135,7 +135,7 @@ public final class StatusCollector {
     }
 
     private void sampleRejects(List<TopicDiagnosis> topics, Deadline deadline) {
-        List<CompletableFuture<Map<String, List<StatusReport.Reject>>>> samples =
+        List<CompletableFuture<Map<String, RejectSamples.Sample>>> samples =
                 topics.stream().map(topic -> watch(topic).rejects().ask()).toList();
         for (int index = 0; index < topics.size(); index++) {
             TopicDiagnosis topic = topics.get(index);

@@ -18,6 +18,7 @@ import io.weir.server.door.FrontDoor;
 import io.weir.server.http.HttpPage;
 import io.weir.server.http.HttpReply;
 import io.weir.server.routing.NodeRole;
+import io.weir.upkeep.UpkeepScheduler;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.HashMap;
@@ -34,11 +35,11 @@ public final class StatusEndpoints {
     private final OwnerStatusService ownerStatuses;
     private final StatusCollector collector;
 
-    public StatusEndpoints(Lake lake, StatusSettings settings, FrontDoor door, NodeRole role) {
+    public StatusEndpoints(Lake lake, StatusSettings settings, FrontDoor door, NodeRole role, UpkeepScheduler upkeep) {
         this.lake = lake;
         this.door = door;
         this.role = role;
-        this.ownerStatuses = new OwnerStatusService(door.directory(), lake.meters(), door.asCaller());
+        this.ownerStatuses = new OwnerStatusService(door.directory(), lake.meters(), upkeep, door.asCaller());
         this.collector = new StatusCollector(lake, settings, ownerStatuses);
     }
 

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.annotation.JsonValue;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.weir.lake.chain.JsonRecords;
 import io.weir.lake.manifest.SegmentRange;
+import io.weir.lake.metrics.BackfillState;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
@@ -60,13 +61,18 @@ public record StatusReport(
         }
     }
 
-    /** One topic. */
+    /**
+     * One topic.
+     *
+     * @param completeUntil every message that was ingested before it is committed. Only its owner knows it
+     */
     public record Topic(
             String name,
             List<Problem> problems,
             @Nullable Live live,
             @Nullable Committed committed,
             Uncommitted uncommitted,
+            @Nullable Instant completeUntil,
             @Nullable Held hold,
             List<View> views,
             List<Group> groups,
@@ -128,11 +134,13 @@ public record StatusReport(
     public record Held(String view, int partition, long offset, String cause) {}
 
     /**
-     * The current version of a view. The four counts add up to the messages that it has been given.
+     * A version of a view that new messages go to. The four counts add up to the messages that it has been given.
      *
      * @param missing committed messages that are in its gaps, because it failed or came later
      * @param gaps the first few
      * @param failure the latest one, while any segment on which it failed is still missing
+     * @param incoming true while it is being filled, and the version before has the name
+     * @param late of its rows, for a view with an event time
      */
     public record View(
             String name,
@@ -144,7 +152,17 @@ public record StatusReport(
             long missing,
             List<SegmentRange> gaps,
             @Nullable Failure failure,
-            List<Reject> rejects) {}
+            List<Reject> rejects,
+            @JsonSetter(nulls = Nulls.AS_EMPTY) List<RejectCause> rejectCauses,
+            @Nullable Boolean incoming,
+            @Nullable BackfillState backfill,
+            @Nullable Instant completeUntil,
+            @Nullable Instant eventCompleteUntil,
+            @Nullable Long late) {}
+
+    /** How many of a view's latest rejects have one column, and one reason but for its values. The reason is given as a {@link Reject}'s is. */
+    public record RejectCause(
+            @Nullable String column, @Nullable String reason, long count) {}
 
     /** Where an optional view gave up. A cause can quote a message, so only those who may read the topic get it. */
     public record Failure(

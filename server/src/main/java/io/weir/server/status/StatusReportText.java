@@ -1,5 +1,6 @@
 package io.weir.server.status;
 
+import io.weir.lake.metrics.BackfillState;
 import io.weir.lake.metrics.MetricSample;
 import java.time.Duration;
 import java.time.Instant;
@@ -8,6 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** A report for a terminal. */
 public final class StatusReportText {
@@ -66,10 +68,13 @@ public final class StatusReportText {
                         ? "nothing yet"
                         : offsets(committed.nextOffsets()) + ", commit " + committed.commit() + ", " + ago(at));
         field("uncommitted", uncommitted(topic.uncommitted()));
+        if (topic.completeUntil() != null) {
+            field("complete", "until " + topic.completeUntil());
+        }
         if (committed.counted() < committed.commit()) {
             field("counting", "views are counted up to commit " + committed.counted() + " so far");
         }
-        topic.views().forEach(this::view);
+        topic.views().forEach(view -> view(view, topic.completeUntil()));
         topic.tables().forEach(this::table);
         topic.groups().forEach(group -> field("group", group.name() + ": lag " + group.lag()));
     }
@@ -88,11 +93,30 @@ public final class StatusReportText {
                                 .doubleValue()) + ", " + age;
     }
 
-    private void view(StatusReport.View view) {
+    private void view(StatusReport.View view, @Nullable Instant topicComplete) {
         field(
                 "view",
                 view.name() + " v" + view.version() + ": " + view.kept() + " kept, " + view.filtered() + " filtered, "
-                        + view.rejected() + " rejected, " + view.failed() + " failed");
+                        + view.rejected() + " rejected, " + view.failed() + " failed"
+                        + (view.incoming() == null ? "" : "; it gets the name once it is filled"));
+        if (view.completeUntil() != null && !view.completeUntil().equals(topicComplete)) {
+            field("  complete", "until " + view.completeUntil());
+        }
+        if (view.eventCompleteUntil() != null) {
+            field(
+                    "  event time",
+                    "complete until " + view.eventCompleteUntil() + ", " + view.late() + " rows came late");
+        }
+        BackfillState backfill = view.backfill();
+        if (backfill != null && backfill.failure() == null) {
+            field(
+                    "  backfill",
+                    backfill.read() + " of " + messages(backfill.total())
+                            + (backfill.secondsLeft() == null
+                                    ? ""
+                                    : ", about "
+                                            + duration(backfill.secondsLeft().doubleValue()) + " left"));
+        }
         if (view.missing() > 0) {
             field(
                     "  gaps",
@@ -102,6 +126,12 @@ public final class StatusReportText {
                                     .map(gap -> gap.partition() + ":" + gap.firstOffset() + "-" + gap.lastOffset())
                                     .collect(Collectors.joining(", "))
                             + (view.gaps().size() > MAX_GAPS ? ", ..." : ""));
+        }
+        for (StatusReport.RejectCause cause : view.rejectCauses()) {
+            field(
+                    "  lately",
+                    cause.count() + " rejected" + (cause.column() == null ? "" : ", column " + cause.column())
+                            + (cause.reason() == null ? "" : ": " + cause.reason()));
         }
         for (StatusReport.Reject reject : view.rejects()) {
             field(

@@ -4,16 +4,20 @@ import io.weir.lake.decision.Hold;
 import io.weir.lake.group.GroupState;
 import io.weir.lake.inventory.TopicTotals;
 import io.weir.lake.inventory.ViewTotals;
+import io.weir.lake.layout.Layout;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.manifest.OffsetSet;
+import io.weir.lake.metrics.BackfillState;
 import io.weir.server.status.StatusReport.Kind;
 import io.weir.server.status.StatusReport.Problem;
+import io.weir.upkeep.complete.Completeness;
 import io.weir.views.type.Table;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** All that has been found out about one topic for one report, and what it means. */
@@ -28,7 +32,7 @@ final class TopicDiagnosis {
     OwnerStatus ownerStatus;
 
     TopicStatusReader.@Nullable Reading reading;
-    Map<String, List<StatusReport.Reject>> rejects = Map.of();
+    Map<String, RejectSamples.Sample> rejects = Map.of();
 
     TopicDiagnosis(String topic) {
         this.topic = topic;
@@ -40,9 +44,7 @@ final class TopicDiagnosis {
         StatusReport.Uncommitted uncommitted = uncommitted(now);
         List<StatusReport.View> views = lake == null
                 ? List.of()
-                : lake.views().stream()
-                        .map(view -> view(view, lake.totals(), readable))
-                        .toList();
+                : lake.views().stream().map(view -> view(view, lake, readable)).toList();
         Hold hold = lake == null ? null : lake.hold();
         return new StatusReport.Topic(
                 topic,
@@ -57,6 +59,7 @@ final class TopicDiagnosis {
                                 Math.min(lake.totals().commit(), lake.decision().commit()),
                                 lake.at()),
                 uncommitted,
+                completeness().map(Completeness::until).orElse(null),
                 hold == null ? null : new StatusReport.Held(hold.view(), hold.partition(), hold.offset(), hold.cause()),
                 views,
                 lake == null
@@ -94,7 +97,17 @@ final class TopicDiagnosis {
                 age);
     }
 
-    private StatusReport.View view(Table table, TopicTotals totals, boolean readable) {
+    private Optional<Completeness> completeness() {
+        return Optional.ofNullable(ownerStatus).map(OwnerStatus::completeness);
+    }
+
+    private StatusReport.View view(Table table, TopicStatusReader.Reading lake, boolean readable) {
+        TopicTotals totals = lake.totals();
+        String folder = Layout.viewFolder(table.view(), table.version());
+        RejectSamples.Sample sample = rejects.getOrDefault(folder, RejectSamples.Sample.NONE);
+        Optional<Completeness.OfView> complete = completeness().flatMap(all -> all.of(table.view(), table.version()));
+        boolean incoming = lake.views().stream()
+                .anyMatch(other -> other.view().equals(table.view()) && other.version() < table.version());
         ViewTotals view = totals.view(table.view(), table.version());
         OffsetSet gaps = totals.gaps(table.view(), table.version());
         ViewTotals.LastFailure failure = view.failure();
@@ -111,9 +124,25 @@ final class TopicDiagnosis {
                         ? null
                         : new StatusReport.Failure(
                                 failure.partition(), failure.offset(), readable ? failure.cause() : null),
-                rejects.getOrDefault(table.view(), List.of()).stream()
+                sample.latest().stream()
                         .map(reject -> readable ? reject : withoutContent(reject))
-                        .toList());
+                        .toList(),
+                sample.causes().stream()
+                        .map(cause ->
+                                readable ? cause : new StatusReport.RejectCause(cause.column(), null, cause.count()))
+                        .toList(),
+                incoming ? true : null,
+                Optional.ofNullable(ownerStatus)
+                        .map(OwnerStatus::backfills)
+                        .map(backfills -> backfills.get(folder))
+                        .map(state -> readable || state.failure() == null
+                                ? state
+                                : new BackfillState(
+                                        state.total(), state.read(), null, "a message that this token may not read"))
+                        .orElse(null),
+                complete.map(Completeness.OfView::until).orElse(null),
+                complete.map(Completeness.OfView::eventUntil).orElse(null),
+                table.eventTime() == null ? null : view.late());
     }
 
     private static StatusReport.Reject withoutContent(StatusReport.Reject reject) {
@@ -184,11 +213,27 @@ final class TopicDiagnosis {
                     "a message has waited " + StatusReportText.duration(age)
                             + " for its commit; the job is stopped, restarting or behind"));
         }
-        views.stream().filter(view -> view.missing() > 0).map(this::gapProblem).forEach(problems::add);
+        views.stream()
+                .filter(view -> view.missing() > 0 && !isBeingFilled(view))
+                .map(this::gapProblem)
+                .forEach(problems::add);
         return problems;
     }
 
+    private static boolean isBeingFilled(StatusReport.View view) {
+        return view.backfill() == null
+                ? view.incoming() != null
+                : view.backfill().failure() == null;
+    }
+
     private Problem gapProblem(StatusReport.View view) {
+        if (view.backfill() != null) {
+            return new Problem(
+                    Kind.VIEW,
+                    "view " + view.name() + " lacks " + StatusReportText.messages(view.missing())
+                            + "; the backfill of version " + view.version() + " fails at "
+                            + view.backfill().failure());
+        }
         StatusReport.Failure failure = view.failure();
         String why = failure == null
                 ? " from before version " + view.version() + " was declared"

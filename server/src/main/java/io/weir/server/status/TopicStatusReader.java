@@ -39,7 +39,7 @@ final class TopicStatusReader {
     private final RejectSamples samples;
     private final BackgroundLookup<Long> totals;
     private final BackgroundLookup<Reading> reading;
-    private final BackgroundLookup<Map<String, List<StatusReport.Reject>>> rejects;
+    private final BackgroundLookup<Map<String, RejectSamples.Sample>> rejects;
     private volatile long knownEntries;
     private @Nullable TopicDefinition definition;
     private List<Table> views = List.of();
@@ -66,8 +66,8 @@ final class TopicStatusReader {
         return reading.latest();
     }
 
-    /** The sample rejects of the latest reading, by view. */
-    BackgroundLookup<Map<String, List<StatusReport.Reject>>> rejects() {
+    /** The sample rejects of the latest reading, by the folder of the view. */
+    BackgroundLookup<Map<String, RejectSamples.Sample>> rejects() {
         return rejects;
     }
 
@@ -126,7 +126,7 @@ final class TopicStatusReader {
         return oldest == null ? null : oldest.getValue();
     }
 
-    private Map<String, List<StatusReport.Reject>> sample() throws IOException {
+    private Map<String, RejectSamples.Sample> sample() throws IOException {
         Reading known = reading.latest();
         Optional<Inventory> inventory = tracker.known();
         return known == null || inventory.isEmpty() ? Map.of() : samples.read(inventory.get(), known.views());

@@ -10,7 +10,6 @@ import io.weir.api.v1.CompactResponse;
 import io.weir.api.v1.DropRequest;
 import io.weir.api.v1.DropResponse;
 import io.weir.api.v1.UpkeepServiceGrpc;
-import io.weir.connector.GrpcStatuses;
 import io.weir.lake.Lake;
 import io.weir.lake.decision.Decisions;
 import io.weir.lake.decision.Hold;
@@ -19,6 +18,7 @@ import io.weir.lake.group.GroupStore;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.owner.OwnerLookup;
 import io.weir.lake.owner.RefusedException;
+import io.weir.lake.task.Pause;
 import io.weir.lake.task.Scheduler;
 import io.weir.sinks.delivery.DeliveryService;
 import io.weir.upkeep.TopicUpkeep;
@@ -26,23 +26,17 @@ import io.weir.upkeep.UpkeepScheduler;
 import io.weir.upkeep.backfill.Backfill;
 import io.weir.upkeep.compaction.Compactor;
 import java.io.IOException;
-import java.io.InterruptedIOException;
-import java.util.HashSet;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Runs each backfill, compaction and drop on a thread of its own, for as long as its caller waits. */
 public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase {
-    private static final Logger LOG = LoggerFactory.getLogger(UpkeepService.class);
     private static final int MAX_CALLS = 64;
     private static final int BACKFILLS_AT_ONCE = 2;
     private static final long LOOK_AGAIN_MILLIS = 200;
@@ -53,7 +47,7 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
     private final DeliveryService deliveries;
     private final Executor threads = Scheduler.threads("weir-upkeep-call");
     private final Semaphore calls = new Semaphore(MAX_CALLS);
-    private final Set<String> backfilling = new HashSet<>();
+    private final Semaphore backfills = new Semaphore(BACKFILLS_AT_ONCE);
 
     public UpkeepService(Lake lake, OwnerLookup owners, UpkeepScheduler upkeepScheduler, DeliveryService deliveries) {
         this.lake = lake;
@@ -69,10 +63,8 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
 
     private BackfillResponse backfill(BackfillRequest request, Call<BackfillResponse> call)
             throws IOException, RefusedException {
-        int version = call.topic.activeVersion(request.getView());
-        String name = request.getTopic() + "/" + request.getView();
-        // Two of one view would be safe, but each would do all the work.
-        while (!takeTurn(name)) {
+        int version = call.topic.declared(request.getView()).version();
+        while (!backfills.tryAcquire()) {
             call.pause();
         }
         try {
@@ -86,16 +78,8 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
                     .setGone(result.gone())
                     .build();
         } finally {
-            endTurn(name);
+            backfills.release();
         }
-    }
-
-    private synchronized boolean takeTurn(String name) {
-        return backfilling.size() < BACKFILLS_AT_ONCE && backfilling.add(name);
-    }
-
-    private synchronized void endTurn(String name) {
-        backfilling.remove(name);
     }
 
     private static BackfillResponse.Builder message(int version, Backfill.Progress progress) {
@@ -139,14 +123,17 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
             deliveries.dropGroup(request.getTopic(), request.getGroup()).join();
             return 0;
         }
-        if (!request.getEverything()) {
+        if (!request.getEverything() && !request.getRemove()) {
             throw new RefusedException(RefusedException.Reason.INVALID, "a drop must say what to drop");
         }
-        awaitCommit(request.getTopic(), call);
+        if (request.getEverything()) {
+            awaitCommit(request.getTopic(), call);
+        }
         for (GroupState group : new GroupStore(lake.store(), request.getTopic()).list()) {
             deliveries.dropGroup(request.getTopic(), group.name()).join();
         }
-        return call.topic.dropFiles();
+        return call.topic.dropFiles()
+                + (request.getRemove() ? call.topic.owner().remove() : 0);
     }
 
     /** Else what is acknowledged and still in the log would land after the drop. */
@@ -183,18 +170,10 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
                 if (upkeep != null) {
                     upkeep.settle();
                 }
-                responses.onError(status(topic, e).asException());
+                responses.onError(OwnerCalls.status(topic, e).asException());
             } finally {
                 calls.release();
             }
-        });
-    }
-
-    private static Status status(String topic, Throwable failure) {
-        return GrpcStatuses.of(failure, bug -> {
-            // Not INTERNAL, which clients take for a broken connection and try again.
-            LOG.error("The upkeep of topic {} failed", topic, bug);
-            return Status.FAILED_PRECONDITION.withDescription("unexpected error: " + bug);
         });
     }
 
@@ -229,12 +208,7 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
 
         void pause() throws IOException {
             checkAlive();
-            try {
-                Thread.sleep(LOOK_AGAIN_MILLIS);
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-                throw new InterruptedIOException("Weir is stopping");
-            }
+            Pause.millis(LOOK_AGAIN_MILLIS);
         }
     }
 }

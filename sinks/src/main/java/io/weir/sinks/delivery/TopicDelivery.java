@@ -106,7 +106,7 @@ final class TopicDelivery {
 
     void accept(TopicBatch incoming) {
         Batch batch = incoming.batch();
-        if (!active.isEmpty() && batch.count() > 0 && incoming.epoch() == epoch()) {
+        if (!active.isEmpty() && batch.count() > 0 && owner.hasEmitted(incoming)) {
             tails.get(batch.partition()).add(batch);
             ends.accumulateAndGet(batch.partition(), batch.nextOffset(), Math::max);
             active.forEach(ConsumerGroup::wake);

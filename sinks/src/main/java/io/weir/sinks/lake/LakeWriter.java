@@ -3,6 +3,7 @@ package io.weir.sinks.lake;
 import io.weir.connector.SharedResource;
 import io.weir.lake.Lake;
 import io.weir.lake.commit.Proposal;
+import io.weir.lake.commit.ShareWorker;
 import io.weir.lake.commit.Stager;
 import io.weir.lake.commit.TopicBatch;
 import io.weir.lake.error.FatalLakeException;
@@ -12,12 +13,14 @@ import java.util.List;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
 
-/** Stages the batches of its partitions, and seals them at each barrier. */
+/** Stages the batches of its partitions, and seals them at each barrier. Its worker does its share of backfills. */
 final class LakeWriter implements CommittingSinkWriter<TopicBatch, Proposal> {
 
     private final SinkSettings settings;
     private final SharedResource.Lease<Lake> lake;
     private final Stager stager;
+    private final ShareWorker worker;
+    private volatile boolean busy;
     private boolean lakeConfirmed;
 
     LakeWriter(SinkSettings settings) throws IOException {
@@ -25,6 +28,7 @@ final class LakeWriter implements CommittingSinkWriter<TopicBatch, Proposal> {
         this.lake = settings.lake().acquire();
         this.stager =
                 new Stager(lake.value(), TableFiles::new, settings.limits().segmentBytes());
+        this.worker = settings.workers().create(lake.value(), () -> busy);
     }
 
     @Override
@@ -34,15 +38,27 @@ final class LakeWriter implements CommittingSinkWriter<TopicBatch, Proposal> {
                 lake.value().runs().confirm(settings.run());
                 lakeConfirmed = true;
             }
-            stager.write(batch);
+            if (batch.order() != null) {
+                worker.start(batch.topic(), batch.order(), batch.batch().partition());
+            } else {
+                busy = true;
+                stager.write(batch);
+            }
         } catch (FatalLakeException e) {
             throw new SuppressRestartsException(e);
+        } finally {
+            busy = false;
         }
     }
 
     @Override
     public List<Proposal> prepareCommit() throws IOException {
-        return stager.seal();
+        busy = true;
+        try {
+            return stager.seal();
+        } finally {
+            busy = false;
+        }
     }
 
     @Override
@@ -52,7 +68,8 @@ final class LakeWriter implements CommittingSinkWriter<TopicBatch, Proposal> {
 
     @Override
     public void close() {
-        try (lake) {
+        try (lake;
+                worker) {
             stager.close();
         }
     }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.weir.connector.SharedResource;
 import io.weir.lake.Lake;
 import io.weir.lake.Limits;
+import io.weir.lake.commit.ShareWorker;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.message.Frames;
@@ -59,6 +60,7 @@ final class WatchedLake {
                 RUN,
                 resource(),
                 opened -> topic -> ALL.get(key).commits.release(),
+                (opened, busy) -> new Idle(),
                 Limits.DEFAULTS,
                 Duration.ofHours(1)));
     }
@@ -94,5 +96,15 @@ final class WatchedLake {
             }
         }
         assertThat(partitions).containsOnly(IntStream.range(0, entries).boxed().toList());
+    }
+
+    private static final class Idle implements ShareWorker {
+        @Override
+        public void start(String topic, String order, int share) {
+            throw new AssertionError("no backfill is ordered here");
+        }
+
+        @Override
+        public void close() {}
     }
 }

@@ -11,11 +11,13 @@ import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.run.NodeAddress;
 import io.weir.lake.task.RetriedTask;
 import io.weir.lake.task.Scheduler;
+import io.weir.lake.topic.TopicDefinition;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -84,14 +86,8 @@ final class OwnedTopics {
     private void claimNow(String topic, OwnerContext ownerContext) throws IOException {
         claiming.acquireUninterruptibly();
         try {
-            TopicOwner before = owners.get(topic);
             if (!closed) {
-                offer(
-                        before == null
-                                ? TopicOwner.claim(
-                                        ownerContext,
-                                        lake.topics().latest(topic).orElseThrow())
-                                : before.successor());
+                next(topic, ownerContext).ifPresentOrElse(this::offer, () -> release(topic));
             }
         } catch (FatalLakeException | FencedException e) {
             fatal = e;
@@ -102,6 +98,22 @@ final class OwnedTopics {
             claiming.release();
         }
         wake.accept(topic);
+    }
+
+    /** Nothing if the topic has been removed. */
+    private Optional<TopicOwner> next(String topic, OwnerContext ownerContext) throws IOException {
+        TopicOwner before = owners.get(topic);
+        if (before != null) {
+            return before.successor();
+        }
+        Optional<TopicDefinition> definition = lake.topics().latest(topic);
+        return definition.isEmpty() ? Optional.empty() : Optional.of(TopicOwner.claim(ownerContext, definition.get()));
+    }
+
+    private synchronized void release(String topic) {
+        owners.remove(topic);
+        directory.released(topic);
+        claims.remove(topic);
     }
 
     private synchronized void offer(TopicOwner owner) {

@@ -24,5 +24,8 @@ public record SourceSettings(
     /** Stores the definitions of the configuration's topics. It must be safe to repeat. */
     public interface Declarations extends Serializable {
         void store(Lake lake) throws IOException;
+
+        /** Throws if the lake would refuse them. The job has not joined it yet, and so disturbs no running one. */
+        default void check(Lake lake) throws IOException {}
     }
 }

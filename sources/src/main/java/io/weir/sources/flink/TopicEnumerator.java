@@ -10,6 +10,7 @@ import io.weir.lake.error.OperatorLog;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -57,6 +58,9 @@ final class TopicEnumerator implements SplitEnumerator<TopicSplit, WeirSource.No
             return Optional.empty();
         }
         lake.value().store().prepareForJob();
+        if (lake.value().runs().numberOf(settings.run()) == 0) {
+            settings.declarations().check(lake.value());
+        }
         long number = lake.value().runs().join(settings.run());
         joinedAs.set(number);
         settings.declarations().store(lake.value());
@@ -99,8 +103,10 @@ final class TopicEnumerator implements SplitEnumerator<TopicSplit, WeirSource.No
 
     @Override
     public void handleSourceEvent(int sender, SourceEvent event) {
-        if (run != 0 && event instanceof NewTopic request && !readerOfTopic.containsKey(request.topic())) {
-            int reader = place(request.topic());
+        if (run != 0 && event instanceof NewTopic request) {
+            // A known topic may have been removed and made again. A reader passes over one that it has.
+            int reader =
+                    Objects.requireNonNullElseGet(readerOfTopic.get(request.topic()), () -> place(request.topic()));
             if (context.registeredReaders().containsKey(reader)) {
                 context.assignSplit(new TopicSplit(request.topic(), run), reader);
             }

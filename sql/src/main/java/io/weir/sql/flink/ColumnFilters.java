@@ -113,9 +113,29 @@ record ColumnFilters(LakeTable table, ZoneId sessionZone) {
                     ? compareRoughly(column.name(), operation, number.floatValue())
                     : UNKNOWN;
         }
+        if (table.eventTime() != null && table.eventTime().column().equals(column.name())) {
+            return value(column.type(), literal)
+                    .map(micros -> compareInMillis(column.name(), operation, (Long) micros))
+                    .orElse(UNKNOWN);
+        }
         return value(column.type(), literal)
                 .<Expression>map(value -> Expressions.predicate(operation, column.name(), value))
                 .orElse(UNKNOWN);
+    }
+
+    /** Flink sees an event time without its microseconds. */
+    private static Expression compareInMillis(String column, Operation operation, long micros) {
+        long roundedUp = -Math.floorDiv(-micros, 1000) * 1000;
+        return switch (operation) {
+            case GT, GT_EQ -> Expressions.greaterThanOrEqual(column, micros);
+            case LT -> Expressions.lessThan(column, roundedUp);
+            case LT_EQ -> Expressions.lessThan(column, micros + 1000);
+            case EQ ->
+                Expressions.and(
+                        compareInMillis(column, Operation.GT_EQ, micros),
+                        compareInMillis(column, Operation.LT_EQ, micros));
+            default -> UNKNOWN;
+        };
     }
 
     /** With room for however Flink rounds the literal. */

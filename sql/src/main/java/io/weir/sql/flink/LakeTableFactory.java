@@ -23,7 +23,8 @@ import org.apache.flink.table.factories.DynamicTableSourceFactory;
 import org.apache.flink.table.factories.FactoryUtil;
 
 /** Makes the source for a table of one catalog. A query may set its options with an {@code OPTIONS} hint. */
-record LakeTableFactory(StoreLocation lake, LakeTables tables, Consumer<String> warnings)
+record LakeTableFactory(
+        StoreLocation lake, LakeTables tables, boolean fresh, StatementSnapshots snapshots, Consumer<String> warnings)
         implements DynamicTableSourceFactory, DynamicTableSinkFactory {
     /** Pins the version that a short name stood for when the statement was checked. */
     static final ConfigOption<String> TABLE =
@@ -32,7 +33,9 @@ record LakeTableFactory(StoreLocation lake, LakeTables tables, Consumer<String> 
     private static final ConfigOption<Boolean> FOLLOW =
             ConfigOptions.key("follow").booleanType().defaultValue(true);
     private static final ConfigOption<Duration> POLL_INTERVAL =
-            ConfigOptions.key("poll-interval").durationType().defaultValue(Duration.ofSeconds(1));
+            ConfigOptions.key("poll-interval").durationType().noDefaultValue();
+    private static final ConfigOption<Boolean> FRESH =
+            ConfigOptions.key("fresh").booleanType().noDefaultValue();
 
     @Override
     public String factoryIdentifier() {
@@ -46,7 +49,7 @@ record LakeTableFactory(StoreLocation lake, LakeTables tables, Consumer<String> 
 
     @Override
     public Set<ConfigOption<?>> optionalOptions() {
-        return Set.of(FOLLOW, POLL_INTERVAL);
+        return Set.of(FOLLOW, POLL_INTERVAL, FRESH);
     }
 
     @Override
@@ -57,7 +60,9 @@ record LakeTableFactory(StoreLocation lake, LakeTables tables, Consumer<String> 
         String[] names = options.get(TABLE).split("\\.", 2);
         LakeTable table = WeirCatalog.read(() -> tables.find(names[0], names[names.length - 1]))
                 .orElseThrow(() -> new ValidationException("there is no table " + options.get(TABLE)));
-        if (options.get(POLL_INTERVAL).toMillis() < 1) {
+        boolean readsLog = options.getOptional(FRESH).orElse(fresh);
+        Duration pollInterval = options.getOptional(POLL_INTERVAL).orElse(Duration.ofMillis(readsLog ? 200 : 1000));
+        if (pollInterval.toMillis() < 1) {
             throw new ValidationException("poll-interval must be at least 1 ms");
         }
 
@@ -69,7 +74,8 @@ record LakeTableFactory(StoreLocation lake, LakeTables tables, Consumer<String> 
                 .map(table::column)
                 .toList();
         return new LakeTableSource(
-                ScanSpec.of(lake, table, columns, follow ? options.get(POLL_INTERVAL) : null),
+                ScanSpec.of(lake, table, columns, follow ? pollInterval : null).withFresh(readsLog),
+                snapshots.ticket(),
                 zone.equals(TableConfigOptions.LOCAL_TIME_ZONE.defaultValue())
                         ? ZoneId.systemDefault()
                         : ZoneId.of(zone),

@@ -1,6 +1,6 @@
 package io.weir.sql.flink;
 
-import io.weir.lake.store.Store;
+import io.weir.lake.manifest.OffsetSet;
 import io.weir.sql.iceberg.TableFileListing;
 import io.weir.sql.table.LakeTable;
 import java.io.IOException;
@@ -17,6 +17,7 @@ import org.apache.flink.table.connector.source.SourceProvider;
 import org.apache.flink.table.connector.source.abilities.SupportsFilterPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
+import org.apache.flink.table.connector.source.abilities.SupportsSourceWatermark;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.types.DataType;
@@ -24,12 +25,18 @@ import org.apache.iceberg.expressions.Expression;
 
 /** A table as the planner sees it. Filters only choose files and row groups, and Flink still applies them to each row. */
 final class LakeTableSource
-        implements ScanTableSource, SupportsProjectionPushDown, SupportsFilterPushDown, SupportsLimitPushDown {
+        implements ScanTableSource,
+                SupportsProjectionPushDown,
+                SupportsFilterPushDown,
+                SupportsLimitPushDown,
+                SupportsSourceWatermark {
+    private final StatementSnapshots.Ticket ticket;
     private final ZoneId sessionZone;
     private final Consumer<String> warnings;
     private ScanSpec scan;
 
-    LakeTableSource(ScanSpec scan, ZoneId sessionZone, Consumer<String> warnings) {
+    LakeTableSource(ScanSpec scan, StatementSnapshots.Ticket ticket, ZoneId sessionZone, Consumer<String> warnings) {
+        this.ticket = ticket;
         this.scan = scan;
         this.sessionZone = sessionZone;
         this.warnings = warnings;
@@ -72,6 +79,11 @@ final class LakeTableSource
     }
 
     @Override
+    public void applySourceWatermark() {
+        // A query that follows a table with an event time always gets its watermarks.
+    }
+
+    @Override
     public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
         // The planner asks for this several times, but for the source only once it has pushed everything down.
         return new SourceProvider() {
@@ -89,7 +101,7 @@ final class LakeTableSource
 
     @Override
     public DynamicTableSource copy() {
-        return new LakeTableSource(scan, sessionZone, warnings);
+        return new LakeTableSource(scan, ticket, sessionZone, warnings);
     }
 
     @Override
@@ -99,24 +111,22 @@ final class LakeTableSource
 
     private TableFilesSource plan() throws IOException {
         LakeTable table = scan.table();
-        try (Store store = scan.lake().open()) {
-            TableFileListing listing = TableFileListing.of(store, table, scan.filter());
-            long missing = listing.totals().messages() - table.accountedMessages(listing.totals());
-            if (missing > 0) {
-                warnings.accept(asSummaryString() + " has gaps: it lacks " + missing + " of the topic's "
-                        + listing.totals().messages() + " messages"
-                        + (table.shortName() == null
-                                ? ""
-                                : "; weir backfill " + table.topic() + " " + table.view()
-                                        + " fills those that are still kept"));
-            }
-            return new TableFilesSource(
-                    scan,
-                    new PendingSplits(
-                            PendingSplits.Position.of(table, listing.totals()),
-                            listing.files().stream()
-                                    .map(file -> TableSplit.of(file, file.offsets()))
-                                    .toList()));
+        // One that follows reads the log as it runs.
+        TopicSnapshot snapshot = ticket.snapshot(table.topic(), scan.fresh() && scan.pollInterval() == null);
+        TableFileListing listing = TableFileListing.of(ticket.store(), snapshot.inventory(), table, scan.filter());
+        long missing = listing.totals().messages() - table.accountedMessages(listing.totals());
+        if (missing > 0) {
+            warnings.accept(asSummaryString() + " has gaps: it lacks " + missing + " of the topic's "
+                    + listing.totals().messages() + " messages"
+                    + (table.shortName() == null
+                            ? ""
+                            : "; weir backfill " + table.topic() + " " + table.view()
+                                    + " fills those that are still kept"));
         }
+        List<TableSplit> splits = new ArrayList<>();
+        listing.files().forEach(file -> splits.add(TableSplit.of(file, file.offsets())));
+        splits.addAll(snapshot.logSplits(table, new OffsetSet()));
+        return new TableFilesSource(
+                scan, new PendingSplits(PendingSplits.Position.of(table, listing.totals()), splits));
     }
 }

@@ -34,7 +34,7 @@ record PendingSplits(Position position, List<TableSplit> splits) implements Seri
     /**
      * How far a query has come.
      *
-     * @param seen the offsets that the table had dealt with by that commit; absent in the state of earlier releases
+     * @param seen the offsets that the table had dealt with by that commit, and those taken from the log; absent in the state of earlier releases
      */
     record Position(long commit, @Nullable List<SegmentRange> seen) implements Serializable {
         static Position of(LakeTable table, TopicTotals totals) {

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param filter holds for every row that the query wants, and maybe for others
  * @param limit how many rows are enough from any one reader
  * @param pollInterval how often to look for new commits, or absent to end after the ones there are
+ * @param fresh whether it also reads the log
  */
 record ScanSpec(
         StoreLocation lake,
@@ -23,21 +24,26 @@ record ScanSpec(
         List<Field> columns,
         Expression filter,
         long limit,
-        @Nullable Duration pollInterval)
+        @Nullable Duration pollInterval,
+        boolean fresh)
         implements Serializable {
     static ScanSpec of(StoreLocation lake, LakeTable table, List<Field> columns, @Nullable Duration pollInterval) {
-        return new ScanSpec(lake, table, columns, Expressions.alwaysTrue(), Long.MAX_VALUE, pollInterval);
+        return new ScanSpec(lake, table, columns, Expressions.alwaysTrue(), Long.MAX_VALUE, pollInterval, false);
     }
 
     ScanSpec withColumns(List<Field> wanted) {
-        return new ScanSpec(lake, table, wanted, filter, limit, pollInterval);
+        return new ScanSpec(lake, table, wanted, filter, limit, pollInterval, fresh);
     }
 
     ScanSpec and(Expression condition) {
-        return new ScanSpec(lake, table, columns, Expressions.and(filter, condition), limit, pollInterval);
+        return new ScanSpec(lake, table, columns, Expressions.and(filter, condition), limit, pollInterval, fresh);
     }
 
     ScanSpec withLimit(long rows) {
-        return new ScanSpec(lake, table, columns, filter, rows, pollInterval);
+        return new ScanSpec(lake, table, columns, filter, rows, pollInterval, fresh);
+    }
+
+    ScanSpec withFresh(boolean readsLog) {
+        return new ScanSpec(lake, table, columns, filter, limit, pollInterval, readsLog);
     }
 }

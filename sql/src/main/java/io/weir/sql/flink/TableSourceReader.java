@@ -4,19 +4,25 @@ import io.weir.lake.store.Store;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.connector.source.ReaderOutput;
+import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.connector.file.src.impl.FileSourceReader;
 import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
 
-/** Flink's file reader, which is final, with two additions: it closes the store, and it ends at the query's limit. */
+/** Flink's file reader, which is final, with three additions: it closes the store, emits watermarks, and ends at the query's limit. */
 final class TableSourceReader implements SourceReader<RowData, TableSplit> {
     private final long limit;
     private final Store store;
     private final TableFileFormat format;
     private final FileSourceReader<RowData, TableSplit> files;
+    private volatile CompletableFuture<Void> woken = new CompletableFuture<>();
+    private @Nullable Watermark due;
+    private @Nullable CompletableFuture<Void> awaited;
 
     TableSourceReader(SourceReaderContext context, ScanSpec scan) throws IOException {
         this.limit = scan.limit();
@@ -32,6 +38,10 @@ final class TableSourceReader implements SourceReader<RowData, TableSplit> {
 
     @Override
     public InputStatus pollNext(ReaderOutput<RowData> output) throws Exception {
+        if (due != null) {
+            output.emitWatermark(due);
+            due = null;
+        }
         InputStatus status = files.pollNext(output);
         return format.rowsGiven() >= limit ? InputStatus.END_OF_INPUT : status;
     }
@@ -43,7 +53,34 @@ final class TableSourceReader implements SourceReader<RowData, TableSplit> {
 
     @Override
     public CompletableFuture<Void> isAvailable() {
-        return files.isAvailable();
+        CompletableFuture<Void> rows = files.isAvailable();
+        if (rows.isDone()) {
+            return rows;
+        }
+        // One callback for each of the reader's futures, however many watermarks come while it is idle.
+        if (!rows.equals(awaited)) {
+            awaited = rows;
+            var unused = rows.thenRun(this::wake);
+        }
+        CompletableFuture<Void> any = woken.isDone() ? new CompletableFuture<>() : woken;
+        woken = any;
+        if (rows.isDone() || due != null) {
+            wake();
+        }
+        return any;
+    }
+
+    private void wake() {
+        woken.complete(null);
+    }
+
+    @Override
+    public void handleSourceEvents(SourceEvent event) {
+        // After a restore, a reader may ask for a split while it still has others.
+        if (event instanceof WatermarkEvent mark && files.getNumberOfCurrentlyAssignedSplits() == 0) {
+            due = new Watermark(mark.millis());
+            wake();
+        }
     }
 
     @Override
@@ -62,4 +99,7 @@ final class TableSourceReader implements SourceReader<RowData, TableSplit> {
             files.close();
         }
     }
+
+    /** No split that this reader is still to get has a row up to that time, but for late ones. */
+    record WatermarkEvent(long millis) implements SourceEvent {}
 }

@@ -1,5 +1,6 @@
 package io.weir.sql.flink;
 
+import io.weir.lake.history.LogSlice;
 import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.manifest.SegmentRange;
 import java.io.DataInput;
@@ -39,14 +40,26 @@ final class TableSplit extends FileSourceSplit {
     /** @param offsets all the file's, or some */
     static TableSplit of(KeptFile file, List<SegmentRange> offsets) {
         boolean whole = offsets.equals(file.offsets());
-        Rows rows = new Rows(file.path(), offsets, whole, file.merged() ? file.sortBy() : List.of());
+        Rows rows = new Rows(file.path(), offsets, whole, file.merged() ? file.sortBy() : List.of(), null);
         // A reader may hold two splits of one file.
         return new TableSplit(whole ? file.path() : file.path() + "#" + UUID.randomUUID(), file.bytes(), rows, 0);
     }
 
+    /** The rows that a commit will make of these messages, under this definition of the topic. */
+    static TableSplit of(LogSlice messages, int definition) {
+        return new TableSplit(
+                "log#" + UUID.randomUUID(),
+                0,
+                new Rows("log", messages.offsets(), false, null, new Uncommitted(messages, definition)),
+                0);
+    }
+
     static TableSplit ofFirstFile(String path, long bytes, long rowsDone) {
         return new TableSplit(
-                path, bytes, new Rows(path, SegmentRange.ofPath(path).stream().toList(), true, List.of()), rowsDone);
+                path,
+                bytes,
+                new Rows(path, SegmentRange.ofPath(path).stream().toList(), true, List.of(), null),
+                rowsDone);
     }
 
     Rows rows() {
@@ -89,10 +102,15 @@ final class TableSplit extends FileSourceSplit {
      *
      * @param whole whether they are all the file's
      * @param sortBy their order, as a merged file gives it. If absent, it is that of the file, which an unsorted merge keeps
+     * @param log present if they were in no file yet
      */
     record Rows(
             String path,
             List<SegmentRange> offsets,
             boolean whole,
-            @Nullable List<String> sortBy) implements Serializable {}
+            @Nullable List<String> sortBy,
+            @Nullable Uncommitted log)
+            implements Serializable {}
+
+    record Uncommitted(LogSlice messages, int definition) implements Serializable {}
 }

@@ -42,6 +42,7 @@ final class TableSplitReader implements Closeable {
     private final Store store;
     private final ScanSpec scan;
     private final InventoryTracker inventories;
+    private final LogSplitReader log;
     private final BiPredicate<FileMetaData, RowGroup> mayMatch;
     private final TableSplit.Rows rows;
     private TableFile file;
@@ -57,11 +58,13 @@ final class TableSplitReader implements Closeable {
             Store store,
             ScanSpec scan,
             InventoryTracker inventories,
+            LogSplitReader log,
             BiPredicate<FileMetaData, RowGroup> mayMatch,
             TableSplit split) {
         this.store = store;
         this.scan = scan;
         this.inventories = inventories;
+        this.log = log;
         this.mayMatch = mayMatch;
         this.rows = split.rows();
         this.file = new TableFile(rows.path(), 0, split.fileSize());
@@ -86,12 +89,19 @@ final class TableSplitReader implements Closeable {
                     return batch.subList(skipped, batch.size());
                 }
             } catch (NoSuchFileException e) {
+                if (rows.log() != null) {
+                    throw e;
+                }
                 moveToSuccessor();
             }
         }
     }
 
     private List<RowData> nextOfFile() throws IOException {
+        if (rows.log() != null) {
+            batches = batches == null ? log.open(rows.log()) : batches;
+            return batches.next();
+        }
         String path = scan.table().lakePath(file.path());
         if (!rows.whole() || !file.path().equals(rows.path())) {
             batches = batches == null ? openFiltered(path) : batches;

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogDatabase;
@@ -21,6 +22,7 @@ import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
 import org.apache.flink.table.catalog.exceptions.TableNotExistException;
 import org.apache.flink.table.factories.Factory;
+import org.apache.flink.table.types.DataType;
 
 /** A lake's topics as databases. It keeps nothing, so each statement sees the lake as it is. */
 public final class WeirCatalog extends ReadOnlyCatalog {
@@ -31,12 +33,15 @@ public final class WeirCatalog extends ReadOnlyCatalog {
     private final LakeTables tables;
     private final Factory factory;
 
-    /** {@code warnings} is told when a query reads a table that has gaps. */
-    public WeirCatalog(String name, StoreLocation lake, Consumer<String> warnings) throws IOException {
+    /**
+     * @param fresh whether queries also read the log, unless a hint says otherwise
+     * @param warnings is told when a query reads a table that has gaps
+     */
+    public WeirCatalog(String name, StoreLocation lake, boolean fresh, Consumer<String> warnings) throws IOException {
         super(name);
         this.store = lake.open();
         this.tables = new LakeTables(store);
-        this.factory = new LakeTableFactory(lake, tables, warnings);
+        this.factory = new LakeTableFactory(lake, tables, fresh, new StatementSnapshots(store), warnings);
     }
 
     @Override
@@ -101,10 +106,20 @@ public final class WeirCatalog extends ReadOnlyCatalog {
     @Override
     public CatalogBaseTable getTable(ObjectPath path) throws TableNotExistException {
         LakeTable table = find(path).orElseThrow(() -> new TableNotExistException(name, path));
+        Schema.Builder schema = Schema.newBuilder();
+        String eventTime = table.eventTime() == null ? null : table.eventTime().column();
+        for (DataTypes.Field column : DataType.getFields(FlinkTypes.row(table.columns()))) {
+            // Flink's time attributes end at milliseconds.
+            DataType millis = column.getDataType().getLogicalType().isNullable()
+                    ? DataTypes.TIMESTAMP_LTZ(3)
+                    : DataTypes.TIMESTAMP_LTZ(3).notNull();
+            schema.column(column.getName(), column.getName().equals(eventTime) ? millis : column.getDataType());
+        }
+        if (eventTime != null) {
+            schema.watermark(eventTime, "SOURCE_WATERMARK()");
+        }
         return CatalogTable.newBuilder()
-                .schema(Schema.newBuilder()
-                        .fromRowDataType(FlinkTypes.row(table.columns()))
-                        .build())
+                .schema(schema.build())
                 .options(Map.of(LakeTableFactory.TABLE.key(), table.database() + "." + table.name()))
                 .build();
     }

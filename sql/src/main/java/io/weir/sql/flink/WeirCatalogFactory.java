@@ -27,6 +27,8 @@ public final class WeirCatalogFactory implements CatalogFactory {
     private static final ConfigOption<String> ACCESS_KEY = text("s3.access-key");
     private static final ConfigOption<String> SECRET_KEY = text("s3.secret-key");
     private static final ConfigOption<String> SESSION_TOKEN = text("s3.session-token");
+    private static final ConfigOption<Boolean> FRESH =
+            ConfigOptions.key("fresh").booleanType().defaultValue(false);
     private static final ConfigOption<Boolean> PATH_STYLE =
             ConfigOptions.key("s3.path-style").booleanType().noDefaultValue();
 
@@ -42,7 +44,7 @@ public final class WeirCatalogFactory implements CatalogFactory {
 
     @Override
     public Set<ConfigOption<?>> optionalOptions() {
-        return Set.of(ENDPOINT, REGION, ACCESS_KEY, SECRET_KEY, SESSION_TOKEN, PATH_STYLE);
+        return Set.of(ENDPOINT, REGION, ACCESS_KEY, SECRET_KEY, SESSION_TOKEN, PATH_STYLE, FRESH);
     }
 
     @Override
@@ -50,7 +52,8 @@ public final class WeirCatalogFactory implements CatalogFactory {
         FactoryUtil.CatalogFactoryHelper options = FactoryUtil.createCatalogFactoryHelper(this, context);
         options.validate();
         StoreLocation lake = location(options.getOptions());
-        return WeirCatalog.read(() -> new WeirCatalog(context.getName(), lake, LOG::warn));
+        return WeirCatalog.read(() ->
+                new WeirCatalog(context.getName(), lake, options.getOptions().get(FRESH), LOG::warn));
     }
 
     private static StoreLocation location(ReadableConfig options) {

@@ -2,6 +2,7 @@ package io.weir.sql.iceberg;
 
 import io.weir.lake.chain.Chain;
 import io.weir.lake.commit.CommitListener;
+import io.weir.lake.inventory.InventoryTracker;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.TopicDefinition;
@@ -11,6 +12,8 @@ import io.weir.sql.table.LakeTables;
 import io.weir.sql.table.TableChanges;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -64,10 +67,13 @@ public final class IcebergTables implements CommitListener {
         private @Nullable TopicDefinition definition;
         private List<LakeTable> tables = List.of();
         private long lastSeen;
+        private long beganAfter;
+        private final InventoryTracker inventories;
 
         Topic(String name) {
             this.name = name;
             this.chain = Manifest.chain(store, name);
+            this.inventories = new InventoryTracker(store, name);
         }
 
         synchronized void catchUp() throws IOException {
@@ -89,7 +95,12 @@ public final class IcebergTables implements CommitListener {
             TopicDefinition latest = new Topics(store).latest(name).orElse(null);
             if (!Objects.equals(latest, definition) || last != lastSeen + 1) {
                 coveredByTable.clear();
-                tables = latest == null ? List.of() : new LakeTables(store).of(latest);
+            }
+            if (!Objects.equals(latest, definition)) {
+                tables = new ArrayList<>(latest == null ? List.of() : new LakeTables(store).of(latest));
+                // Later versions first, so that one which takes over a view's name is never behind the one before.
+                tables.sort(Comparator.comparingInt(LakeTable::version).reversed());
+                beganAfter = latest == null ? 0 : new Topics(store).beganAfter(latest);
                 definition = latest;
             }
             lastSeen = last;
@@ -102,10 +113,12 @@ public final class IcebergTables implements CommitListener {
                 try {
                     if (covered == null
                             || last - covered >= TableMirror.STEP_COMMITS
+                            || TableMirror.mayAdvance(table, manifests.read(last))
                             || new TableChanges(table)
                                     .include(manifests.read(last))
                                     .touchFiles()) {
-                        covered = new TableMirror(store, table, manifests, floor).catchUp(last);
+                        covered =
+                                new TableMirror(store, table, manifests, inventories, floor, beganAfter).catchUp(last);
                     }
                     coveredByTable.put(table.name(), covered);
                 } catch (IOException | RuntimeException e) {

@@ -4,6 +4,7 @@ import io.weir.lake.store.Store;
 import io.weir.sql.table.AbsoluteLocations;
 import io.weir.sql.table.LakeTable;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -45,6 +46,7 @@ final class PendingTableMetadata {
     private static final int MAX_FILES_TO_MERGE = 4095;
 
     private static final String COMMIT = "weir.commit";
+    private static final String COMPLETE_UNTIL = "weir.complete_until";
     private static final String ACCOUNTED = "weir.accounted-messages";
     private static final Map<String, String> PROPERTIES = Map.of(
             TableProperties.MANIFEST_MERGE_ENABLED,
@@ -69,6 +71,11 @@ final class PendingTableMetadata {
 
     /** Starts from the latest version, or from nothing if there is none that fits the lake as it is. */
     PendingTableMetadata(Store store, LakeTable source, Partitioning partitioning) throws IOException {
+        this(store, source, partitioning, 0);
+    }
+
+    /** @param beganAfter a version from before this commit is of a removed topic, and does not fit */
+    PendingTableMetadata(Store store, LakeTable source, Partitioning partitioning, long beganAfter) throws IOException {
         this.store = store;
         this.versions = new MetadataFiles(store, source);
         this.topicFolder = AbsoluteLocations.of(store, source.lakePath(""));
@@ -79,8 +86,9 @@ final class PendingTableMetadata {
         Schema schema = partitioning.spec().schema();
         // Iceberg's paths are absolute, so a lake that was moved or copied needs its metadata anew.
         Optional<TableMetadata> fitting = latest.map(MetadataFiles.Version::parse)
-                .filter(stored ->
-                        stored.location().equals(location) && stored.spec().compatibleWith(partitioning.spec()));
+                .filter(stored -> stored.location().equals(location)
+                        && stored.propertyAsLong(COMMIT, 0) >= beganAfter
+                        && stored.spec().compatibleWith(partitioning.spec()));
         this.changed = fitting.isEmpty();
         this.metadata = fitting.orElseGet(() -> TableMetadata.buildFromEmpty(2)
                 .assignUUID()
@@ -191,6 +199,15 @@ final class PendingTableMetadata {
         metadata = TableMetadata.buildFrom(metadata)
                 .setProperties(Map.of(COMMIT, Long.toString(commit), ACCOUNTED, Long.toString(accountedMessages)))
                 .build();
+    }
+
+    void completeUntil(Instant time) {
+        if (!time.toString().equals(metadata.property(COMPLETE_UNTIL, ""))) {
+            metadata = TableMetadata.buildFrom(metadata)
+                    .setProperties(Map.of(COMPLETE_UNTIL, time.toString()))
+                    .build();
+            changed = true;
+        }
     }
 
     /** Returns false if another writer got ahead. This is of no use afterwards. */

@@ -25,7 +25,11 @@ import org.apache.iceberg.expressions.InclusiveMetricsEvaluator;
 public record TableFileListing(TopicTotals totals, List<KeptFile> files) {
     /** Lists the latest commit. */
     public static TableFileListing of(Store store, LakeTable table, Expression filter) throws IOException {
-        Inventory inventory = new InventoryTracker(store, table.topic()).latest();
+        return of(store, new InventoryTracker(store, table.topic()).latest(), table, filter);
+    }
+
+    public static TableFileListing of(Store store, Inventory inventory, LakeTable table, Expression filter)
+            throws IOException {
         Partitioning partitioning = new Partitioning(table);
         Predicate<TableFile> byFolder = partitioning.mayMatch(filter);
         List<KeptFile> files = inventory.list(group -> group.liveIn(table.folder())

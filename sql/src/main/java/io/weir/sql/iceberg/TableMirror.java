@@ -6,6 +6,7 @@ import io.weir.lake.error.OperatorLog;
 import io.weir.lake.inventory.Inventory;
 import io.weir.lake.inventory.InventoryTracker;
 import io.weir.lake.inventory.KeptFile;
+import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
 import io.weir.sql.table.AbsoluteLocations;
@@ -16,6 +17,7 @@ import io.weir.views.parquet.Footer;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -44,11 +46,24 @@ final class TableMirror {
     private final LakeTable table;
     private final Partitioning partitioning;
     private final Manifests manifests;
+    private final InventoryTracker inventories;
     private final long floor;
+    private final long beganAfter;
 
-    /** @param floor the manifests up to it may be gone */
-    TableMirror(Store store, LakeTable table, Manifests manifests, long floor) {
-        this.floor = floor;
+    /**
+     * @param floor the manifests up to it may be gone
+     * @param beganAfter those up to it are of a removed topic that had the same name
+     */
+    TableMirror(
+            Store store,
+            LakeTable table,
+            Manifests manifests,
+            InventoryTracker inventories,
+            long floor,
+            long beganAfter) {
+        this.inventories = inventories;
+        this.floor = Math.max(floor, beganAfter);
+        this.beganAfter = beganAfter;
         this.store = store;
         this.table = table;
         this.partitioning = new Partitioning(table);
@@ -58,14 +73,14 @@ final class TableMirror {
     /** Returns the commit that the stored metadata covers. Any after it, up to {@code last}, leave the files alone. */
     long catchUp(long last) throws IOException {
         while (true) {
-            PendingTableMetadata pending = new PendingTableMetadata(store, table, partitioning);
+            PendingTableMetadata pending = new PendingTableMetadata(store, table, partitioning, beganAfter);
             long from = pending.commit();
             boolean jumps = from < floor || last - from > MAX_LAG_COMMITS;
             long to = jumps ? last : Math.max(from, Math.min(last, from + STEP_COMMITS));
             try {
                 pending.widenTo(partitioning.spec().schema());
                 if (jumps) {
-                    jump(pending, new InventoryTracker(store, table.topic()).at(last));
+                    jump(pending, inventories.at(last));
                 } else {
                     apply(pending, to, last);
                 }
@@ -84,14 +99,50 @@ final class TableMirror {
 
     private void apply(PendingTableMetadata pending, long to, long last) throws IOException {
         TableChanges changes = new TableChanges(table);
+        Manifest withMessages = null;
         for (long commit = pending.commit() + 1; commit <= to; commit++) {
-            changes.include(manifests.read(commit));
+            Manifest manifest = manifests.read(commit);
+            changes.include(manifest);
+            withMessages = mayAdvance(table, manifest) ? manifest : withMessages;
             // Commits so far behind that their snapshots would expire at once share one.
             if (commit == to || commit > last - SnapshotThinning.RECENT) {
                 addSnapshot(pending, commit, changes.added(), changes.removed(), changes.onlyMerge());
                 pending.advanceTo(commit, pending.accountedMessages() + changes.accountedMessages());
                 changes = new TableChanges(table);
             }
+        }
+        if (withMessages == null) {
+            return;
+        }
+        boolean hasGaps = table.view() != null
+                && pending.accountedMessages()
+                        < withMessages.nextOffsets().stream()
+                                .mapToLong(Long::longValue)
+                                .sum();
+        if (!hasGaps && withMessages.ingestedUntil() != null) {
+            pending.completeUntil(withMessages.ingestedUntil());
+        } else if (to == last) {
+            Inventory latest = inventories.latest();
+            noteCompleteness(pending, latest.commit() == to ? latest : inventories.at(to));
+        }
+    }
+
+    /** Whether a commit may make a table more complete, even if it gives it no row. Rejects do not say how complete they are. */
+    static boolean mayAdvance(LakeTable table, Manifest manifest) {
+        return table.kind() != Artifact.Kind.REJECTS
+                && (!manifest.segments().isEmpty()
+                        || manifest.backfilled().stream()
+                                .anyMatch(segment ->
+                                        table.view() != null && segment.views().containsKey(table.view())));
+    }
+
+    private void noteCompleteness(PendingTableMetadata pending, Inventory inventory) {
+        Instant until = inventory.totals().ingestedUntil();
+        if (until != null
+                && table.kind() != Artifact.Kind.REJECTS
+                && (table.view() == null
+                        || inventory.awaited(table.view(), table.version()).size() == 0)) {
+            pending.completeUntil(until);
         }
     }
 
@@ -110,6 +161,7 @@ final class TableMirror {
                         == stored.values().stream().mapToLong(Long::longValue).sum();
         addSnapshot(pending, inventory.commit(), added, stored.keySet(), sameRows);
         pending.advanceTo(inventory.commit(), table.accountedMessages(inventory.totals()));
+        noteCompleteness(pending, inventory);
     }
 
     private void addSnapshot(

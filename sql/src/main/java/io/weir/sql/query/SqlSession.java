@@ -47,11 +47,12 @@ public final class SqlSession implements Closeable {
 
     /**
      * @param follow whether queries run in streaming mode, and so go on with each new commit
+     * @param fresh whether they also read the log
      * @param warnings is told when a query reads a table that has gaps
      */
-    public SqlSession(StoreLocation lake, boolean follow, Consumer<String> warnings) throws IOException {
+    public SqlSession(StoreLocation lake, boolean follow, boolean fresh, Consumer<String> warnings) throws IOException {
         this.follow = follow;
-        this.catalog = new WeirCatalog(CATALOG, lake, warning -> {
+        this.catalog = new WeirCatalog(CATALOG, lake, fresh, warning -> {
             if (warned.add(warning)) {
                 warnings.accept(warning);
             }

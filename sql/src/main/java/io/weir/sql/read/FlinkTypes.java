@@ -40,10 +40,16 @@ public final class FlinkTypes {
         return (RowType) row(fields).getLogicalType();
     }
 
-    static RowData row(List<Field> fields, RowVector rows, int row) {
+    /** The vector has the given fields, and may have gained some since the query was planned. */
+    static RowData row(List<Field> fields, List<Field> given, RowVector rows, int row) {
         GenericRowData values = new GenericRowData(fields.size());
         for (int index = 0; index < fields.size(); index++) {
-            values.setField(index, value(fields.get(index).type(), rows.field(index), row));
+            Field field = fields.get(index);
+            int at = index < given.size() && given.get(index).id() == field.id() ? index : 0;
+            while (given.get(at).id() != field.id()) {
+                at++;
+            }
+            values.setField(index, value(field.type(), given.get(at).type(), rows.field(at), row));
         }
         return values;
     }
@@ -83,7 +89,7 @@ public final class FlinkTypes {
         };
     }
 
-    private static @Nullable Object value(Type type, Vector vector, int row) {
+    private static @Nullable Object value(Type type, Type given, Vector vector, int row) {
         if (vector.isNull(row)) {
             return null;
         }
@@ -102,7 +108,7 @@ public final class FlinkTypes {
             return type == Type.Scalar.BYTES ? copy : StringData.fromBytes(copy);
         }
         if (type instanceof Type.Row fields) {
-            return row(fields.fields(), (RowVector) vector, row);
+            return row(fields.fields(), ((Type.Row) given).fields(), (RowVector) vector, row);
         }
         ListVector list = (ListVector) vector;
         if (type instanceof Type.MapOf map) {
@@ -110,14 +116,18 @@ public final class FlinkTypes {
             Map<@Nullable Object, @Nullable Object> values = new LinkedHashMap<>();
             for (int entry = list.start(row); entry < list.end(row); entry++) {
                 values.put(
-                        value(map.key().type(), entries.field(0), entry),
-                        value(map.value().type(), entries.field(1), entry));
+                        value(map.key().type(), map.key().type(), entries.field(0), entry),
+                        value(map.value().type(), ((Type.MapOf) given).value().type(), entries.field(1), entry));
             }
             return new GenericMapData(values);
         }
         @Nullable Object[] elements = new Object[list.end(row) - list.start(row)];
         for (int index = 0; index < elements.length; index++) {
-            elements[index] = value(((Type.ListOf) type).element().type(), list.elements(), list.start(row) + index);
+            elements[index] = value(
+                    ((Type.ListOf) type).element().type(),
+                    ((Type.ListOf) given).element().type(),
+                    list.elements(),
+                    list.start(row) + index);
         }
         return new GenericArrayData(elements);
     }

@@ -14,6 +14,7 @@ import org.apache.parquet.format.FileMetaData;
 /** Weir's own reader, which assembles one record at a time and reads every type. */
 public final class RecordBatchReader implements RowBatchReader {
     private final RowReader file;
+    private final List<Field> given;
     private final List<Field> columns;
 
     public RecordBatchReader(RangeReader store, String path, FileMetaData footer, List<Field> columns) {
@@ -22,6 +23,12 @@ public final class RecordBatchReader implements RowBatchReader {
 
     /** The rows may have more columns after these. */
     public RecordBatchReader(RowReader file, List<Field> columns) {
+        this(file, columns, columns);
+    }
+
+    /** The rows have the given fields, among which are all the wanted ones. */
+    public RecordBatchReader(RowReader file, List<Field> given, List<Field> columns) {
+        this.given = given;
         this.file = file;
         this.columns = columns;
     }
@@ -31,7 +38,7 @@ public final class RecordBatchReader implements RowBatchReader {
         RowVector vector = file.next();
         List<RowData> rows = new ArrayList<>(vector.size());
         for (int row = 0; row < vector.size(); row++) {
-            rows.add(FlinkTypes.row(columns, vector, row));
+            rows.add(FlinkTypes.row(columns, given, vector, row));
         }
         return rows;
     }

@@ -7,7 +7,10 @@ import io.weir.lake.inventory.ViewTotals;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.layout.TopicName;
 import io.weir.lake.manifest.Artifact;
+import io.weir.lake.topic.TopicDefinition;
+import io.weir.views.Tables;
 import io.weir.views.parquet.RawWriter;
+import io.weir.views.type.EventTime;
 import io.weir.views.type.Field;
 import io.weir.views.type.PartitionField;
 import java.io.IOException;
@@ -19,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * The raw messages of a topic, one version of a view, or that version's rejects.
  *
  * @param name what it is called for ever, such as {@code big_orders_v2}
- * @param shortName what it is also called while its version is the highest, such as {@code big_orders}
+ * @param shortName what it is also called while the view's name stands for its version, such as {@code big_orders}
  * @param folder from the topic's folder
  * @param view with {@code version}, absent for raw messages
  */
@@ -32,7 +35,8 @@ public record LakeTable(
         int version,
         String folder,
         List<Field> columns,
-        List<PartitionField> partitioning)
+        List<PartitionField> partitioning,
+        @Nullable EventTime eventTime)
         implements Serializable {
     public String database() {
         return TopicName.inSql(topic);
@@ -46,6 +50,14 @@ public record LakeTable(
     /** From the lake's root. */
     public String lakePath(String pathInTopic) {
         return Layout.topic(topic) + "/" + pathInTopic;
+    }
+
+    /** Whether new messages go to it. */
+    public boolean isActiveIn(TopicDefinition definition) {
+        return view == null
+                ? definition.raw()
+                : Tables.of(definition).active().stream()
+                        .anyMatch(table -> table.view().equals(view) && table.version() == version);
     }
 
     public boolean holds(String pathInTopic) {

@@ -66,35 +66,45 @@ public final class LakeTables {
             List<PartitionField> byDay =
                     List.of(new PartitionField(PartitionField.Transform.DAY, Table.INGESTED_AT.name()));
             tables.add(new LakeTable(
-                    topic, "messages", null, Artifact.Kind.RAW, null, 0, RawWriter.FOLDER, RawWriter.COLUMNS, byDay));
+                    topic,
+                    "messages",
+                    null,
+                    Artifact.Kind.RAW,
+                    null,
+                    0,
+                    RawWriter.FOLDER,
+                    RawWriter.COLUMNS,
+                    byDay,
+                    null));
         }
-        List<Table> versions = Tables.of(definition).all();
-        for (Table table : versions) {
+        Tables views = Tables.of(definition);
+        for (Table table : views.all()) {
             String view = table.view();
             String shortName = TopicName.inSql(view);
             String name = shortName + "_v" + table.version();
-            boolean highest = versions.stream()
-                    .noneMatch(other -> other.view().equals(view) && other.version() > table.version());
+            boolean named = views.hasName(table);
             tables.add(new LakeTable(
                     topic,
                     name,
-                    highest ? shortName : null,
+                    named ? shortName : null,
                     Artifact.Kind.VIEW,
                     view,
                     table.version(),
                     Layout.viewFolder(view, table.version()),
                     table.columns(),
-                    table.partitioning()));
+                    table.partitioning(),
+                    table.eventTime()));
             tables.add(new LakeTable(
                     topic,
                     name + REJECTS,
-                    highest ? shortName + REJECTS : null,
+                    named ? shortName + REJECTS : null,
                     Artifact.Kind.REJECTS,
                     view,
                     table.version(),
                     Layout.rejectsFolder(view, table.version()),
                     Table.REJECTS,
-                    List.of()));
+                    List.of(),
+                    null));
         }
         return tables;
     }
@@ -109,7 +119,11 @@ public final class LakeTables {
     private boolean ever(TopicDefinition latest, Predicate<TopicDefinition> test) throws IOException {
         boolean held = test.test(latest);
         for (int number = latest.number() - 1; !held && number > 0; number--) {
-            held = test.test(topics.read(latest.name(), number));
+            TopicDefinition earlier = topics.read(latest.name(), number);
+            if (earlier.removedAt() != null) {
+                break;
+            }
+            held = test.test(earlier);
         }
         return held;
     }

@@ -2,6 +2,7 @@ package io.weir.sql.flink;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.weir.lake.Lake;
 import io.weir.lake.inventory.InventoryTracker;
 import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.manifest.SegmentRange;
@@ -159,6 +160,7 @@ class TableSplitReaderTest {
                 lake.store,
                 scan,
                 new InventoryTracker(lake.store, TestLake.TOPIC),
+                new LogSplitReader(new Lake(lake.store), scan),
                 FooterMetrics.mayMatch(scan.table(), scan.filter()),
                 split)) {
             for (List<RowData> rows = reader.next(); !rows.isEmpty(); rows = reader.next()) {

@@ -214,7 +214,7 @@ class SqlSessionTest {
     void aStreamingQueryReadsFromTheStartAndThenFollows() throws Exception {
         TestLake lake = new TestLake(folder, "numbers: {columns: [{name: n, type: int}], partition_by: [n]}");
         lake.commit("{\"n\":1}");
-        try (SqlSession session = new SqlSession(lake.location, true, warning -> {})) {
+        try (SqlSession session = new SqlSession(lake.location, true, false, warning -> {})) {
             StringWriter out = new StringWriter() {
                 @Override
                 public void flush() {
@@ -241,7 +241,7 @@ class SqlSessionTest {
         TestLake lake = new TestLake(folder, NUMBERS);
         lake.commit("{\"n\":1}", "{\"n\":2}", "{\"n\":3}");
         StringWriter out = new StringWriter();
-        try (SqlSession session = new SqlSession(lake.location, true, warning -> {})) {
+        try (SqlSession session = new SqlSession(lake.location, true, false, warning -> {})) {
             session.run("SELECT n FROM my_shop.numbers LIMIT 2", Format.CSV, out);
         }
 

@@ -19,6 +19,7 @@ import io.weir.tests.support.DuckDb;
 import io.weir.tests.support.Load;
 import io.weir.tests.support.Wait;
 import io.weir.tests.support.WeirProcess;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -95,8 +96,8 @@ class CompactionKillIT {
                                     "s3.secret-access-key=" + Minio.SECRET_KEY))
                             .lines())
                     .contains(counts);
-            try (Trino trino =
-                    new Trino(folder.resolve("trino"), Map.of("weir", Trino.catalogOf(job) + TrinoOnS3IT.s3(minio)))) {
+            try (Trino trino = new Trino(
+                    folder.resolve("trino"), Map.of("weir", Trino.catalogOf(job) + Trino.s3(minio.endpoint())))) {
                 assertThat(trino.query("weir", COUNTS + "load.numbers")).containsExactly(counts);
                 assertThat(trino.query("weir", "SELECT count(*) FROM load.messages WHERE _key = to_utf8('k7')"))
                         .containsExactly(Long.toString(new Committed(store, "load")
@@ -121,17 +122,14 @@ class CompactionKillIT {
     /** Checks Weir's own readers, and returns the number of messages. */
     private long killDuringMerges(WeirProcess job, Store store, int kills) throws Exception {
         Random random = new Random(1);
-        Path followed = folder.resolve("followed");
-        Process follower = Cli.launcher(
-                        job.folder(), "sql", "--follow", "--format", "json", "SELECT publisher, n FROM `load`.numbers")
-                .redirectOutput(followed.toFile())
-                .redirectError(folder.resolve("follower.err").toFile())
-                .start();
+        List<Follower> followers = List.of(follow(job, "committed"), follow(job, "fresh"));
         ExecutorService thread = Executors.newSingleThreadExecutor();
         try (WeirClient client = job.client();
                 Load load = new Load(job.client(), "load", 2, Duration.ofMillis(100))) {
             Upkeep upkeep = new Upkeep(client, OutageListener.NONE);
-            Wait.until("the query follows", () -> Files.size(followed) > 0);
+            for (Follower follower : followers) {
+                Wait.until("the query follows", () -> Files.size(follower.rows()) > 0);
+            }
             for (int kill = 0; kill < kills; kill++) {
                 load.awaitMoreAcks(1000);
                 client.awaitCommit("load");
@@ -144,8 +142,7 @@ class CompactionKillIT {
                 merging.cancel(true);
                 job.start();
             }
-            Cli.run(new ProcessBuilder("kill", "-STOP", Long.toString(follower.pid())))
-                    .success();
+            signal(followers, "-STOP");
             load.awaitMoreAcks(3000);
             long total = load.finish();
             client.awaitCommit("load");
@@ -161,15 +158,16 @@ class CompactionKillIT {
                             .success()
                             .lines())
                     .containsExactly("c", total + " " + total);
-            Cli.run(new ProcessBuilder("kill", "-CONT", Long.toString(follower.pid())))
-                    .success();
-            Wait.until("the query has caught up", () -> {
-                assertThat(follower.isAlive())
-                        .as(Files.readString(folder.resolve("follower.err")))
-                        .isTrue();
-                return Set.copyOf(Files.readAllLines(followed)).size() >= total;
-            });
-            assertThat(Files.readAllLines(followed)).hasSize((int) total);
+            signal(followers, "-CONT");
+            for (Follower follower : followers) {
+                Wait.until("the query has caught up", () -> {
+                    assertThat(follower.process().isAlive())
+                            .as(Files.readString(follower.errors()))
+                            .isTrue();
+                    return Set.copyOf(Files.readAllLines(follower.rows())).size() >= total;
+                });
+                assertThat(Files.readAllLines(follower.rows())).hasSize((int) total);
+            }
             load.assertEachIsOnceAndInOrder(new Committed(store, "load"));
             assertThat(new InventoryTracker(store, "load").latest().list(file -> file.liveIn("views/numbers/v1")))
                     .hasSizeLessThan(10)
@@ -178,7 +176,27 @@ class CompactionKillIT {
             return total;
         } finally {
             thread.shutdownNow();
-            follower.destroyForcibly();
+            followers.forEach(follower -> follower.process().destroyForcibly());
         }
     }
+
+    private Follower follow(WeirProcess job, String name) throws IOException {
+        Path rows = folder.resolve(name);
+        Path errors = folder.resolve(name + ".err");
+        String query = "SELECT publisher, n FROM `load`.numbers";
+        ProcessBuilder sql = Cli.launcher(
+                job.folder(), "sql", "--follow", "--fresh=" + name.equals("fresh"), "--format", "json", query);
+        return new Follower(
+                sql.redirectOutput(rows.toFile()).redirectError(errors.toFile()).start(), rows, errors);
+    }
+
+    private static void signal(List<Follower> followers, String signal) throws Exception {
+        for (Follower follower : followers) {
+            Cli.run(new ProcessBuilder(
+                            "kill", signal, Long.toString(follower.process().pid())))
+                    .success();
+        }
+    }
+
+    private record Follower(Process process, Path rows, Path errors) {}
 }

@@ -142,7 +142,7 @@ class EnginesIT {
 
     @Test
     void trinoThroughTheCatalogAndOnTheDdl() throws Exception {
-        String s3 = TrinoOnS3IT.s3(minio);
+        String s3 = Trino.s3(minio.endpoint());
         String hive =
                 "connector.name=hive\nhive.metastore=file\nhive.timestamp-precision=MICROSECONDS\nhive.parquet.time-zone=UTC\nhive.metastore.catalog.dir=file://"
                         + folder.resolve("metastore") + "\n" + s3;
@@ -196,7 +196,7 @@ class EnginesIT {
         String hive =
                 "connector.name=hive-hadoop2\nhive.metastore=file\nhive.parquet.use-column-names=true\nhive.time-zone=UTC\nhive.allow-drop-table=true\nhive.metastore.catalog.dir=file://"
                         + folder.resolve("metastore") + "\n"
-                        + TrinoOnS3IT.s3(minio).replaceFirst("hive.s3.region.*\n", "");
+                        + Trino.s3(minio.endpoint()).replaceFirst("hive.s3.region.*\n", "");
         try (Trino presto = Trino.presto(folder.resolve("presto"), Map.of("hive", hive))) {
             StringBuilder output = new StringBuilder();
             for (String statement : Statements.split(onTheDdl(Engine.PRESTO, Probe.PRESTO, hiveLakes))

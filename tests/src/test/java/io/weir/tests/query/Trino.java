@@ -22,7 +22,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /** A real Trino on 127.0.0.1, with the Hive and Iceberg connectors. Or Presto, which starts and speaks alike. */
-final class Trino implements AutoCloseable {
+public final class Trino implements AutoCloseable {
     private final HttpClient http =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private final String headerPrefix;
@@ -30,7 +30,7 @@ final class Trino implements AutoCloseable {
     private final Process process;
 
     /** Takes each catalog's properties by its name. */
-    Trino(Path folder, Map<String, String> catalogs) throws IOException, InterruptedException {
+    public Trino(Path folder, Map<String, String> catalogs) throws IOException, InterruptedException {
         this(
                 folder,
                 catalogs,
@@ -104,7 +104,18 @@ final class Trino implements AutoCloseable {
         }
     }
 
-    static String catalogOf(WeirProcess weir) {
+    /** The properties of a catalog whose files are in a test's MinIO. */
+    public static String s3(String endpoint) {
+        return """
+                hive.s3.endpoint=%s
+                hive.s3.region=%s
+                hive.s3.path-style-access=true
+                hive.s3.aws-access-key=%s
+                hive.s3.aws-secret-key=%s
+                """.formatted(endpoint, Minio.REGION, Minio.ACCESS_KEY, Minio.SECRET_KEY);
+    }
+
+    public static String catalogOf(WeirProcess weir) {
         return "connector.name=iceberg\niceberg.security=read_only\niceberg.catalog.type=rest\niceberg.rest-catalog.uri=http://127.0.0.1:"
                 + weir.httpPort() + "/iceberg\n";
     }
@@ -119,7 +130,7 @@ final class Trino implements AutoCloseable {
     }
 
     /** Returns the first column. Throws {@link IOException} with Trino's message if the statement fails. */
-    List<String> query(String catalog, String statement) throws IOException, InterruptedException {
+    public List<String> query(String catalog, String statement) throws IOException, InterruptedException {
         HttpRequest.Builder request = HttpRequest.newBuilder(address.resolve("/v1/statement"))
                 .header(headerPrefix + "-Catalog", catalog)
                 .header(headerPrefix + "-Time-Zone", "UTC")

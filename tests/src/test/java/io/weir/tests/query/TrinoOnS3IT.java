@@ -38,7 +38,8 @@ class TrinoOnS3IT {
         try (Minio minio = Minio.start(folder.resolve("minio"));
                 WeirProcess job = WeirProcess.run(folder.resolve("job"), minio.yaml("a/b") + VIEW);
                 WeirProcess agent = new WeirProcess(folder.resolve("agent"), "agent", minio.yaml("a/b")).start();
-                Trino trino = new Trino(folder.resolve("trino"), Map.of("weir", Trino.catalogOf(agent) + s3(minio)));
+                Trino trino = new Trino(
+                        folder.resolve("trino"), Map.of("weir", Trino.catalogOf(agent) + Trino.s3(minio.endpoint())));
                 WeirClient client = job.client();
                 Load load = new Load(client, "load", 1, Duration.ofMillis(100));
                 Store store = minio.location("a/b").open()) {
@@ -70,15 +71,5 @@ class TrinoOnS3IT {
                             .sum())
                     .containsAll(counts.tailSet(1L));
         }
-    }
-
-    static String s3(Minio minio) {
-        return """
-                hive.s3.endpoint=%s
-                hive.s3.region=%s
-                hive.s3.path-style-access=true
-                hive.s3.aws-access-key=%s
-                hive.s3.aws-secret-key=%s
-                """.formatted(minio.endpoint(), Minio.REGION, Minio.ACCESS_KEY, Minio.SECRET_KEY);
     }
 }

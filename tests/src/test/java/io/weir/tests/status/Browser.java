@@ -57,9 +57,12 @@ final class Browser implements AutoCloseable {
             flags.add("--no-sandbox");
         }
         Map<String, ?> wanted = Map.of(
+                "acceptInsecureCerts",
+                true,
                 "goog:chromeOptions",
-                        Map.of("binary", programs.resolve("chromium").toString(), "args", flags),
-                "goog:loggingPrefs", Map.of("browser", "ALL"));
+                Map.of("binary", programs.resolve("chromium").toString(), "args", flags),
+                "goog:loggingPrefs",
+                Map.of("browser", "ALL"));
         url = "http://127.0.0.1:" + port + "/session";
         try {
             Wait.until("ChromeDriver serves", () -> Files.readString(log).contains("started successfully"));
@@ -79,6 +82,18 @@ final class Browser implements AutoCloseable {
 
     JsonNode evaluate(String expression) throws Exception {
         return call("POST", "/execute/sync", Map.of("script", "return " + expression, "args", List.of()));
+    }
+
+    /** A window cannot be as narrow as a phone. */
+    void emulateWidth(int pixels) throws Exception {
+        call(
+                "POST",
+                "/goog/cdp/execute",
+                Map.of(
+                        "cmd",
+                        "Emulation.setDeviceMetricsOverride",
+                        "params",
+                        Map.of("width", pixels, "height", 700, "deviceScaleFactor", 1, "mobile", true)));
     }
 
     /** What a person can read. */

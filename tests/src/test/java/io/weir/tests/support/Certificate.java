@@ -3,6 +3,7 @@ package io.weir.tests.support;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.security.KeyStore;
 import java.util.Base64;
 import javax.net.ssl.SSLContext;
@@ -50,6 +51,15 @@ public record Certificate(Path certificate, Path key, SSLContext trusting) {
     private static Path pem(Path file, String label, byte[] der) throws IOException {
         String body = Base64.getMimeEncoder(64, new byte[] {'\n'}).encodeToString(der);
         return Files.writeString(file, "-----BEGIN " + label + "-----\n" + body + "\n-----END " + label + "-----\n");
+    }
+
+    /** Puts its files in the place of any others, as a renewal does. */
+    public Certificate copyTo(Path folder) throws IOException {
+        Files.createDirectories(folder);
+        return new Certificate(
+                Files.copy(certificate, folder.resolve("server.pem"), StandardCopyOption.REPLACE_EXISTING),
+                Files.copy(key, folder.resolve("server.key"), StandardCopyOption.REPLACE_EXISTING),
+                trusting);
     }
 
     /** The configuration's line. */

@@ -1,15 +1,11 @@
 package io.weir.tests.support;
 
-import java.util.NoSuchElementException;
-import java.util.concurrent.locks.LockSupport;
-import io.weir.lake.Lake;
-import java.time.Instant;
-import io.weir.lake.decision.Decision;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.weir.lake.Lake;
 import io.weir.lake.chain.Chain;
+import io.weir.lake.decision.Decision;
 import io.weir.lake.inventory.InventoryTracker;
 import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.layout.Layout;
@@ -26,12 +22,15 @@ import io.weir.sql.iceberg.IcebergAudit;
 import io.weir.upkeep.audit.LakeAudit;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.NoSuchElementException;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -135,7 +134,12 @@ public final class Committed {
             } catch (AssertionError | NoSuchElementException e) {
                 // A job that is still running merges when it sees fit.
                 boolean moving = !store.list(Staging.folder(topic)).isEmpty()
-                        || new Lake(store).decisions(topic).last().map(Decision::commit).orElse(0L) != state.commit;
+                        || new Lake(store)
+                                        .decisions(topic)
+                                        .last()
+                                        .map(Decision::commit)
+                                        .orElse(0L)
+                                != state.commit;
                 if (!moving || Instant.now().isAfter(deadline)) {
                     throw e;
                 }

@@ -34,6 +34,7 @@ import io.weir.tests.support.Cli;
 import io.weir.tests.support.Committed;
 import io.weir.upkeep.TopicUpkeep;
 import io.weir.upkeep.UpkeepScheduler;
+import io.weir.upkeep.UpkeepSettings;
 import io.weir.views.TableFiles;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
@@ -101,8 +102,9 @@ final class LocalLake implements AutoCloseable {
         fails = call -> false;
         Files.writeString(config(), "lake: ./lake\ntopics:\n  " + TOPIC + ": " + topic + "\n");
         Config config = ConfigFile.load(config(), Map.of());
-        long run = lake.runs().join(lake.runs().next(UUID.randomUUID().toString(), now));
-        new DeclaredTopics(config.topics()).store(lake);
+        String id = UUID.randomUUID().toString();
+        long run = lake.runs().join(lake.runs().next(id, now));
+        new DeclaredTopics(id, config.declaration()).store(lake);
         owner = TopicOwner.claim(
                 new OwnerContext(
                         lake,
@@ -114,7 +116,7 @@ final class LocalLake implements AutoCloseable {
                         Scheduler.threads("test-log"),
                         name -> {}),
                 lake.topics().latest(TOPIC).orElseThrow());
-        upkeepScheduler = new UpkeepScheduler(lake, config.compaction(), listener, clock);
+        upkeepScheduler = new UpkeepScheduler(lake, () -> new UpkeepSettings(config.compaction(), 1), listener, clock);
     }
 
     /** Commits messages numbered {@code n}, spread over the partitions. Every fifth has a {@code v} that is no number. */
@@ -144,7 +146,7 @@ final class LocalLake implements AutoCloseable {
     }
 
     TopicUpkeep upkeep() {
-        return new TopicUpkeep(lake, owner, Compaction.DEFAULT, listener, clock, AT_ONCE);
+        return new TopicUpkeep(lake, owner, () -> new UpkeepSettings(Compaction.DEFAULT, 1), listener, clock, AT_ONCE);
     }
 
     /** The address of the owner's services for upkeep and subscribers. */

@@ -40,11 +40,16 @@ public final class LakeAudit {
         NavigableSet<String> topics = new TreeSet<>(new Topics(store).names());
         for (String folder : folders) {
             String path = Layout.TOPICS + "/" + folder;
-            if (!topics.contains(folder) && !store.list(path).isEmpty()) {
+            if (!topics.contains(folder) && !store.list(path).isEmpty() && !wasRemoved(folder)) {
                 faults.accept(new Fault(path, "holds files, and is no topic that the lake defines"));
             }
         }
         return topics;
+    }
+
+    /** Its manifests stay. */
+    private boolean wasRemoved(String folder) throws IOException {
+        return store.folders(Layout.PRIVATE_TOPICS).contains(folder) && new Topics(store).isRemoved(folder);
     }
 
     public TopicAudit.Summary check(String topic, Consumer<Fault> faults) throws IOException {

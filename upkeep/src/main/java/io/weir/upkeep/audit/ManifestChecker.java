@@ -60,6 +60,9 @@ final class ManifestChecker {
             }
         }
         inventory.include(manifest, this::fault);
+        if (manifest.endsTopic()) {
+            nextOffsets.clear();
+        }
     }
 
     private void advance(int partition, long offset) {

@@ -9,10 +9,10 @@ import io.weir.lake.commit.ReplacedException;
 import io.weir.lake.decision.Decision;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.error.FailureText;
+import io.weir.lake.history.KeptMessages;
 import io.weir.lake.inventory.Inventory;
 import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.layout.Layout;
-import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.manifest.OffsetSet;
 import io.weir.lake.manifest.SegmentRange;
@@ -20,9 +20,7 @@ import io.weir.lake.manifest.ViewCounts;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchReader;
 import io.weir.lake.segment.DerivedFiles;
-import io.weir.lake.segment.RawMessages;
 import io.weir.lake.segment.RequiredViewException;
-import io.weir.lake.segment.SegmentReader;
 import io.weir.lake.segment.StagedFile;
 import io.weir.lake.segment.Staging;
 import java.io.EOFException;
@@ -36,6 +34,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -75,16 +74,16 @@ public final class Backfill {
         this.staging = amendments.staging();
     }
 
-    /** The part of a view's gaps whose messages are still kept. */
-    public static OffsetSet fillable(Inventory inventory, String view, int version) {
-        return OffsetSet.of(inventory.inSegments())
-                .addAll(inventory.totals().inRaw())
-                .removeAll(inventory.totals().view(view, version).built());
-    }
-
     /** Returns when all that could be built is committed. What the view fails on stays a gap. */
     public Result run() throws IOException {
-        left = fillable(amendments.inventory(), job.view(), job.version());
+        return run(partition -> true);
+    }
+
+    /** The same for some of the partitions. */
+    Result run(IntPredicate partitions) throws IOException {
+        left = OffsetSet.of(amendments.inventory().fillable(job.view(), job.version()).runs().stream()
+                .filter(range -> partitions.test(range.partition()))
+                .toList());
         total = left.size();
         report(0);
         try {
@@ -96,14 +95,14 @@ public final class Backfill {
         }
         Inventory end = amendments.inventory();
         long gone = end.totals().gaps(job.view(), job.version()).size()
-                - fillable(end, job.view(), job.version()).size();
+                - end.fillable(job.view(), job.version()).size();
         return new Result(new Progress(total, total, committed), failed, firstFailure, gone);
     }
 
     /** Returns false if nothing was left. The files only say where to cut, since each may be merged before its turn. */
     private boolean fillOldest() throws IOException {
         Inventory inventory = amendments.inventory();
-        left = OffsetSet.of(fillable(inventory, job.view(), job.version()).within(left.runs()));
+        left = OffsetSet.of(inventory.fillable(job.view(), job.version()).within(left.runs()));
         OffsetSet onlyRaw = OffsetSet.of(left.runs()).removeAll(inventory.inSegments());
         OffsetSet wanted = onlyRaw.size() > 0 ? onlyRaw : left;
         String table = onlyRaw.size() > 0 ? Layout.RAW : Layout.SEGMENTS;
@@ -147,18 +146,13 @@ public final class Backfill {
     private Attempt attempt(SegmentRange range, boolean mayEndEarly) throws IOException {
         Inventory inventory = lake.inventory(topic).atLeast(0);
         String problem = null;
-        for (String table : List.of(Layout.SEGMENTS, Layout.RAW)) {
-            List<KeptFile> files = table.equals(Layout.RAW)
-                    ? RawMessages.files(inventory, range)
-                    : inventory.list(group -> group.liveIn(table) && group.overlaps(range));
-            if (!OffsetSet.of(files.stream()
-                            .flatMap(file -> file.offsets().stream())
-                            .toList())
-                    .contains(range)) {
+        for (String table : KeptMessages.TABLES) {
+            List<KeptFile> files = KeptMessages.files(inventory, table, range);
+            if (files.isEmpty()) {
                 continue;
             }
             try {
-                return build(range, open(files, range), mayEndEarly);
+                return build(range, new KeptMessages(lake.store(), topic, job.raw()).open(files, range), mayEndEarly);
             } catch (NoSuchFileException | EOFException | CorruptLakeException unreadable) {
                 // It is no fault if a merge or retention has taken the file meanwhile.
                 if (!amendments.inventory().stillHas(files)) {
@@ -168,15 +162,6 @@ public final class Backfill {
             }
         }
         return new Attempt(range, problem);
-    }
-
-    private BatchReader open(List<KeptFile> files, SegmentRange range) {
-        return files.get(0).kind() == Artifact.Kind.RAW
-                ? RawMessages.open(lake.store(), topic, range, files, job.raw())
-                : BatchReader.concat(files.stream()
-                        .<BatchReader.Opener>map(file -> () -> new SegmentReader(lake.store(), file.lakePath(topic))
-                                .messages(range.firstOffset(), range.lastOffset()))
-                        .toList());
     }
 
     private Attempt build(SegmentRange wanted, BatchReader batches, boolean mayEndEarly) throws IOException {

@@ -56,7 +56,7 @@ final class DecisionRebuilder {
             }
             if (base.manifest() == null
                     && base.commit() > 0
-                    && !manifests.read(base.commit()).nextOffsets().equals(base.nextOffsets())) {
+                    && !manifests.read(base.commit()).leadsTo(base.nextOffsets())) {
                 throw new CorruptLakeException(manifests.path(base.commit()), "has other offsets than its decision");
             }
             while (manifests.has(state.commit() + 1) || manifests.has(state.commit() + 2)) {
@@ -87,7 +87,11 @@ final class DecisionRebuilder {
 
     /** If not, it is left over from another lake that was in this place. */
     private static boolean continues(Decision state, Manifest next) {
-        long[] offsets = state.nextOffsetsArray();
+        if (next.endsTopic()) {
+            return true;
+        }
+        long[] offsets =
+                state.nextOffsets().isEmpty() ? new long[next.nextOffsets().size()] : state.nextOffsetsArray();
         for (Manifest.Segment segment : next.segments()) {
             if (segment.partition() >= offsets.length || segment.firstOffset() != offsets[segment.partition()]) {
                 return false;

@@ -34,10 +34,11 @@ public interface TableFormat extends RowCounter, RawMessages.FileFormat, Derived
             public List<TopicDefinition> definitionsOf(KeptFile file, List<TopicDefinition> latestFirst) {
                 Map<JsonNode, TopicDefinition> distinct = new LinkedHashMap<>();
                 latestFirst.stream()
-                        .map(whole -> Tables.withOnly(whole, file.view()))
+                        .takeWhile(whole -> whole.removedAt() == null)
+                        .map(whole ->
+                                Tables.withOnly(whole, file.view(), Objects.requireNonNullElse(file.version(), 0)))
                         .filter(alone -> file.view() == null
-                                || Tables.of(alone).active().stream()
-                                        .anyMatch(table -> Objects.equals(table.version(), file.version())))
+                                || !Tables.of(alone).active().isEmpty())
                         .forEach(alone -> distinct.putIfAbsent(alone.tables(), alone));
                 return List.copyOf(distinct.values());
             }

@@ -125,6 +125,13 @@ final class FaultyStore implements Store {
 
     @Override
     public List<Entry> list(String folder) throws IOException {
+        if (folder.endsWith("/clock") && world.sabotage == Sabotage.NO_CLOCK_FLOOR) {
+            return List.of();
+        }
+        if (world.observers == null && (folder.endsWith("/clock") || folder.endsWith("/names"))) {
+            // These draw no faults there, so that the seeds which once found a bug still take their course.
+            return real.list(folder);
+        }
         boolean skipsFloor = job.hasJustDecided && folder.endsWith("/floors");
         job.hasJustDecided &= !skipsFloor;
         if (skipsFloor && world.sabotage == Sabotage.NO_FLOOR) {

@@ -48,10 +48,14 @@ final class Job implements Scheduler {
     private final Committer committer;
     private final NodeAddress door;
     private long nanos;
+    private long skewMillis;
 
     Job(Simulation world, Runs.Run run) {
         this.world = world;
         this.run = run;
+        if (world.observers != null) {
+            jump();
+        }
         this.door = new NodeAddress(Long.toString(world.random.nextLong()), "", 0);
         // Its answer never holds for longer than a call. The heap is sometimes too small for one entry in the tail.
         Store guarded = new GuardedStore(new FaultyStore(world, this), Runnable::run, () -> nanos += 1L << 40);
@@ -80,6 +84,10 @@ final class Job implements Scheduler {
                 claim();
                 return;
             }
+            if (world.observers != null && world.fault(12)) {
+                observe();
+                return;
+            }
             switch (world.random.nextInt(12)) {
                 case 0, 1, 2, 3 -> runTask();
                 case 4, 5, 6 -> emit();
@@ -106,16 +114,44 @@ final class Job implements Scheduler {
         }
     }
 
+    private void jump() {
+        skewMillis = 1000 + world.random.nextInt(20_000);
+    }
+
+    /** Its caller is told of a failure, and the job goes on. */
+    private void observe() {
+        try {
+            switch (world.random.nextInt(12)) {
+                case 0 -> jump();
+                case 1 -> {
+                    owner.replay();
+                    world.count("replayed");
+                }
+                default -> world.observers.ask(owner);
+            }
+        } catch (IOException e) {
+            world.count("an owner could not answer");
+        }
+    }
+
     private void claim() throws IOException {
         if (owner != null) {
             owner.close();
-            owner = owner.successor();
+            owner = owner.successor().orElseThrow();
             world.count("topic restarted alone");
             return;
         }
         long number = lake.runs().join(run);
         owner = TopicOwner.claim(
-                new OwnerContext(lake, number, door, Limits.DEFAULTS, RESEND_WINDOW, world.clock, this, topic -> {}),
+                new OwnerContext(
+                        lake,
+                        number,
+                        door,
+                        Limits.DEFAULTS,
+                        RESEND_WINDOW,
+                        () -> world.clock.instant().plusMillis(skewMillis),
+                        this,
+                        topic -> {}),
                 world.definition);
     }
 

@@ -105,6 +105,9 @@ final class Promises {
     void delivered(Batch batch) {
         for (Frames frames = batch.frames(); frames.nextKept(); ) {
             told(new String(frames.copyPayload(), UTF_8), frames.offset());
+            if (world.observers != null) {
+                world.observers.ingested(batch.partition(), frames);
+            }
         }
     }
 
@@ -153,6 +156,9 @@ final class Promises {
             check(5, earlier == null || earlier.equals(manifest), () -> path + " was written twice, and differs");
             if (earlier != null) {
                 return;
+            }
+            if (world.observers != null) {
+                world.observers.committed(manifest);
             }
             for (MergedFile file : manifest.mergedFiles()) {
                 check(5, store.exists(FOLDER + file.path()), () -> path + " came before " + file.path());

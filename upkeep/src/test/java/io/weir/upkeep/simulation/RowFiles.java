@@ -35,7 +35,7 @@ final class RowFiles implements DerivedFiles {
     static final TableFormat FORMAT = new TableFormat() {
         @Override
         public List<TopicDefinition> definitionsOf(KeptFile file, List<TopicDefinition> latestFirst) {
-            return List.of(Tables.withOnly(latestFirst.get(0), file.view()));
+            return List.of(Tables.withOnly(latestFirst.get(0), file.view(), 1));
         }
 
         @Override

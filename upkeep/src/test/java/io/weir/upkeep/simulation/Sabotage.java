@@ -7,5 +7,6 @@ enum Sabotage {
     NO_STOPPER,
     STOPPERS_ARE_TRIMMED,
     DECISIONS_CAN_BE_REPLACED,
-    NO_FLOOR
+    NO_FLOOR,
+    NO_CLOCK_FLOOR
 }

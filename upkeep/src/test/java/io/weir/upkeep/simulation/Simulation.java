@@ -44,6 +44,7 @@ final class Simulation {
     final InstantSource clock = () -> Instant.EPOCH.plusMillis(this.step * 5L);
 
     Operator operator;
+    Observers observers;
     boolean mayBeEmptied;
 
     private final Map<String, Integer> orderOfWriting = new HashMap<>();
@@ -98,6 +99,13 @@ final class Simulation {
     Simulation withCompaction() {
         compacts = true;
         return upkeepers.isEmpty() && operator == null ? withUpkeep() : this;
+    }
+
+    /** Adds clocks that differ and jump, replays, questions of how far the topic is complete, and a fresh query. */
+    Simulation withObservers() {
+        observers = new Observers(this);
+        stormySteps = 1500;
+        return this;
     }
 
     boolean compacts() {
@@ -194,6 +202,9 @@ final class Simulation {
             if (operator == null || !operator.hasHarmed) {
                 promises.checkLake(store);
             }
+            if (observers != null) {
+                observers.check();
+            }
         } finally {
             jobs.forEach(Job::close);
             upkeepers.forEach(Upkeeper::close);
@@ -287,10 +298,21 @@ final class Simulation {
             operate();
         } else if (!upkeepers.isEmpty() && random.nextInt(operator != null ? 100 : compacts ? 20 : 40) == 0) {
             pick(upkeepers).step();
+        } else if (observers != null && random.nextInt(10) == 0) {
+            query();
         } else if (random.nextInt(6) == 0) {
-            pick(clients).step(true);
+            // Only a topic that has been idle for a while is complete beyond its messages.
+            pick(clients).step(observers == null || step % 500 < 100);
         } else {
             pick(awake).step();
+        }
+    }
+
+    private void query() {
+        try {
+            observers.query();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 

@@ -98,6 +98,18 @@ class SimulationTest {
     }
 
     @Test
+    void completenessAndFreshQueriesHoldThoughClocksDifferAndJump() {
+        simulate(
+                SEEDS / 4,
+                simulation -> simulation.withObservers().run(),
+                "complete beyond the last message",
+                "replayed",
+                "the log was queried",
+                "a slice was committed before it was read",
+                "owner fenced");
+    }
+
+    @Test
     void whatIsLostToDamageIsReportedAndARepairLeavesTheLakeSound() {
         simulate(
                 SEEDS,
@@ -132,7 +144,11 @@ class SimulationTest {
         assertThatThrownBy(() -> {
                     for (int seed = 0; seed < 200; seed++) {
                         Simulation simulation = new Simulation(seed, sabotage == Sabotage.NO_CLOSING_MARKER, sabotage);
-                        (sabotage == Sabotage.NO_FLOOR ? simulation.withCompaction() : simulation).run();
+                        switch (sabotage) {
+                            case NO_FLOOR -> simulation.withCompaction().run();
+                            case NO_CLOCK_FLOOR -> simulation.withObservers().run();
+                            default -> simulation.run();
+                        }
                     }
                 })
                 .isInstanceOf(AssertionError.class)

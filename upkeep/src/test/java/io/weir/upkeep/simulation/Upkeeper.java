@@ -83,7 +83,7 @@ final class Upkeeper {
         backfill();
         expire();
         audit();
-        Promises.check(7, Backfill.fillable(amendments.inventory(), VIEW, 1).size() == 0, () -> "a gap stays");
+        Promises.check(7, amendments.inventory().fillable(VIEW, 1).size() == 0, () -> "a gap stays");
         remover.dropAll();
         Promises.check(
                 5,
@@ -118,7 +118,7 @@ final class Upkeeper {
 
     private void backfill() throws IOException {
         BackfillJob job = new BackfillJob(
-                Tables.withOnly(world.definition, VIEW),
+                Tables.withOnly(world.definition, VIEW, 1),
                 VIEW,
                 1,
                 RowFiles.FORMAT,

@@ -37,7 +37,8 @@ public final class NumberFormat {
                 default -> Pattern.quote(separator);
             };
             // In threes, or with commas as in India.
-            whole += "|[1-9]\\d{0,2}(?:" + gap + "\\d{3})+" + (separator.equals(",") ? "|[1-9]\\d?(?:,\\d\\d)+,\\d{3}" : "");
+            whole += "|[1-9]\\d{0,2}(?:" + gap + "\\d{3})+"
+                    + (separator.equals(",") ? "|[1-9]\\d?(?:,\\d\\d)+,\\d{3}" : "");
         } else {
             point = example.contains(",") ? "," : ".";
         }

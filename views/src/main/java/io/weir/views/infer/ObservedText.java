@@ -78,7 +78,9 @@ final class ObservedText {
 
     /** Whether each point stands where one for thousands would, as in 1.200. */
     boolean pointMayGroup() {
-        return anyPoint && numbers.size() > 1 && numbers.stream().anyMatch(format -> format.plain("1.200").equals(Optional.of("1200")));
+        return anyPoint
+                && numbers.size() > 1
+                && numbers.stream().anyMatch(format -> format.plain("1.200").equals(Optional.of("1200")));
     }
 
     /** The type that reads them all with no format. */

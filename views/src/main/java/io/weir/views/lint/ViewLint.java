@@ -5,6 +5,7 @@ import io.weir.views.convert.TimePattern;
 import io.weir.views.convert.TimeReader;
 import io.weir.views.spec.ColumnSpec;
 import io.weir.views.spec.ViewSpec;
+import io.weir.views.type.EventTime;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,7 +30,7 @@ public final class ViewLint {
 
     public static List<String> warnings(ViewSpec view) {
         return view.columns().stream()
-                .flatMap(column -> doubts(column).stream().map(doubt -> about(view, column) + doubt))
+                .flatMap(column -> doubts(view, column).stream().map(doubt -> about(view, column) + doubt))
                 .toList();
     }
 
@@ -37,8 +38,14 @@ public final class ViewLint {
         return "view " + view.name() + ", column " + column.name() + ": ";
     }
 
-    private static List<String> doubts(ColumnSpec column) {
+    private static List<String> doubts(ViewSpec view, ColumnSpec column) {
         List<String> doubts = new ArrayList<>();
+        EventTime eventTime = view.eventTime();
+        if (eventTime != null
+                && eventTime.column().equals(column.name())
+                && !column.field().required()) {
+            doubts.add("a NULL event time fails a streaming query in Flink; write the type as \"timestamp not null\"");
+        }
         if (!column.helper() && RESERVED.contains(column.name().toLowerCase(Locale.ROOT))) {
             doubts.add("Iceberg reserves this name, so Spark cannot read the table through it; choose another");
         }

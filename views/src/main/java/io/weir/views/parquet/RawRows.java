@@ -15,7 +15,6 @@ import java.util.List;
 /** Messages on their way into a row group. Payloads skip the vectors: each is copied once, straight into its page. */
 final class RawRows implements PendingRows {
     private static final List<Field> ENVELOPE = RawWriter.COLUMNS.subList(0, RawWriter.COLUMNS.size() - 1);
-    private static final int FORMAT_VERSION = 1;
     /** Small batches wait uncompressed until they fill a page. Four times the size would save under 2% of the file. */
     private static final int GATHERED_PAGE_BYTES = 128 << 10;
     /** A batch this large makes pages of its own, so that nothing of it waits. */
@@ -91,7 +90,7 @@ final class RawRows implements PendingRows {
         }
         headers.endRow();
         formats.add(format, 0, format.length);
-        formatVersions.add(FORMAT_VERSION);
+        formatVersions.add(RawWriter.FORMAT_VERSION);
         envelopes.endRow();
 
         int length = message.payloadLength();

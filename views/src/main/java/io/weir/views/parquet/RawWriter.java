@@ -26,6 +26,8 @@ public final class RawWriter implements Closeable {
     /** The partition folders are {@code dt=<day of _ingested_at in UTC>}. */
     public static final String DAY = "dt";
 
+    public static final int FORMAT_VERSION = 1;
+
     static final Field KEY = new Field(4, "_key", Type.Scalar.BYTES, false);
 
     public static final List<Field> COLUMNS = List.of(

@@ -31,7 +31,7 @@ public final class SchemaEvolution {
                         .reduce(ViewSpec.FIRST_ID - 1, Math::max);
     }
 
-    /** Every stored version stays. The declared ones are active, and so is a publisher's schema that none replaces. */
+    /** Every stored version stays. The declared ones are active. So is a publisher's schema that none replaces, and the version that has a view's name while a later one fills itself. */
     public static List<ViewSpec> apply(List<ViewSpec> stored, List<ViewSpec> declared) {
         List<ViewSpec> result = new ArrayList<>();
         stored.forEach(view -> result.add(view.withActive(false)));
@@ -46,6 +46,10 @@ public final class SchemaEvolution {
             result.removeIf(other -> other.name().equals(next.name()) && other.version() == next.version());
             result.add(next);
             undeclared.remove(view.name());
+            stored.stream()
+                    .filter(earlier -> next.fillsItself() && earlier.active() && earlier.precedes(next))
+                    .min(Comparator.comparingInt(ViewSpec::version))
+                    .ifPresent(named -> result.set(result.indexOf(named.withActive(false)), named));
         }
         for (ViewSpec view : stored) {
             if (view.active() && view.origin() == ViewSpec.Origin.CLIENT && undeclared.contains(view.name())) {

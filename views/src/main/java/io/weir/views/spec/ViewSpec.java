@@ -3,6 +3,7 @@ package io.weir.views.spec;
 import com.fasterxml.jackson.annotation.JsonValue;
 import io.weir.views.json.JsonPath;
 import io.weir.views.text.CsvStyle;
+import io.weir.views.type.EventTime;
 import io.weir.views.type.Field;
 import io.weir.views.type.PartitionField;
 import io.weir.views.type.Table;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param active whether new messages go to it
  * @param optionalIds {@code not null} fields that earlier files lack, and that the table so has as nullable
  * @param sortBy the columns by which merged files are sorted, if they are
+ * @param backfill present, and true, if Weir fills it by itself. Meanwhile the version before stays active
  */
 public record ViewSpec(
         String name,
@@ -33,7 +35,9 @@ public record ViewSpec(
         List<String> partitionBy,
         List<Integer> optionalIds,
         @Nullable List<String> sortBy,
-        @Nullable CsvStyle csv) {
+        @Nullable CsvStyle csv,
+        @Nullable EventTime eventTime,
+        @Nullable Boolean backfill) {
     /** The name of the view that a schema gives. */
     public static final String RECORDS = "records";
 
@@ -55,6 +59,8 @@ public record ViewSpec(
                         List.of(),
                         List.of(),
                         null,
+                        null,
+                        null,
                         null)
                 .numbered();
     }
@@ -67,6 +73,15 @@ public record ViewSpec(
                         .map(column -> column.with(column.field().map(part -> part.withId(next.getAndIncrement()))))
                         .toList(),
                 List.of());
+    }
+
+    public boolean fillsItself() {
+        return backfill != null;
+    }
+
+    /** Whether it is an earlier version of the other. */
+    public boolean precedes(ViewSpec other) {
+        return name.equals(other.name) && version < other.version;
     }
 
     public List<ParseSpec> parseSteps() {
@@ -105,7 +120,8 @@ public record ViewSpec(
                 version,
                 Stream.concat(own, addedColumns().stream()).toList(),
                 partitionBy.stream().map(PartitionField::parse).toList(),
-                Objects.requireNonNullElse(sortBy, List.of()));
+                Objects.requireNonNullElse(sortBy, List.of()),
+                eventTime);
     }
 
     ViewSpec withColumns(List<ColumnSpec> newColumns, List<Integer> newOptionalIds) {
@@ -122,10 +138,12 @@ public record ViewSpec(
                 partitionBy,
                 newOptionalIds,
                 sortBy,
-                csv);
+                csv,
+                eventTime,
+                backfill);
     }
 
-    ViewSpec withActive(boolean nowActive) {
+    public ViewSpec withActive(boolean nowActive) {
         return new ViewSpec(
                 name,
                 version,
@@ -139,7 +157,9 @@ public record ViewSpec(
                 partitionBy,
                 optionalIds,
                 sortBy,
-                csv);
+                csv,
+                eventTime,
+                backfill);
     }
 
     /** Where a view comes from. */

@@ -1,6 +1,7 @@
 package io.weir.views.type;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The shape of one version of a view, as its Parquet files have it.
@@ -9,7 +10,12 @@ import java.util.List;
  * @param sortBy the columns by which merged files are sorted
  */
 public record Table(
-        String view, int version, List<Field> columns, List<PartitionField> partitioning, List<String> sortBy) {
+        String view,
+        int version,
+        List<Field> columns,
+        List<PartitionField> partitioning,
+        List<String> sortBy,
+        @Nullable EventTime eventTime) {
     public static final Field PARTITION = new Field(1, "_partition", Type.Scalar.INT, true);
     public static final Field OFFSET = new Field(2, "_offset", Type.Scalar.LONG, true);
     public static final Field INGESTED_AT = new Field(3, "_ingested_at", Type.Scalar.TIMESTAMP, true);

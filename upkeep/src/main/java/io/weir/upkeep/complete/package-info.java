@@ -1,0 +1,5 @@
+/** How far a topic and its views are complete. */
+@NullMarked
+package io.weir.upkeep.complete;
+
+import org.jspecify.annotations.NullMarked;
