@@ -58,7 +58,7 @@ final class TableSourceReader implements SourceReader<RowData, TableSplit> {
             return rows;
         }
         // One callback for each of the reader's futures, however many watermarks come while it is idle.
-        if (!rows.equals(awaited)) {
+        if (rows != awaited) {
             awaited = rows;
             var unused = rows.thenRun(this::wake);
         }

@@ -112,15 +112,7 @@ class HighAvailabilityIT {
                 String job = cluster.get("/jobs").at("/jobs/0/id").asText();
                 List<String> failures = cluster.failures(job);
                 AtomicBoolean done = new AtomicBoolean();
-                Future<List<Long>> counts = thread.submit(() -> {
-                    List<Long> seen = new ArrayList<>();
-                    for (boolean last = false; !last; Thread.sleep(200)) {
-                        last = done.get();
-                        seen.add(Long.parseLong(trino.query("weir", "SELECT count(*) FROM load.numbers")
-                                .get(0)));
-                    }
-                    return seen;
-                });
+                Future<List<Long>> counts = thread.submit(() -> countUntil(done, trino));
                 trino.query("weir", "SELECT count(*) FROM load.numbers");
 
                 second.copyTo(folder.resolve("tls"));
@@ -138,18 +130,7 @@ class HighAvailabilityIT {
                 assertThat(cluster.failures(job)).isEqualTo(failures);
                 assertThat(load.duplicates()).isZero();
 
-                cluster.signal(LocalCluster.JOB_MANAGER, "KILL");
-                cluster.script("stop", LocalCluster.JOB_MANAGER).success();
-                try (Lake stored = new Lake(Minio.location(endpoint, "weir").open())) {
-                    long epoch = stored.decisions("load").last().orElseThrow().epoch();
-                    cluster.script("application", file.toString()).success();
-                    LocalCluster.poll(
-                            "the topic has a new owner",
-                            () -> stored.decisions("load").last().orElseThrow().epoch() > epoch);
-                    assertThat(stored.runs().last())
-                            .as("Flink has recovered the old job")
-                            .isOne();
-                }
+                replaceJobManager(cluster, endpoint, file);
                 assertChangesHold(door, second);
                 long total = 60_000 + load.finish();
                 door.as("root", "", "wait", "load", "numbers", "--until", "now").success();
@@ -164,6 +145,31 @@ class HighAvailabilityIT {
             if (zooKeeper != null) {
                 zooKeeper.destroyForcibly().waitFor();
             }
+        }
+    }
+
+    private static List<Long> countUntil(AtomicBoolean done, Trino trino) throws Exception {
+        List<Long> seen = new ArrayList<>();
+        for (boolean last = false; !last; Thread.sleep(200)) {
+            last = done.get();
+            seen.add(Long.parseLong(
+                    trino.query("weir", "SELECT count(*) FROM load.numbers").get(0)));
+        }
+        return seen;
+    }
+
+    private static void replaceJobManager(LocalCluster cluster, String endpoint, Path file) throws Exception {
+        cluster.signal(LocalCluster.JOB_MANAGER, "KILL");
+        cluster.script("stop", LocalCluster.JOB_MANAGER).success();
+        try (Lake stored = new Lake(Minio.location(endpoint, "weir").open())) {
+            long epoch = stored.decisions("load").last().orElseThrow().epoch();
+            cluster.script("application", file.toString()).success();
+            LocalCluster.poll(
+                    "the topic has a new owner",
+                    () -> stored.decisions("load").last().orElseThrow().epoch() > epoch);
+            assertThat(stored.runs().last())
+                    .as("Flink has recovered the old job")
+                    .isOne();
         }
     }
 

@@ -177,19 +177,7 @@ class MonitoringEnginesIT {
                     .allMatch(lines -> lines.asInt() == 1);
             Files.write(Cli.ROOT.resolve("job/target/status-phone.png"), browser.screenshot());
 
-            agent.kill();
-            browser.awaitText("Weir does not answer");
-            browser.evaluate("scrollTo(0, document.body.scrollHeight)");
-            assertThat(browser.evaluate(
-                                    "scrollY > 1000 && document.getElementById('notice').getBoundingClientRect().top >= 0")
-                            .asBoolean())
-                    .isTrue();
-            String lines = "document.querySelector('section svg').querySelectorAll('polyline').length";
-            int before = browser.evaluate(lines).asInt();
-            agent.start();
-            Wait.until(
-                    "the chart goes on after a break",
-                    () -> browser.evaluate(lines).asInt() > before);
+            assertOutageShows(browser, agent);
 
             browser.enter("#filter", "QUIET3");
             assertThat(browser.text()).contains("quiet3").doesNotContain("quiet4");
@@ -197,6 +185,21 @@ class MonitoringEnginesIT {
             browser.click("#forget");
             assertThat(browser.text()).contains("asks for a token").doesNotContain("quiet3");
         }
+    }
+
+    private static void assertOutageShows(Browser browser, WeirProcess agent) throws Exception {
+        agent.kill();
+        browser.awaitText("Weir does not answer");
+        browser.evaluate("scrollTo(0, document.body.scrollHeight)");
+        assertThat(browser.evaluate(
+                                "scrollY > 1000 && document.getElementById('notice').getBoundingClientRect().top >= 0")
+                        .asBoolean())
+                .isTrue();
+        String lines = "document.querySelector('section svg').querySelectorAll('polyline').length";
+        int before = browser.evaluate(lines).asInt();
+        agent.start();
+        Wait.until(
+                "the chart goes on after a break", () -> browser.evaluate(lines).asInt() > before);
     }
 
     @Test

@@ -1,4 +1,4 @@
-"""Prints times in every zone of the tz database: the zone, the local time with the zone's name, and the epoch second."""
+"""Prints times in every zone of the tz database: the zone, the local time with its name, and the epoch second."""
 
 import random
 import zoneinfo
