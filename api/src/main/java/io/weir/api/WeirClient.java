@@ -21,12 +21,18 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.cert.Certificate;
+import java.security.cert.CertificateFactory;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import javax.net.ssl.TrustManager;
+import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 
 /** A connection to Weir, which any number of threads, publishers and subscribers may share. */
@@ -206,10 +212,28 @@ public final class WeirClient implements AutoCloseable {
             if (!new String(pem, UTF_8).contains("-----BEGIN CERTIFICATE-----")) {
                 throw new IllegalArgumentException(certificateAuthority + " holds no certificate in PEM form");
             }
-            credentials = TlsChannelCredentials.newBuilder()
-                    .trustManager(new ByteArrayInputStream(pem))
-                    .build();
+            try {
+                credentials = TlsChannelCredentials.newBuilder()
+                        .trustManager(trusting(pem))
+                        .build();
+            } catch (GeneralSecurityException e) {
+                throw new IllegalArgumentException(
+                        certificateAuthority + " holds a damaged certificate: " + e.getMessage(), e);
+            }
             return this;
+        }
+
+        /** gRPC's own reader keeps one certificate of each subject, and a renewed one has the subject of the old. */
+        private static TrustManager[] trusting(byte[] pem) throws IOException, GeneralSecurityException {
+            KeyStore trusted = KeyStore.getInstance(KeyStore.getDefaultType());
+            trusted.load(null, null);
+            for (Certificate certificate :
+                    CertificateFactory.getInstance("X.509").generateCertificates(new ByteArrayInputStream(pem))) {
+                trusted.setCertificateEntry(Integer.toString(trusted.size()), certificate);
+            }
+            TrustManagerFactory managers = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+            managers.init(trusted);
+            return managers.getTrustManagers();
         }
 
         /** Connects on first use. */

@@ -27,4 +27,10 @@ class SeaweedFsStoreTest extends StoreContract {
         return Minio.location(server.endpoint(), "contract/" + UUID.randomUUID())
                 .open();
     }
+
+    /** Its gateway makes the losers of each race wait for about 9 s. */
+    @Override
+    protected int races() {
+        return 2;
+    }
 }

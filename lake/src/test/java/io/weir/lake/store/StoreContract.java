@@ -70,11 +70,15 @@ abstract class StoreContract {
         assertThat(store.list("log")).containsExactly(new Store.Entry("log/stopper", 0));
     }
 
+    protected int races() {
+        return 20;
+    }
+
     @Test
     void ofManyWhoCreateAtOnceOneWins() throws Exception {
         ExecutorService threads = Executors.newFixedThreadPool(8);
         try {
-            for (int round = 0; round < 20; round++) {
+            for (int round = 0; round < races(); round++) {
                 String path = "race/" + round;
                 List<Callable<Boolean>> racers = IntStream.range(0, 8)
                         .<Callable<Boolean>>mapToObj(racer -> () -> store.create(path, bytes("racer " + racer)))

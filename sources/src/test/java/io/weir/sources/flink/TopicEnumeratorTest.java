@@ -82,7 +82,9 @@ class TopicEnumeratorTest {
         for (String topic : List.of("d", "d", "b", "e")) {
             enumerator.handleSourceEvent(1, new TopicEnumerator.NewTopic(topic));
         }
-        assertThat(takeAssignments()).isEqualTo(Map.of(1, splits("d")));
+        assertThat(takeAssignments())
+                .as("a known topic goes to its owner again, as it may have been removed and made anew")
+                .isEqualTo(Map.of(1, splits("d", "d", "b")));
 
         register(0);
         assertThat(takeAssignments()).isEqualTo(Map.of(0, splits("a", "c", "e")));

@@ -24,6 +24,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.FileFormat;
@@ -129,11 +130,13 @@ final class TableMirror {
 
     /** Whether a commit may make a table more complete, even if it gives it no row. Rejects do not say how complete they are. */
     static boolean mayAdvance(LakeTable table, Manifest manifest) {
+        if (table.view() == null) {
+            return !manifest.segments().isEmpty();
+        }
         return table.kind() != Artifact.Kind.REJECTS
-                && (!manifest.segments().isEmpty()
-                        || manifest.backfilled().stream()
-                                .anyMatch(segment ->
-                                        table.view() != null && segment.views().containsKey(table.view())));
+                && Stream.concat(manifest.segments().stream(), manifest.backfilled().stream())
+                        .map(segment -> segment.views().get(table.view()))
+                        .anyMatch(counts -> counts != null && counts.version() == table.version());
     }
 
     private void noteCompleteness(PendingTableMetadata pending, Inventory inventory) {

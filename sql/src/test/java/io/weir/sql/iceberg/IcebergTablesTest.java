@@ -220,6 +220,8 @@ class IcebergTablesTest {
         assertThat(listing.files()).hasSize(10).allMatch(file -> file.path().contains("=1970-01-06/"));
         assertThat(listing.totals().gaps("days", 1).size()).isEqualTo(1);
 
+        // A table with a gap needs the inventory to take in a commit, and this lake has no summary to start that from.
+        tables.committed(TestLake.TOPIC);
         read.clear();
         new IcebergTables(counted).committed(TestLake.TOPIC);
         assertThat(read).filteredOn(path -> path.contains("/commits/")).hasSizeLessThan(TableMirror.STEP_COMMITS);

@@ -73,8 +73,8 @@ class SeaweedIT {
 
     @Test
     @Tag("engines")
-    void aClientOfTheRealAgentMovesHalfAMillionRecords() throws Exception {
-        roundTrip(new AgentClient(descriptorsOfTheRealAgent(), client.channel()), "real", 500_000);
+    void aClientOfTheRealAgentMovesMoreThanAnyWindowHolds() throws Exception {
+        roundTrip(new AgentClient(descriptorsOfTheRealAgent(), client.channel()), "real", 100_000);
     }
 
     /** The agent runs alone, in a network namespace that has only a loopback interface. */

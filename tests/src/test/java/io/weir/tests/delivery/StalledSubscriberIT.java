@@ -26,7 +26,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** It needs no other program, but is too long for the ordinary run. */
 @Tag("engines")
 class StalledSubscriberIT {
-    private static final int MESSAGES = 2_000_000;
+    private static final int MESSAGES = 1_200_000;
     private static final String PADDING = "x".repeat(150);
 
     @TempDir

@@ -34,6 +34,9 @@ class RotationIT {
         Certificate first = Certificate.create(Files.createDirectories(folder.resolve("first")));
         Certificate second = Certificate.create(Files.createDirectories(folder.resolve("second")));
         Certificate ofJob = first.copyTo(folder.resolve("job"));
+        Path both = Files.writeString(
+                folder.resolve("ca.pem"),
+                Files.readString(first.certificate()) + Files.readString(second.certificate()));
         String submitted = "lake: " + folder.resolve("lake") + "\n" + TOKENS.formatted("old");
         try (WeirProcess job = WeirProcess.run(folder.resolve("job"), submitted + ofJob.yaml());
                 WeirProcess agent =
@@ -68,7 +71,7 @@ class RotationIT {
             assertThat(apply(agent, rotated, "root").success()).contains("tokens: 1 added, 1 removed");
 
             for (WeirProcess door : List.of(job, agent)) {
-                String ca = (door == job ? second : first).certificate().toString();
+                String ca = both.toString();
                 door.cli("{}", "publish", "t", "--token", "new", "--ca", ca).success();
                 assertThat(door.cli("{}", "publish", "t", "--token", "old", "--ca", ca)
                                 .err())

@@ -19,9 +19,10 @@ final class AwkwardLake implements AutoCloseable {
     private final String yaml;
     private WeirProcess agent;
 
-    private AwkwardLake(StoreLocation location, Path agentFolder, String yaml, List<String> labels) throws IOException {
-        this.lake = EveryType.fill(
-                new TestLake(location, EveryType.VIEWS + EveryType.VIEWS.replace("things:", "compacted:")), labels);
+    private AwkwardLake(StoreLocation location, Path agentFolder, String yaml, List<String> labels, String moreViews)
+            throws IOException {
+        String views = EveryType.VIEWS + EveryType.VIEWS.replace("things:", "compacted:") + moreViews;
+        this.lake = EveryType.fill(new TestLake(location, views), labels);
         this.agentFolder = agentFolder;
         this.yaml = yaml;
         lake.mergeAndKeep("compacted");
@@ -29,18 +30,23 @@ final class AwkwardLake implements AutoCloseable {
         new IcebergTables(lake.store).committed(TestLake.TOPIC);
     }
 
-    static AwkwardLake inFolder(Path folder, List<String> labels) throws IOException {
+    static AwkwardLake inFolder(Path folder, List<String> labels, String moreViews) throws IOException {
         Path local = folder.resolve("the lake's");
         return new AwkwardLake(
-                new StoreLocation.Folder(local.toString()), folder.resolve("agent"), "lake: " + local + "\n", labels);
+                new StoreLocation.Folder(local.toString()),
+                folder.resolve("agent"),
+                "lake: " + local + "\n",
+                labels,
+                moreViews);
     }
 
     /** One in a folder, and one on S3 with a long history. */
-    static List<AwkwardLake> both(Path folder, Minio minio, List<String> labels) throws IOException {
+    static List<AwkwardLake> both(Path folder, Minio minio, List<String> labels, String moreViews) throws IOException {
         String prefix = "a/" + folder.getFileName();
         return List.of(
-                inFolder(folder, labels),
-                new AwkwardLake(minio.location(prefix), folder.resolve("s3-agent"), minio.yaml(prefix), labels));
+                inFolder(folder, labels, moreViews),
+                new AwkwardLake(
+                        minio.location(prefix), folder.resolve("s3-agent"), minio.yaml(prefix), labels, moreViews));
     }
 
     WeirProcess agent() throws Exception {

@@ -49,8 +49,9 @@ class EnginesIT {
     @BeforeAll
     static void fill(@TempDir Path shared) throws Exception {
         minio = Minio.start(shared.resolve("minio"));
-        lakes = AwkwardLake.both(shared.resolve("all"), minio, EveryType.LABELS);
-        hiveLakes = AwkwardLake.both(shared.resolve("hive"), minio, HIVE_LABELS);
+        String timeless = EveryType.VIEWS.replace("things:", "timeless:").replaceFirst(" *- .name: clock.*\n", "");
+        lakes = AwkwardLake.both(shared.resolve("all"), minio, EveryType.LABELS, timeless);
+        hiveLakes = AwkwardLake.both(shared.resolve("hive"), minio, HIVE_LABELS, "");
     }
 
     @AfterAll
@@ -144,9 +145,9 @@ class EnginesIT {
     void trinoThroughTheCatalogAndOnTheDdl() throws Exception {
         String s3 = Trino.s3(minio.endpoint());
         String hive =
-                "connector.name=hive\nhive.metastore=file\nhive.timestamp-precision=MICROSECONDS\nhive.parquet.time-zone=UTC\nhive.metastore.catalog.dir=file://"
+                "connector.name=hive\nhive.metastore=file\nhive.allow-drop-table=true\nhive.timestamp-precision=MICROSECONDS\nhive.parquet.time-zone=UTC\nhive.metastore.catalog.dir=file://"
                         + folder.resolve("metastore") + "\n" + s3;
-        try (AwkwardLake pruned = AwkwardLake.inFolder(folder.resolve("pruned"), EveryType.LABELS);
+        try (AwkwardLake pruned = AwkwardLake.inFolder(folder.resolve("pruned"), EveryType.LABELS, "");
                 Trino trino = new Trino(
                         folder.resolve("trino"),
                         Map.of(
@@ -242,16 +243,18 @@ class EnginesIT {
 
     @Test
     void sparkOnTheDdlAndThroughTheCatalog() throws Exception {
-        // It has no column of type time there, so that one is taken from the DDL's table.
+        // Iceberg's readers for Spark know no time, and read nested columns only from a file that has none.
+        String whole = """
+                (SELECT * FROM (SELECT * EXCEPT (times, counts, trip) FROM %1$s%2$s)
+                JOIN (SELECT id, times, counts, trip FROM %1$smy_shop.timeless) USING (id)
+                JOIN (SELECT id, clock FROM my_shop.things) USING (id))""";
         String throughIceberg = Stream.of("weir0.", "weir1.")
-                .flatMap(catalog -> AwkwardLake.TABLES.stream().map(catalog::concat))
-                .map(table -> Probe.SPARK.query(
-                                "(SELECT * FROM " + table + " JOIN (SELECT id, clock FROM my_shop.things) USING (id))")
-                        + ";\n")
+                .flatMap(catalog -> AwkwardLake.TABLES.stream().map(table -> whole.formatted(catalog, table)))
+                .map(table -> Probe.SPARK.query(table) + ";\n")
                 .collect(Collectors.joining());
         Path script = Files.writeString(
                 folder.resolve("script.sql"), onTheDdl(Engine.SPARK, Probe.SPARK, lakes) + throughIceberg + """
-   SELECT concat('columns ', count(*)) FROM (SELECT DISTINCT id, _topic_partition FROM (SELECT * FROM weir0.my_shop.things));
+   SELECT concat('columns ', count(*)) FROM (SELECT DISTINCT id, _topic_partition FROM (SELECT * FROM weir0.my_shop.timeless));
    SELECT concat('raw ', count(payload), ' ', sum(_topic_partition)) FROM weir0.my_shop.messages;
    SELECT concat('files ', sum(record_count)) FROM weir0.my_shop.things.files;
    """);

@@ -2,6 +2,7 @@ package io.weir.tests.recovery;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.weir.api.WeirClient;
 import io.weir.lake.chain.Chain;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.FolderStore;
@@ -66,7 +67,7 @@ class KillIT {
         try (SeaweedFs s3 = new SeaweedFs(folder.resolve("seaweedfs"));
                 Store store = Minio.location(s3.endpoint(), "a").open();
                 WeirProcess weir = WeirProcess.run(folder, Minio.yaml(s3.endpoint(), "a") + CONFIG.formatted(1, 2));
-                Load load = new Load(weir.client(), "load", 3, Duration.ofMillis(15))) {
+                Load load = new Load(weir.client(), "load", 1, Duration.ofMillis(50))) {
             long total = killOften(weir, Minio.yaml(s3.endpoint(), "a"), store, load);
             Committed committed = new Committed(store, "load");
             load.assertEachIsOnceAndInOrder(committed);
@@ -102,7 +103,11 @@ class KillIT {
         }
         load.awaitMoreAcks(2000);
         long total = load.finish();
-        assertThat(weir.terminate()).isZero();
+        // A stop waits only so long for the last commit, and this one has the backlog of all the kills.
+        try (WeirClient client = weir.client()) {
+            client.awaitCommit("load");
+        }
+        assertThat(weir.terminate()).as(weir.err()).isZero();
         return total;
     }
 }

@@ -26,10 +26,7 @@ class StopIT {
                     "snapshots expire",
                     Duration.ofSeconds(1),
                     () -> Committed.in(weir.lake(), "load").manifests().size() > COMMITS);
-            try (SlowUpload upload = new SlowUpload(weir, "slow")) {
-                Wait.until(
-                        "the upload is under way",
-                        () -> weir.get("/v1/status").body().contains("\"slow\""));
+            try (SlowUpload upload = SlowUpload.underWay(weir, "slow")) {
                 load.finish();
 
                 weir.signalStop();

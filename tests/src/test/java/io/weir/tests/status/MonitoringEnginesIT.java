@@ -88,7 +88,7 @@ class MonitoringEnginesIT {
 
             Shop.publish(weir, "orders", "{\"total\": 100}\n".repeat(1000)).success();
             browser.awaitText("1,004 stored");
-            assertThat(browser.evaluate("document.querySelector('polyline').getBBox().height")
+            assertThat(browser.evaluate("document.querySelector('[data-topic=orders] polyline').getBBox().height")
                             .asDouble())
                     .isPositive();
             assertThat(browser.evaluate("performance.getEntriesByType('resource').map(entry => entry.name)"))

@@ -27,7 +27,8 @@ final class Shop {
                 partitions: 1
                 views:
                   large:
-                    columns: [{name: total, type: long}]
+                    columns: [{name: total, type: long}, {name: at, type: timestamp}]
+                    event_time: at
                     where: total >= 100
               payments:
                 partitions: 1

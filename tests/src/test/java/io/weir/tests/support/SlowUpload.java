@@ -1,6 +1,7 @@
 package io.weir.tests.support;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -13,8 +14,21 @@ public final class SlowUpload implements AutoCloseable {
     private final Socket socket;
 
     public SlowUpload(WeirProcess weir, String topic) throws IOException {
+        this(weir, topic, "");
+    }
+
+    /** Returns once the server has begun to read the body. */
+    public static SlowUpload underWay(WeirProcess weir, String topic) throws IOException {
+        return new SlowUpload(weir, topic, "Expect: 100-continue\r\n");
+    }
+
+    private SlowUpload(WeirProcess weir, String topic, String header) throws IOException {
         socket = new Socket(InetAddress.getLoopbackAddress(), weir.httpPort());
-        write("POST /v1/topics/" + topic + "/messages HTTP/1.1\r\nHost: weir\r\nTransfer-Encoding: chunked\r\n\r\n");
+        write("POST /v1/topics/" + topic + "/messages HTTP/1.1\r\nHost: weir\r\nTransfer-Encoding: chunked\r\n" + header
+                + "\r\n");
+        if (!header.isEmpty()) {
+            assertThat(answer()).contains(" 100 ");
+        }
         send("{\"s\":\"slow");
     }
 
