@@ -1,4 +1,5 @@
 # Orders by the time at which they were placed. ./revenue reads an hour once it is complete.
+# The sample's orders are long past, so nothing waits for them: send it with weir publish orders sample.ndjson --wait.
 lake: ./lake
 commit_interval: 10s
 

@@ -188,13 +188,14 @@ public final class Subscription implements AutoCloseable {
                 },
                 new Metadata());
         call.request(1);
-        send(SubscribeRequest.newBuilder()
-                .setOpen(
-                        resumeOffsets == null
-                                ? open
-                                : open.toBuilder()
-                                        .setStart(resumeOffsets.start())
-                                        .build()));
+        OpenSubscribe.Builder request = open.toBuilder();
+        if (resumeOffsets != null) {
+            request.setStart(resumeOffsets.start());
+        }
+        if (terms.getPositionsCount() > 0) {
+            request.setGeneration(terms.getGeneration());
+        }
+        send(SubscribeRequest.newBuilder().setOpen(request));
     }
 
     private List<Delivery> received(SubscribeResponse response) {

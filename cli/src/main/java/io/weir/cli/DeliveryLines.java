@@ -54,8 +54,13 @@ final class DeliveryLines {
     private void writePayload(Delivery delivery) throws IOException {
         byte[] payload = delivery.getPayload().toByteArray();
         // JSON can have a raw line break only between its tokens, where a space means the same.
+        boolean checked = false;
         for (int at = 0; json && at < payload.length; at++) {
             if (payload[at] == '\n' || payload[at] == '\r') {
+                if (!checked && !isJson(delivery.getPayload())) {
+                    break;
+                }
+                checked = true;
                 payload[at] = ' ';
             }
         }

@@ -21,7 +21,8 @@ import picocli.CommandLine.ParentCommand;
 
 @Command(
         name = "sql",
-        description = "Run Flink SQL over what is committed. It needs no server.",
+        description =
+                "Run Flink SQL over what is committed, or with --fresh all that is acknowledged. It needs no server.",
         footer = "%nTables are TOPIC.VIEW, TOPIC.VIEW_rejects and TOPIC.messages.")
 @SuppressWarnings("NullAway.Init")
 final class SqlCommand implements Callable<Integer> {

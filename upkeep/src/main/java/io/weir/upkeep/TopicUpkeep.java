@@ -244,7 +244,7 @@ public final class TopicUpkeep implements AutoCloseable {
                 adopt();
             }
             String failure = null;
-            if (!isFull(view)) {
+            if (amendments.inventory().fillable(view.name(), view.version()).size() > 0) {
                 failure = backfills.run(owner.definition(), view, progress).firstFailure();
             }
             if (failure != null) {
@@ -260,7 +260,7 @@ public final class TopicUpkeep implements AutoCloseable {
     }
 
     private boolean isFull(ViewSpec view) throws IOException {
-        return amendments.inventory().fillable(view.name(), view.version()).size() == 0;
+        return amendments.inventory().awaited(view.name(), view.version()).size() == 0;
     }
 
     private void redefine(UnaryOperator<Tables> change) throws IOException {

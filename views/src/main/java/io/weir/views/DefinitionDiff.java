@@ -69,7 +69,7 @@ public record DefinitionDiff(List<String> changes, List<String> warnings) {
             }
             if (old != null && old.precedes(view) && !view.fillsItself()) {
                 warnings.add(
-                        about + "version " + view.version() + " takes the name at once, and lacks the earlier rows; "
+                        about + "version " + view.version() + " takes the name at once, and lacks any earlier rows; "
                                 + (view.origin() == ViewSpec.Origin.VIEW
                                         ? "add \"backfill: true\" to fill it first"
                                         : "weir backfill fills it"));

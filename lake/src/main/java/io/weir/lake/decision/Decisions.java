@@ -156,7 +156,7 @@ public final class Decisions {
             }
             finished = decision.number();
         }
-        // Whoever wrote the manifest may have died before this. A late delete is safe, as no path is ever used again.
+        // Whoever wrote the manifest may have died before this. A late delete is safe, as a topic uses no path twice.
         if (!manifest.retired().isEmpty() && deletedFor != decision.number()) {
             store.deleteAll(manifest.removedPaths());
             deletedFor = decision.number();

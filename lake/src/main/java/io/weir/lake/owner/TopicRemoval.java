@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.weir.lake.Lake;
 import io.weir.lake.decision.Decision;
 import io.weir.lake.decision.Decisions;
+import io.weir.lake.group.GroupState;
+import io.weir.lake.group.GroupStore;
 import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.log.FencedException;
@@ -39,6 +41,11 @@ final class TopicRemoval {
             decisions.finish(last);
             end = ending(context, topic, last);
         } while (!decisions.decide(end));
+        // Those that joined while the files went. Under the later epoch, no save of the old owner brings one back.
+        GroupStore groups = new GroupStore(lake.store(), topic);
+        for (GroupState group : groups.list()) {
+            groups.drop(end.epoch(), group.name());
+        }
         decisions.finish(end);
         decisions.trim(end);
         decisions.sweep(end);

@@ -42,6 +42,12 @@ public final class CompletenessService extends CompletenessServiceGrpc.Completen
         Instant now = topic.owner().now();
         Instant until = request.hasUntilMicros() ? Micros.toInstant(request.getUntilMicros()) : now;
         List<Table> tables = request.getView().isEmpty() ? List.of() : List.of(find(topic.tables(), request));
+        if (!topic.tables().active().containsAll(tables)) {
+            throw new RefusedException(
+                    RefusedException.Reason.NOT_FOUND,
+                    "view " + request.getView() + " of topic " + request.getTopic()
+                            + " gets no more messages, so it is never complete");
+        }
         EventTime eventTime = tables.isEmpty() ? null : tables.get(0).eventTime();
         Instant needed = eventTime == null ? until : until.plusMillis(eventTime.latenessMillis());
         Completeness found = topic.completeness(tables, needed);

@@ -229,7 +229,9 @@ public final class Router {
                 caller.require(Right.PUBLISH, deadLetters);
             }
             boolean existingOnly =
-                    request instanceof RawPublishRequest raw && raw.open().getExistingOnly();
+                    (request instanceof RawPublishRequest raw && raw.open().getExistingOnly())
+                            || (request instanceof SubscribeRequest again
+                                    && again.getOpen().hasGeneration());
             return new TopicDirectory.Lookup(
                     topic,
                     CREATING.contains(name) && !existingOnly && standIn() == null,

@@ -236,7 +236,7 @@ final class TopicDiagnosis {
         }
         StatusReport.Failure failure = view.failure();
         String why = failure == null
-                ? " from before version " + view.version() + " was declared"
+                ? " from before version " + view.version() + " was declared; weir backfill fills those that are kept"
                 : "; it last failed at partition " + failure.partition() + ", offset " + failure.offset()
                         + (failure.cause() == null ? "" : ": " + failure.cause());
         return new Problem(

@@ -47,6 +47,7 @@ final class GroupMembership {
                                 .boxed()
                                 .toList())
                         .setResumed(resumed)
+                        .setGeneration(topic.generation())
                         .setWindow(member.window)
                         .setJson(topic.definition().payloadFormat() == TopicDefinition.PayloadFormat.JSON)
                         .build(),

@@ -1,5 +1,6 @@
 package io.weir.sinks.delivery;
 
+import io.grpc.Status;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.weir.api.v1.Edge;
@@ -80,7 +81,13 @@ final class SubscriberService extends SubscriberServiceGrpc.SubscriberServiceImp
         Start start = check(open.getStart());
         Policy policy = open.hasPolicy() ? policy(open) : null;
         return topics.apply(TopicName.check(open.getTopic()))
-                .thenCompose(topic -> topic.withGroup(open.getGroup(), group -> group.join(member, start, policy)));
+                .thenCompose(TopicDelivery::withGeneration)
+                .thenCompose(topic -> {
+                    if (open.hasGeneration() && open.getGeneration() != topic.generation()) {
+                        throw topic.refusal(Status.NOT_FOUND, "has been removed, and another has its name now");
+                    }
+                    return topic.withGroup(open.getGroup(), group -> group.join(member, start, policy));
+                });
     }
 
     private static Start check(Start start) {

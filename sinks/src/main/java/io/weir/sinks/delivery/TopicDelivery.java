@@ -44,6 +44,7 @@ final class TopicDelivery {
     private final Map<String, ConsumerGroup> named = new HashMap<>();
     private final Set<String> reporting = ConcurrentHashMap.newKeySet();
     private long[] headAtLastTick;
+    private volatile long generation = -1;
     private boolean ticking;
     private @Nullable Status ended;
 
@@ -84,6 +85,20 @@ final class TopicDelivery {
 
     long epoch() {
         return owner.epoch();
+    }
+
+    /** Completes once {@link #generation} is known. */
+    CompletableFuture<TopicDelivery> withGeneration() {
+        return generation >= 0
+                ? CompletableFuture.completedFuture(this)
+                : FutureChains.call(resources.saves(), () -> {
+                    generation = resources.lake().topics().beganAfter(definition());
+                    return this;
+                });
+    }
+
+    long generation() {
+        return generation;
     }
 
     History history() {

@@ -74,6 +74,12 @@ final class FileEnumerator implements SplitEnumerator<TableSplit, PendingSplits>
             waiting.addFirst(splits.get(index));
             handedOut--;
         }
+        // The splits are now in another order than the watermarks were counted in.
+        Map.Entry<Long, Long> latest = watermarks.lastEntry();
+        watermarks.clear();
+        if (latest != null) {
+            watermarks.put(handedOut + waiting.size(), latest.getValue());
+        }
         assign();
     }
 

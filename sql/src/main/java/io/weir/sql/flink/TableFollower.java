@@ -11,9 +11,11 @@ import io.weir.lake.inventory.InventoryTracker;
 import io.weir.lake.manifest.OffsetSet;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.Micros;
+import io.weir.lake.topic.TopicDefinition;
 import io.weir.sql.iceberg.Partitioning;
 import io.weir.sql.table.LakeTable;
 import io.weir.sql.table.TableFile;
+import io.weir.views.Tables;
 import io.weir.views.type.EventTime;
 import java.io.IOException;
 import java.time.Instant;
@@ -35,6 +37,8 @@ final class TableFollower {
     private final InventoryTracker inventories;
     private final @Nullable LogTail tail;
     private PendingSplits.Position position;
+    private @Nullable TopicDefinition definition;
+    private boolean active;
     private Instant ingestedUntil = Instant.EPOCH;
     private long completionDue = System.nanoTime();
 
@@ -56,18 +60,35 @@ final class TableFollower {
             throw new IOException("the topic has been removed");
         }
         List<TableSplit> splits = new ArrayList<>();
-        if (inventory.commit() > position.commit() || !slices.isEmpty()) {
+        if (inventory.commit() > position.commit() || !slices.isEmpty() || definition == null) {
+            TopicDefinition latest = takeDefinition();
             OffsetSet seen = seen();
             if (inventory.commit() > position.commit()) {
                 splits.addAll(fileSplits(inventory, seen));
             }
             if (!slices.isEmpty()) {
-                splits.addAll(new TopicSnapshot(inventory, slices, TopicSnapshot.definition(lake, table.topic()))
-                        .logSplits(table, seen));
+                splits.addAll(new TopicSnapshot(inventory, slices, latest).logSplits(table, seen));
             }
             position = new PendingSplits.Position(Math.max(inventory.commit(), position.commit()), seen.runs());
         }
         return new News(new PendingSplits(position, splits), watermark(inventory, slices));
+    }
+
+    /** Fails if the name has moved to another version, as the query would then go quiet with no sign of it. */
+    private TopicDefinition takeDefinition() throws IOException {
+        TopicDefinition latest = TopicSnapshot.definition(lake, table.topic());
+        if (definition == null || definition.number() != latest.number()) {
+            active = table.isActiveIn(latest);
+            if (!active
+                    && table.shortName() != null
+                    && Tables.of(latest).active().stream()
+                            .anyMatch(other -> other.view().equals(table.view()))) {
+                throw new IOException("view " + table.view() + " has a new version, and version " + table.version()
+                        + " gets no more messages; start the query anew");
+            }
+            definition = latest;
+        }
+        return latest;
     }
 
     private OffsetSet seen() throws IOException {
@@ -98,6 +119,7 @@ final class TableFollower {
     private @Nullable Instant watermark(Inventory inventory, List<LogSlice> slices) throws IOException {
         EventTime eventTime = table.eventTime();
         if (eventTime == null
+                || !active
                 || inventory
                                 .awaited(requireNonNull(table.view()), table.version())
                                 .size()

@@ -9,6 +9,7 @@ import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
+import io.weir.lake.topic.Topics;
 import io.weir.sql.table.AbsoluteLocations;
 import io.weir.sql.table.LakeTable;
 import io.weir.sql.table.TableChanges;
@@ -106,9 +107,10 @@ final class TableMirror {
             changes.include(manifest);
             withMessages = mayAdvance(table, manifest) ? manifest : withMessages;
             // Commits so far behind that their snapshots would expire at once share one.
-            if (commit == to || commit > last - SnapshotThinning.RECENT) {
+            if (commit == to || commit > last - SnapshotThinning.RECENT || manifest.endsTopic()) {
                 addSnapshot(pending, commit, changes.added(), changes.removed(), changes.onlyMerge());
-                pending.advanceTo(commit, pending.accountedMessages() + changes.accountedMessages());
+                pending.advanceTo(
+                        commit, manifest.endsTopic() ? 0 : pending.accountedMessages() + changes.accountedMessages());
                 changes = new TableChanges(table);
             }
         }
@@ -139,12 +141,16 @@ final class TableMirror {
                         .anyMatch(counts -> counts != null && counts.version() == table.version());
     }
 
-    private void noteCompleteness(PendingTableMetadata pending, Inventory inventory) {
+    private void noteCompleteness(PendingTableMetadata pending, Inventory inventory) throws IOException {
         Instant until = inventory.totals().ingestedUntil();
         if (until != null
                 && table.kind() != Artifact.Kind.REJECTS
                 && (table.view() == null
-                        || inventory.awaited(table.view(), table.version()).size() == 0)) {
+                        || inventory.awaited(table.view(), table.version()).size() == 0)
+                && new Topics(store)
+                        .latest(table.topic())
+                        .filter(table::isActiveIn)
+                        .isPresent()) {
             pending.completeUntil(until);
         }
     }

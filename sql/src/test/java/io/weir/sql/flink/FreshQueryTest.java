@@ -1,6 +1,7 @@
 package io.weir.sql.flink;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weir.sql.TestCluster;
 import java.nio.file.Path;
@@ -180,6 +181,22 @@ class FreshQueryTest {
                 topic.now = Instant.parse("2026-03-01T10:02:00Z");
                 topic.owner.completion(Instant.EPOCH).save(topic.lake.store(), "t");
                 assertThat(windows.next()).hasToString("+I[2026-03-01T10:00, 3]");
+            }
+        }
+    }
+
+    @Test
+    void aStreamingQueryFailsWhenItsViewGetsANewVersion() throws Exception {
+        try (LiveTopic topic = new LiveTopic(folder, VIEWS)) {
+            topic.publish(List.of("{}"));
+            try (CloseableIterator<Row> rows =
+                    session(Map.of()).executeSql("SELECT _offset FROM events").collect()) {
+                assertThat(rows.next()).hasToString("+I[0]");
+
+                topic.declare(VIEWS.replace("events:", "events:\n  version: 2"));
+                topic.publish(List.of("{}"));
+
+                assertThatThrownBy(rows::next).hasStackTraceContaining("version 1 gets no more messages");
             }
         }
     }

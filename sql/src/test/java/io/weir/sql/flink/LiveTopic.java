@@ -35,10 +35,6 @@ final class LiveTopic implements AutoCloseable {
     /** Takes the YAML that stands under the topic's {@code views}. */
     LiveTopic(Path folder, String views) throws IOException {
         lake = new Lake(new FolderStore(folder));
-        TopicDefinition declared = TopicDefinition.defaults("t")
-                .withPartitions(2)
-                .withTables(Tables.read(null, null, YamlNode.parse(Path.of("views.yaml"), views, Map.of()))
-                        .toJson());
         long run = lake.runs().join(lake.runs().next("run", now));
         owner = TopicOwner.claim(
                 new OwnerContext(
@@ -50,7 +46,15 @@ final class LiveTopic implements AutoCloseable {
                         () -> now,
                         Scheduler.threads("test-log"),
                         name -> {}),
-                lake.topics().define("t", Tables.declaring(declared)));
+                declare(views));
+    }
+
+    TopicDefinition declare(String views) throws IOException {
+        TopicDefinition declared = TopicDefinition.defaults("t")
+                .withPartitions(2)
+                .withTables(Tables.read(null, null, YamlNode.parse(Path.of("views.yaml"), views, Map.of()))
+                        .toJson());
+        return lake.topics().define("t", Tables.declaring(declared));
     }
 
     /** As one entry of the log, to the partitions in turn. */

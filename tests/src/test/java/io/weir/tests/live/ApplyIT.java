@@ -2,9 +2,14 @@ package io.weir.tests.live;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.grpc.Status;
+import io.weir.api.Subscription;
+import io.weir.api.WeirClient;
+import io.weir.api.WeirException;
 import io.weir.lake.Lake;
 import io.weir.lake.store.FolderStore;
 import io.weir.server.status.StatusReport;
@@ -182,6 +187,7 @@ class ApplyIT {
                     .extracting(StatusReport.View::version)
                     .isEqualTo(2);
             assertThat(status("raised").problems()).isEmpty();
+            assertThat(weir.get("/v1/topics/raised/complete?view=v_v1").body()).contains("gets no more messages");
             assertThat(weir.cli("", "drop", "view", "raised", "v", "1").success())
                     .contains("files");
         }
@@ -260,7 +266,7 @@ class ApplyIT {
     @Test
     void aTopicOfBytesBecomesJson() throws Exception {
         apply("topics: {opaque: {format: bytes, partitions: 1}}").success();
-        post("opaque", "not json");
+        post("opaque", "not\njson");
         assertThat(weir.post("opaque", "{\"n\":1}", "Weir-Key", "k").statusCode())
                 .isEqualTo(200);
         await("opaque");
@@ -273,7 +279,10 @@ class ApplyIT {
         assertThat(List.of(rows("opaque", "v"), rows("opaque", "v_rejects"))).containsExactly(1L, 1L);
         assertThat(weir.cli("", "subscribe", "opaque", "--from", "earliest", "--max", "1", "--envelope")
                         .success())
-                .contains("\"payload\":\"not json\"");
+                .contains("\"payload\":\"not\\njson\"");
+        assertThat(weir.cli("", "subscribe", "opaque", "--from", "earliest", "--max", "1")
+                        .success())
+                .isEqualTo("not\njson\n");
         assertThat(weir.cli("", "subscribe", "opaque", "--from", "earliest", "--max", "1", "--key", "k")
                         .success())
                 .isEqualTo("{\"n\":1}\n");
@@ -293,5 +302,47 @@ class ApplyIT {
                         .success()
                         .lines())
                 .containsExactly("country,orders,revenue", "DE,2,30.50");
+    }
+
+    @Test
+    void aVersionThatFailedStaysWithoutTheNameOnceTheMessagesHaveExpired() throws Exception {
+        String file = "topics: {failing: {partitions: 1, views: {v: {columns: [{name: n, type: string}]}}}}";
+        apply(file).success();
+        post("failing", "{\"n\":\"x\"}");
+        await("failing", "v");
+        String raised = file.replace("v: {", "v: {version: 2, backfill: true, on_error: fail, ")
+                .replace("string", "int");
+        apply(raised).success();
+        Wait.until(
+                "the failure is known",
+                () -> status("failing").problems().toString().contains("fails at"));
+
+        apply(raised.replace("partitions: 1", "partitions: 1, retention: {segments: 1s, raw: 1s}"))
+                .success();
+        Wait.until(
+                "the message has expired",
+                () -> weir.get("/v1/topics/failing/complete?view=v_v2").body().contains("no longer kept"));
+        post("failing", "{\"n\":\"1\"}");
+        await("failing", "v");
+
+        assertThat(iceberg("failing", "v").get("location").asText()).endsWith("v_v1");
+        assertThat(rows("failing", "v")).isEqualTo(2);
+    }
+
+    @Test
+    void aSubscriberNeitherBringsARemovedTopicBackNorReadsItsSuccessor() throws Exception {
+        post("followed", "{}");
+        try (WeirClient client = weir.client();
+                Subscription early = client.subscriber("followed").open();
+                Subscription late = client.subscriber("followed").open()) {
+            weir.cli("", "drop", "topic", "followed", "--remove").success();
+            assertThatThrownBy(() -> early.poll(Duration.ofMinutes(1)))
+                    .isInstanceOfSatisfying(
+                            WeirException.class, e -> assertThat(e.code()).isEqualTo(Status.Code.NOT_FOUND));
+            assertThat(status("followed")).isNull();
+
+            post("followed", "{}\n".repeat(20));
+            assertThatThrownBy(() -> late.poll(Duration.ofMinutes(1))).hasMessageContaining("has been removed");
+        }
     }
 }

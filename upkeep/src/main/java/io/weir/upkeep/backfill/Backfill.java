@@ -12,6 +12,7 @@ import io.weir.lake.error.FailureText;
 import io.weir.lake.history.KeptMessages;
 import io.weir.lake.inventory.Inventory;
 import io.weir.lake.inventory.KeptFile;
+import io.weir.lake.inventory.ViewTotals;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.manifest.OffsetSet;
@@ -130,6 +131,9 @@ public final class Backfill {
             if (attempt.problem() != null) {
                 failed += attempt.range().messages();
                 firstFailure = firstFailure == null ? attempt.problem() : firstFailure;
+                if (attempt.failure() != null) {
+                    commitFailure(attempt.range(), attempt.failure());
+                }
             } else if (messages < job.messagesPerCommit()) {
                 messages *= 2;
             }
@@ -161,7 +165,7 @@ public final class Backfill {
                 problem = FailureText.of(unreadable);
             }
         }
-        return new Attempt(range, problem);
+        return new Attempt(range, problem, null);
     }
 
     private Attempt build(SegmentRange wanted, BatchReader batches, boolean mayEndEarly) throws IOException {
@@ -196,17 +200,26 @@ public final class Backfill {
             ViewCounts.Failure failure =
                     requireNonNull(result.views().get(job.view())).failure();
             if (failure != null) {
-                return new Attempt(range, describe(range, failure.offset(), failure.cause()));
+                return Attempt.failed(range, failure);
             }
             pending.add(new Built(range, result, blanks, Instant.EPOCH.plus(lastMicros, ChronoUnit.MICROS)));
-            return new Attempt(range, null);
+            return new Attempt(range, null, null);
         } catch (RequiredViewException failure) {
-            return new Attempt(wanted, describe(wanted, failure.offset(), FailureText.of(failure)));
+            return Attempt.failed(wanted, new ViewCounts.Failure(failure.offset(), FailureText.of(failure)));
         }
     }
 
-    private static String describe(SegmentRange range, long offset, String cause) {
-        return "partition " + range.partition() + ", offset " + offset + ": " + cause;
+    /** Else the failure would be forgotten once the messages expire, and the view would seem complete. */
+    private void commitFailure(SegmentRange range, ViewCounts.Failure failure) throws IOException {
+        ViewCounts counts = new ViewCounts(job.version(), 0, 0, 0, range.messages(), null, failure);
+        Manifest.Segment segment = new Manifest.Segment(range, List.of(), Map.of(job.view(), counts), 0);
+        amendments.commit(last -> {
+            ViewTotals known = amendments.inventory(last).totals().view(job.view(), job.version());
+            return OffsetSet.of(known.built()).overlaps(range)
+                            || OffsetSet.of(known.failed()).contains(range)
+                    ? Optional.empty()
+                    : Optional.of(Amendment.adding(List.of(segment), List.of(), Map.of()));
+        });
     }
 
     private boolean isCommitDue() {
@@ -293,7 +306,14 @@ public final class Backfill {
             Progress progress, long failed, @Nullable String firstFailure, long gone) {}
 
     /** The offsets that one try has dealt with, and why they stay a gap, if that is a failure. */
-    private record Attempt(SegmentRange range, @Nullable String problem) {}
+    private record Attempt(SegmentRange range, @Nullable String problem, ViewCounts.@Nullable Failure failure) {
+        static Attempt failed(SegmentRange range, ViewCounts.Failure failure) {
+            return new Attempt(
+                    range,
+                    "partition " + range.partition() + ", offset " + failure.offset() + ": " + failure.cause(),
+                    failure);
+        }
+    }
 
     private record Built(SegmentRange range, DerivedFiles.Result result, long blanks, Instant ingestedUntil) {
         Manifest.Segment segment() {
