@@ -170,14 +170,16 @@ public final class UpkeepScheduler implements AutoCloseable {
         final AtomicInteger failures = new AtomicInteger();
         private final Semaphore idle = new Semaphore(1);
         private volatile Instant lastRun = Instant.MIN;
+        private volatile int definition;
 
         Chore(TopicUpkeep upkeep) {
             this.upkeep = upkeep;
             this.topic = upkeep.owner().definition().name();
         }
 
+        /** A new definition may bring the work forward, or mend what made it fail. */
         boolean isDue() {
-            return !clock.instant().isBefore(due);
+            return !clock.instant().isBefore(due) || upkeep.owner().definition().number() != definition;
         }
 
         /** Also sets when it is next due. */
@@ -202,6 +204,7 @@ public final class UpkeepScheduler implements AutoCloseable {
             }
             try {
                 lastRun = clock.instant();
+                definition = upkeep.owner().definition().number();
                 run();
                 failures.set(0);
             } catch (ReplacedException | SupersededException | FencedException e) {
@@ -273,7 +276,6 @@ public final class UpkeepScheduler implements AutoCloseable {
 
     private final class Fill extends Chore {
         private volatile long seen = -1;
-        private volatile int definition;
 
         Fill(TopicUpkeep upkeep) {
             super(upkeep);
@@ -281,16 +283,12 @@ public final class UpkeepScheduler implements AutoCloseable {
 
         @Override
         boolean isDue() {
-            return super.isDue()
-                    || (failures.get() == 0
-                            ? upkeep.version() != seen
-                            : upkeep.owner().definition().number() != definition);
+            return super.isDue() || (failures.get() == 0 && upkeep.version() != seen);
         }
 
         @Override
         void run() throws IOException {
             seen = upkeep.version();
-            definition = upkeep.owner().definition().number();
             due = Instant.MAX;
             upkeep.fillDue(progress -> checkAlive());
         }

@@ -80,8 +80,9 @@ public final class CompletenessService extends CompletenessServiceGrpc.Completen
     }
 
     private static String describeGap(String topic, Completeness.OfView view) {
-        return "view " + view.name() + ", version " + view.version() + ", lacks " + view.awaited() + " messages; "
-                + (view.until() == null
+        return "view " + view.name() + ", version " + view.version() + ", lacks " + view.awaited()
+                + (view.awaited() == 1 ? " message; " : " messages; ")
+                + (view.fillable() < view.awaited()
                         ? "some are no longer kept, so only a new version can be complete"
                         : "weir backfill " + topic + " " + view.name() + " fills them");
     }

@@ -222,7 +222,7 @@ final class TopicDiagnosis {
 
     private static boolean isBeingFilled(StatusReport.View view) {
         return view.backfill() == null
-                ? view.incoming() != null
+                ? view.incoming() != null && view.failure() == null
                 : view.backfill().failure() == null;
     }
 

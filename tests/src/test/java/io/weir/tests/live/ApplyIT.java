@@ -327,6 +327,9 @@ class ApplyIT {
 
         assertThat(iceberg("failing", "v").get("location").asText()).endsWith("v_v1");
         assertThat(rows("failing", "v")).isEqualTo(2);
+        Wait.until(
+                "status tells why",
+                () -> status("failing").problems().toString().contains("view v lacks 1 message"));
     }
 
     @Test

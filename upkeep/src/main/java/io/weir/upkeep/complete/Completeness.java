@@ -17,13 +17,15 @@ public record Completeness(Instant until, List<OfView> views) {
      * @param until absent if it has a gap whose first messages can no longer be read
      * @param eventUntil for a view with an event time
      * @param awaited how many committed messages it waits for
+     * @param fillable how many of those are still kept
      */
     public record OfView(
             String name,
             int version,
             @Nullable Instant until,
             @Nullable Instant eventUntil,
-            long awaited) {}
+            long awaited,
+            long fillable) {}
 
     public Optional<OfView> of(String view, int version) {
         return views.stream()

@@ -60,7 +60,8 @@ public final class CompletenessReader {
                     table.version(),
                     until,
                     eventTime == null || until == null ? null : eventTime.completeUntil(until),
-                    awaited.size()));
+                    awaited.size(),
+                    inventory.fillable(table.view(), table.version()).size()));
         }
         return new Completeness(completion.until(), views);
     }
