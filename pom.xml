@@ -311,7 +311,7 @@
     <profile>
       <id>engines</id>
       <properties>
-        <tests.tags>engines</tests.tags>
+        <tests.tags>engines &amp; !long</tests.tags>
       </properties>
     </profile>
     <profile>

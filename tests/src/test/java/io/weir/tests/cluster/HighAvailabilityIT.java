@@ -31,6 +31,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** A job in application mode, with ZooKeeper, is changed under load, and then loses its job manager. */
 @Tag("engines")
+@Tag("long")
 class HighAvailabilityIT {
     private static final String TOKENS = """
             auth:

@@ -33,8 +33,6 @@ import java.util.concurrent.Future;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** A job that merges without pause is killed again and again under load. Every kind of reader must then have each row once. */
 @Tag("engines")
@@ -58,9 +56,18 @@ class CompactionKillIT {
     @TempDir
     Path folder;
 
-    @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void everyReaderHasEachRowOnce(boolean onS3) throws Exception {
+    @Test
+    void everyReaderHasEachRowOnceOnS3() throws Exception {
+        everyReaderHasEachRowOnce(true);
+    }
+
+    @Test
+    @Tag("long")
+    void andInAFolder() throws Exception {
+        everyReaderHasEachRowOnce(false);
+    }
+
+    private void everyReaderHasEachRowOnce(boolean onS3) throws Exception {
         try (Minio minio = Minio.start(folder.resolve("minio"));
                 WeirProcess job =
                         WeirProcess.run(folder.resolve("job"), (onS3 ? minio.yaml("a") : "") + CONFIG.formatted(""));

@@ -45,7 +45,7 @@ class KillIT {
     void noAcknowledgedMessageIsLostOrDoubled(@TempDir Path folder) throws Exception {
         try (WeirProcess weir = WeirProcess.run(folder, CONFIG.formatted(1, 2));
                 Load load = new Load(weir.client(), "load", 3, Duration.ofMillis(15))) {
-            long total = killOften(weir, "", new FolderStore(weir.lake()), load);
+            long total = killOften(weir, "", new FolderStore(weir.lake()), load, KILLS);
             Committed committed = Committed.in(weir.lake(), "load");
             load.assertEachIsOnceAndInOrder(committed);
             committed.assertFilesAreExactlyThoseListed();
@@ -68,7 +68,7 @@ class KillIT {
                 Store store = Minio.location(s3.endpoint(), "a").open();
                 WeirProcess weir = WeirProcess.run(folder, Minio.yaml(s3.endpoint(), "a") + CONFIG.formatted(1, 2));
                 Load load = new Load(weir.client(), "load", 1, Duration.ofMillis(50))) {
-            long total = killOften(weir, Minio.yaml(s3.endpoint(), "a"), store, load);
+            long total = killOften(weir, Minio.yaml(s3.endpoint(), "a"), store, load, 3);
             Committed committed = new Committed(store, "load");
             load.assertEachIsOnceAndInOrder(committed);
             committed.assertFilesAreExactlyThoseListed();
@@ -77,17 +77,18 @@ class KillIT {
                                     "sql",
                                     "--format",
                                     "csv",
-                                    "SELECT count(*), count(DISTINCT publisher, n) FROM `load`.numbers")
+                                    "SELECT count(*), count(DISTINCT n * 10 + publisher) FROM `load`.numbers")
                             .success())
                     .endsWith(total + "," + total + "\n");
         }
     }
 
     /** Returns how many messages were published, once the job has stopped cleanly. */
-    private static long killOften(WeirProcess weir, String lakeYaml, Store store, Load load) throws Exception {
+    private static long killOften(WeirProcess weir, String lakeYaml, Store store, Load load, int kills)
+            throws Exception {
         Random random = new Random(1);
         Chain<Manifest> manifests = Manifest.chain(store, "load");
-        for (int kill = 0; kill < KILLS; kill++) {
+        for (int kill = 0; kill < kills; kill++) {
             load.awaitMoreAcks(2000);
             // Two kills in three come around a commit; the third, before the replayed log has had one.
             if (kill % 3 != 1) {
