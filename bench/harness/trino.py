@@ -44,6 +44,8 @@ def started(parent: Path, weir_http: str) -> Iterator[Callable[[str], list[Any]]
             if server.poll() is not None:
                 raise RuntimeError((folder / "log").read_text())
             time.sleep(0.5)
+        # For some seconds more, the server has not discovered itself as a worker.
+        time.sleep(15)
         yield partial(query, address)
 
 

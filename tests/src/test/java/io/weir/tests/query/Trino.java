@@ -15,6 +15,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -28,6 +29,7 @@ public final class Trino implements AutoCloseable {
     private final String headerPrefix;
     private final URI address;
     private final Process process;
+    private final Instant discoveredBy;
 
     /** Takes each catalog's properties by its name. */
     public Trino(Path folder, Map<String, String> catalogs) throws IOException, InterruptedException {
@@ -102,6 +104,7 @@ public final class Trino implements AutoCloseable {
             close();
             throw e;
         }
+        discoveredBy = Instant.now().plusSeconds(60);
     }
 
     /** The properties of a catalog whose files are in a test's MinIO. */
@@ -143,6 +146,12 @@ public final class Trino implements AutoCloseable {
                                             .build(),
                                     HttpResponse.BodyHandlers.ofString())
                             .body());
+            // For some seconds after it has started, the server has not discovered itself as a worker.
+            if (page.at("/error/errorName").asText().equals("NO_NODES_AVAILABLE")
+                    && Instant.now().isBefore(discoveredBy)) {
+                Thread.sleep(500);
+                return query(catalog, statement);
+            }
             if (page.has("error")) {
                 throw new IOException(page.at("/error/message").asText() + " ("
                         + page.at("/error/failureInfo/cause/message").asText() + ")");
