@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from harness.campaign import wait_until
 from harness.processes import free_port, java_tool, running
 from harness.workspace import ENGINES
 
@@ -45,8 +46,15 @@ def started(parent: Path, weir_http: str) -> Iterator[Callable[[str], list[Any]]
                 raise RuntimeError((folder / "log").read_text())
             time.sleep(0.5)
         # For some seconds more, the server has not discovered itself as a worker.
-        time.sleep(15)
+        wait_until(partial(_has_worker, address), 60, "Trino to find its worker", pause=0.5)
         yield partial(query, address)
+
+
+def _has_worker(address: str) -> bool:
+    try:
+        return bool(query(address, "SELECT count(*) FROM system.runtime.nodes WHERE state = 'active'")[0][0])
+    except RuntimeError:
+        return False
 
 
 def query(address: str, statement: str) -> list[Any]:

@@ -293,7 +293,7 @@ public final class TopicUpkeep implements AutoCloseable {
         return files;
     }
 
-    /** Call after a failure: it may have left a decision unfinished, and an idle topic's committer will not look. */
+    /** Finishes the last decision and updates the catalogs, in the background. An idle topic's committer does neither. */
     public void settle() {
         settle.request();
     }
@@ -323,6 +323,7 @@ public final class TopicUpkeep implements AutoCloseable {
 
     @Override
     public void close() {
-        settle.close();
+        // The listener may have retries of its own, which would go on for minutes against a closed store.
+        settle.abort();
     }
 }

@@ -26,6 +26,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -88,6 +89,7 @@ public final class UpkeepScheduler implements AutoCloseable {
         }
         scheduler.schedule(TICK, () -> watch(owners));
         List<ScheduledTopic> owned = owners.get().stream().map(this::scheduled).toList();
+        owned.forEach(ScheduledTopic::settleOnce);
         start(owned.stream().map(topic -> topic.tidy), tidies);
         start(owned.stream().map(topic -> topic.merge), merges);
         start(owned.stream().map(topic -> topic.fill), fills);
@@ -144,6 +146,7 @@ public final class UpkeepScheduler implements AutoCloseable {
         private final Chore merge;
         private final Chore fill;
         private final Chore completion;
+        private final AtomicBoolean settled = new AtomicBoolean();
 
         ScheduledTopic(TopicUpkeep upkeep) {
             this.upkeep = upkeep;
@@ -151,6 +154,13 @@ public final class UpkeepScheduler implements AutoCloseable {
             this.merge = new Merge(upkeep);
             this.fill = new Fill(upkeep);
             this.completion = new SaveCompletion(upkeep);
+        }
+
+        /** The catalogs may lack the last commit, or a table that this start has declared, and no commit need follow. */
+        void settleOnce() {
+            if (!settled.getAndSet(true)) {
+                upkeep.settle();
+            }
         }
 
         boolean closeIfEnded() {

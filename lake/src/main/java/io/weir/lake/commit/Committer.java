@@ -1,16 +1,11 @@
 package io.weir.lake.commit;
 
 import io.weir.lake.Lake;
-import io.weir.lake.decision.Decision;
-import io.weir.lake.decision.Decisions;
-import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.task.RetriedTask;
 import io.weir.lake.task.Scheduler;
-import java.io.IOException;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -27,7 +22,6 @@ public final class Committer implements AutoCloseable {
     private final Duration resendWindow;
     private final CommitListener listener;
     private final Map<String, TopicTasks> topics = new ConcurrentHashMap<>();
-    private final RetriedTask catchUp;
 
     public Committer(
             Lake lake, Scheduler scheduler, InstantSource clock, Duration resendWindow, CommitListener listener) {
@@ -36,24 +30,6 @@ public final class Committer implements AutoCloseable {
         this.clock = clock;
         this.resendWindow = resendWindow;
         this.listener = listener;
-        this.catchUp = new RetriedTask("list the lake's topics", scheduler, this::notifyAllTopics);
-        catchUp.request();
-    }
-
-    private void notifyAllTopics() throws IOException {
-        for (String topic : lake.topics().names()) {
-            Decisions decisions = lake.decisions(topic);
-            try {
-                Optional<Decision> last = decisions.last();
-                if (last.isPresent()) {
-                    // Else the topic's new owner may write this manifest after the listener has looked.
-                    decisions.finish(last.get());
-                }
-                tasks(topic).notification().request();
-            } catch (CorruptLakeException closed) {
-                // Its owner tells of this, and the other topics must not wait for its repair.
-            }
-        }
     }
 
     /** Takes a proposal whose checkpoint has completed. */
@@ -81,7 +57,6 @@ public final class Committer implements AutoCloseable {
 
     @Override
     public void close() {
-        catchUp.close();
         for (TopicTasks tasks : topics.values()) {
             tasks.commit().close();
             // The listener may have retries of its own, which would go on for minutes against a closed store.

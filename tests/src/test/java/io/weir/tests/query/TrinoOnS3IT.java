@@ -43,7 +43,10 @@ class TrinoOnS3IT {
                 WeirClient client = job.client();
                 Load load = new Load(client, "load", 1, Duration.ofMillis(100));
                 Store store = minio.location("a/b").open()) {
-            assertThat(trino.query("weir", "SHOW TABLES FROM load")).contains("messages", "seen", "seen_rejects");
+            Wait.until(
+                    "Trino lists the tables",
+                    () -> trino.query("weir", "SHOW TABLES FROM load")
+                            .containsAll(Set.of("messages", "seen", "seen_rejects")));
             NavigableSet<Long> counts = new TreeSet<>(Set.of(0L));
             // With a filter the files are read, and not only their metadata.
             Callable<Long> count =

@@ -6,6 +6,7 @@ import io.weir.lake.commit.Committer;
 import io.weir.lake.commit.Proposal;
 import io.weir.lake.commit.Stager;
 import io.weir.lake.commit.TopicBatch;
+import io.weir.lake.decision.Decision;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.error.LakeGoneException;
 import io.weir.lake.error.SupersededException;
@@ -17,6 +18,7 @@ import io.weir.lake.run.NodeAddress;
 import io.weir.lake.run.Runs;
 import io.weir.lake.store.GuardedStore;
 import io.weir.lake.store.Store;
+import io.weir.lake.task.RetriedTask;
 import io.weir.lake.task.Scheduler;
 import java.io.IOException;
 import java.time.Duration;
@@ -24,6 +26,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 
 /** One attempt of the job, with the real owner, writers and committer, and queues where Flink would be. */
 final class Job implements Scheduler {
@@ -63,8 +66,25 @@ final class Job implements Scheduler {
                 world.mayBeEmptied ? guarded : new FaultyStore(world, this),
                 new MemoryBudget(64 + world.random.nextInt(32_000)));
         this.committer = new Committer(lake, this, world.clock, RESEND_WINDOW, topic -> {});
+        new RetriedTask("settle the topics", this, this::settle).request();
         for (int count = 1 + world.random.nextInt(3); count > 0; count--) {
             writers.add(new Writer(new Stager(lake, rowBytes -> RowFiles::new, 200 + world.random.nextInt(2000))));
+        }
+    }
+
+    /** As the upkeep does at a start, beside the owner's own recovery. */
+    private void settle() throws IOException {
+        for (String topic : lake.topics().names()) {
+            try {
+                Optional<Decision> last = lake.decisions(topic).last();
+                if (last.isPresent()) {
+                    lake.decisions(topic).finish(last.get());
+                }
+                // The turn in which the catalogs are updated.
+                execute(() -> {});
+            } catch (CorruptLakeException closed) {
+                // Its owner tells of this.
+            }
         }
     }
 
