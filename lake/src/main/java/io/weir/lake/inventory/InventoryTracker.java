@@ -35,14 +35,19 @@ public final class InventoryTracker {
     /** As of a commit whose manifest is written, or a later one. */
     public Inventory atLeast(long commit) throws IOException {
         Inventory held = known.get();
-        return held != null && held.commit() >= commit ? held : latest();
+        return held != null && held.commit() >= commit ? held : reach(commit);
     }
 
-    public synchronized Inventory latest() throws IOException {
+    public Inventory latest() throws IOException {
+        return reach(0);
+    }
+
+    /** The search for the last manifest may end at one that is lost, and the inventory must not then seem to be current. */
+    private synchronized Inventory reach(long written) throws IOException {
         long floor = -1;
         while (true) {
             try {
-                return advance(manifests.lastNumber());
+                return advance(Math.max(written, manifests.lastNumber()));
             } catch (CorruptLakeException e) {
                 // History may have been deleted meanwhile.
                 long now = manifests.floor();

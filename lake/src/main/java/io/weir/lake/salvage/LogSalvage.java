@@ -56,6 +56,8 @@ public final class LogSalvage implements Log.Visitor, FrameScanner.Findings {
     private long end = Long.MAX_VALUE;
     private int gaps;
     private boolean receiptsLost;
+    /** Of an earlier salvage, which may have had other unacknowledged messages at the offsets that are already taken. */
+    private boolean receiptsInDoubt;
 
     /** At most so many messages have had offsets, unless entries are missing and nothing has told since. */
     private long messagesAtMost;
@@ -104,6 +106,8 @@ public final class LogSalvage implements Log.Visitor, FrameScanner.Findings {
                         .toList();
                 end = log.salvage() == null ? Math.min(endOf(later), decidedEndOf(log)) : Long.MAX_VALUE;
                 nextEntry = log.firstEntry() < 0 ? nextEntry : log.firstEntry();
+                receiptsInDoubt = log.salvage() != null
+                        && out.messages() > committed.mark().messages();
                 walk(List.of(new EpochLog(log.epoch(), nextEntry, null, log.salvage())), nextEntry);
             }
             return finish(seen);
@@ -170,7 +174,7 @@ public final class LogSalvage implements Log.Visitor, FrameScanner.Findings {
             return;
         }
         nextEntry = entry.number() + 1;
-        if (entry.number() >= committed.mark().entries()) {
+        if (entry.number() >= committed.mark().entries() && !receiptsInDoubt) {
             out.addReceipts(entry.receipts());
         }
         for (Batch batch : entry.batches()) {

@@ -10,6 +10,7 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /**
@@ -123,14 +124,18 @@ class SimulationTest {
                 "repair was cut short");
     }
 
-    /** A fenced owner's late entries follow its stopper, the next log is trimmed, and then the last decision is damaged. */
-    @Test
-    void entriesThatWereNeverAcknowledgedStayOutOfARebuiltTopic() throws IOException {
-        Simulation simulation = new Simulation(3917, false, Sabotage.NONE).withDamage();
+    @ParameterizedTest(name = "{2}")
+    @CsvSource({
+        "3917, bit flipped in /decisions/, the late entries of a fenced owner stay out of a rebuilt topic",
+        "26442, file lost from /commits/, no file is merged twice because a lost manifest hides later ones",
+        "36152, file lost from /decisions/, a salvage that was cut short leaves no receipt without its messages"
+    })
+    void seedsThatOnceFoundAFault(int seed, String event, String meaning) throws IOException {
+        Simulation simulation = new Simulation(seed, seed % 2 == 0, Sabotage.NONE).withDamage();
 
         simulation.run();
 
-        assertThat(simulation.events).containsKey("bit flipped in /decisions/");
+        assertThat(simulation.events).as(meaning).containsKey(event);
     }
 
     @Test
