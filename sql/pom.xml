@@ -234,13 +234,10 @@
                   <outputFile>${project.build.directory}/weir-flink-sql.jar</outputFile>
                   <createDependencyReducedPom>false</createDependencyReducedPom>
                   <artifactSet>
-                    <!-- Flink has the logging API, and reading a table compiles no view and records no time. -->
+                    <!-- Flink has the logging API, and a query reads no YAML and records no time. -->
                     <excludes>
                       <exclude>org.slf4j:*</exclude>
-                      <exclude>dev.cel:*</exclude>
-                      <exclude>com.google.*:*</exclude>
                       <exclude>io.prometheus:*</exclude>
-                      <exclude>org.antlr:*</exclude>
                       <exclude>org.apache.parquet:parquet-jackson</exclude>
                       <exclude>org.snakeyaml:*</exclude>
                       <exclude>org.yaml:*</exclude>
@@ -323,6 +320,18 @@
                     <relocation>
                       <pattern>com.github.benmanes</pattern>
                       <shadedPattern>io.weir.shaded.com.github.benmanes</shadedPattern>
+                    </relocation>
+                    <relocation>
+                      <pattern>com.google</pattern>
+                      <shadedPattern>io.weir.shaded.com.google</shadedPattern>
+                    </relocation>
+                    <relocation>
+                      <pattern>dev.cel</pattern>
+                      <shadedPattern>io.weir.shaded.dev.cel</shadedPattern>
+                    </relocation>
+                    <relocation>
+                      <pattern>org.antlr</pattern>
+                      <shadedPattern>io.weir.shaded.org.antlr</shadedPattern>
                     </relocation>
                     <relocation>
                       <pattern>org.apache.avro</pattern>

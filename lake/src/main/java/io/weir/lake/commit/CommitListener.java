@@ -5,7 +5,7 @@ import java.io.IOException;
 /** Keeps something that is derived from a topic's manifests up to date. */
 public interface CommitListener {
     /**
-     * Called off the commit's path after new manifests, and for every topic when the committer starts. Calls for one
+     * Called off the commit's path after new manifests, and when a topic's owner starts. Calls for one
      * topic never overlap within a committer, several commits may share one call, and a call that throws is repeated.
      */
     void committed(String topic) throws IOException;

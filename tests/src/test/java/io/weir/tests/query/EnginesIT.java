@@ -12,6 +12,7 @@ import io.weir.sql.Probe;
 import io.weir.sql.TestLake;
 import io.weir.sql.ddl.Engine;
 import io.weir.sql.query.Statements;
+import io.weir.tests.support.WeirProcess;
 import java.io.IOException;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
@@ -99,6 +100,33 @@ class EnginesIT {
                 .as(output)
                 .hasSize(2);
         assertProbe(output, 4, Probe.expected());
+    }
+
+    @Test
+    void flinksOwnClientComputesAViewFromTheLog() throws Exception {
+        try (WeirProcess weir = WeirProcess.run(folder.resolve("job"), """
+                commit_interval: 1h
+                topics:
+                  shop:
+                    views:
+                      large:
+                        columns:
+                          - {name: total, type: int}
+                          - {name: city, type: string}
+                          - {name: band, type: string, expr: "total >= 1000 ? 'band-large' : 'band-medium'"}
+                        where: total >= 100 && city.matches('^O')
+                """)) {
+            assertThat(weir.post("shop", """
+                            {"total":5,"city":"Oslo"}
+                            {"total":2000,"city":"Oslo"}
+                            {"total":200,"city":"Rome"}
+                            """).statusCode()).isEqualTo(200);
+
+            String output = flinkClient(Engine.FLINK.ddl(new StoreLocation.Folder(weir.lake().toString()))
+                    + "SELECT band FROM shop.`large` /*+ OPTIONS('fresh' = 'true') */;\n");
+
+            assertThat(output).contains("| band-large |", "1 row in set");
+        }
     }
 
     private String flinkClient(String statements) throws Exception {
