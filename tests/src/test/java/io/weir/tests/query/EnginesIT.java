@@ -122,8 +122,9 @@ class EnginesIT {
                             {"total":200,"city":"Rome"}
                             """).statusCode()).isEqualTo(200);
 
-            String output = flinkClient(Engine.FLINK.ddl(new StoreLocation.Folder(weir.lake().toString()))
-                    + "SELECT band FROM shop.`large` /*+ OPTIONS('fresh' = 'true') */;\n");
+            String output = flinkClient(
+                    Engine.FLINK.ddl(new StoreLocation.Folder(weir.lake().toString()))
+                            + "SELECT band FROM shop.`large` /*+ OPTIONS('fresh' = 'true') */;\n");
 
             assertThat(output).contains("| band-large |", "1 row in set");
         }

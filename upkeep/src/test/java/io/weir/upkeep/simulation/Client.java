@@ -97,7 +97,7 @@ final class Client {
         } catch (RefusedException e) {
             // An old owner has not seen what was stored since, and so finds a gap. The current one never may, unless
             // receipts are lost.
-            if (e.reason() == RefusedException.Reason.CONFLICT && world.isCurrent(owner)) {
+            if (e.reason() == RefusedException.Reason.CONFLICT && world.wasNeverReplaced(owner)) {
                 world.promises.mayHaveLostReceipts(e.getMessage());
                 unacknowledged.clear();
                 id += "'";

@@ -252,6 +252,12 @@ final class Simulation {
         }
     }
 
+    /** The lake's last decision does not tell this while a later claim is lost. */
+    boolean wasNeverReplaced(TopicOwner owner) {
+        return isCurrent(owner)
+                && jobs.stream().noneMatch(job -> job.owner != null && job.owner.epoch() > owner.epoch());
+    }
+
     List<String> inOrderOfWriting(List<String> paths) {
         return paths.stream().sorted(Comparator.comparing(orderOfWriting::get)).toList();
     }
