@@ -76,6 +76,10 @@ public final class RetriedTask implements AutoCloseable {
 
     private synchronized void failed(Throwable failure) {
         worker = null;
+        if (closed) {
+            running = false;
+            return;
+        }
         boolean bug = !(failure instanceof IOException
                 || failure instanceof UncheckedIOException
                 || failure instanceof OutOfMemoryError);

@@ -1,5 +1,7 @@
 package io.weir.lake.task;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.SynchronousQueue;
@@ -33,8 +35,16 @@ public interface Scheduler extends Executor {
             Thread thread = new Thread(task, name + "-" + count.incrementAndGet());
             thread.setDaemon(true);
             thread.setContextClassLoader(Scheduler.class.getClassLoader());
+            thread.setUncaughtExceptionHandler(Scheduler::reportUnlessUnloaded);
             return thread;
         };
+    }
+
+    /** Flink closes a job's class loader when its tasks have ended. Work that was still under way then ends at its next new class. */
+    private static void reportUnlessUnloaded(Thread thread, Throwable failure) {
+        if (!(failure instanceof NoClassDefFoundError) || Scheduler.class.getResource("Scheduler.class") != null) {
+            requireNonNull(thread.getThreadGroup()).uncaughtException(thread, failure);
+        }
     }
 
     /** The pause after some failures in a row: 50 ms, doubling up to 2 s. */
