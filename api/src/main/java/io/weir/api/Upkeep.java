@@ -8,16 +8,21 @@ import io.weir.api.v1.BackfillResponse;
 import io.weir.api.v1.CompactRequest;
 import io.weir.api.v1.CompactResponse;
 import io.weir.api.v1.DropRequest;
+import io.weir.api.v1.EraseReport;
+import io.weir.api.v1.EraseRequest;
+import io.weir.api.v1.EraseResponse;
 import io.weir.api.v1.UpkeepServiceGrpc;
 import io.weir.api.v1.ViewVersion;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** Backfills, compactions and drops, which need the admin right. Each rides out a restart of up to five minutes. */
+/** Backfills, compactions, erasures and drops, which need the admin right. Each rides out a restart of up to five minutes. */
 public final class Upkeep {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
 
@@ -60,6 +65,23 @@ public final class Upkeep {
     public CompactResponse compact(String topic) throws WeirException {
         return retried(retries ->
                 stub().compact(CompactRequest.newBuilder().setTopic(topic).build()));
+    }
+
+    /**
+     * Counts the messages that match. If the request is confirmed, it returns once no file of the lake holds them. The report is that of
+     * the first search, since one that follows a restart finds only what is left.
+     */
+    public EraseReport erase(EraseRequest request, Consumer<EraseResponse> listener) throws WeirException {
+        List<EraseReport> reports = new ArrayList<>();
+        return retried(retries -> {
+            stub().erase(request).forEachRemaining(response -> {
+                if (response.hasReport()) {
+                    reports.add(response.getReport());
+                }
+                listener.accept(response);
+            });
+            return reports.get(0);
+        });
     }
 
     /** Retires all of a topic's files and drops its groups. Returns the number of files. */

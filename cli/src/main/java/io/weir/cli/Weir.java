@@ -51,6 +51,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             RepairCommand.class,
             BackfillCommand.class,
             CompactCommand.class,
+            EraseCommand.class,
             DropCommand.class,
             CommandLine.HelpCommand.class,
         })

@@ -54,6 +54,7 @@ public final class EmbeddedJob implements Closeable {
     private final MiniCluster cluster;
     private final JobID id;
     private final CompletableFuture<String> failure;
+    private CompletableFuture<?> extraCheckpoint = CompletableFuture.completedFuture(null);
 
     private EmbeddedJob(WeirJob job, SharedResource.Lease<Node> node, int slots) throws Exception {
         this.node = node;
@@ -72,6 +73,13 @@ public final class EmbeddedJob implements Closeable {
         cluster.start();
         this.id = cluster.submitJob(jobGraph).get().getJobID();
         this.failure = cluster.requestJobResult(id).thenApply(EmbeddedJob::describe);
+        node.value().checkpointWith(this::checkpointUnlessUnderWay);
+    }
+
+    private synchronized void checkpointUnlessUnderWay() {
+        if (extraCheckpoint.isDone()) {
+            extraCheckpoint = cluster.triggerCheckpoint(id);
+        }
     }
 
     /** Takes the ports first, so that a second start by mistake ends before it has touched the lake. */
@@ -154,7 +162,6 @@ public final class EmbeddedJob implements Closeable {
         long progress = -1;
         Instant lastProgress = Instant.now();
         Instant nextCheckpoint = Instant.MIN;
-        CompletableFuture<?> checkpoint = CompletableFuture.completedFuture(null);
         while (true) {
             boolean committed = isReady();
             long decisions = 0;
@@ -169,6 +176,7 @@ public final class EmbeddedJob implements Closeable {
             }
             Instant now = Instant.now();
             if (committed) {
+                deduplicate();
                 cancel();
                 updateIceberg();
                 return;
@@ -179,11 +187,25 @@ public final class EmbeddedJob implements Closeable {
                 throw new IOException(
                         "stopping with messages not yet committed; they are safe in the lake's log, and the next start commits them");
             }
-            if (checkpoint.isDone() && now.isAfter(nextCheckpoint)) {
-                checkpoint = cluster.triggerCheckpoint(id);
+            if (now.isAfter(nextCheckpoint)) {
+                checkpointUnlessUnderWay();
                 nextCheckpoint = now.plus(CHECKPOINT_PAUSE);
             }
             Thread.sleep(POLL_MILLIS);
+        }
+    }
+
+    /** Iceberg has a keyed table only as far as this has come. */
+    private void deduplicate() {
+        Instant deadline = Instant.now().plus(TIMEOUT);
+        for (TopicOwner owner : node().door().directory().owners()) {
+            try {
+                node().upkeep().deduplicate(owner, deadline);
+            } catch (IOException e) {
+                OperatorLog.warn("stopping before the keyed tables of topic "
+                        + owner.definition().name() + " are up to date: " + FailureText.of(e)
+                        + "; the next start sees to them");
+            }
         }
     }
 

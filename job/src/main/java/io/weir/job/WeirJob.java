@@ -1,5 +1,6 @@
 package io.weir.job;
 
+import io.grpc.Context;
 import io.weir.connector.PolledGauges;
 import io.weir.connector.SharedResource;
 import io.weir.job.config.Config;
@@ -132,7 +133,7 @@ public final class WeirJob {
     }
 
     private static CommitListener afterCommit(Lake lake) {
-        return new IcebergTables(lake.store());
+        return IcebergTables.butKeyed(lake.store());
     }
 
     /** What the job's promises rest on, whatever the cluster's defaults are. */

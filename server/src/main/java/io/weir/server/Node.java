@@ -2,6 +2,7 @@ package io.weir.server;
 
 import io.weir.connector.SharedResource;
 import io.weir.lake.Lake;
+import io.weir.lake.store.Futures;
 import io.weir.server.apply.ApplyService;
 import io.weir.server.apply.JobSettings;
 import io.weir.server.apply.SettingsWatcher;
@@ -17,6 +18,7 @@ import io.weir.server.upkeep.OwnerCalls;
 import io.weir.server.upkeep.UpkeepService;
 import io.weir.sinks.delivery.DeliveryService;
 import io.weir.sql.iceberg.IcebergTables;
+import io.weir.upkeep.UpkeepHost;
 import io.weir.upkeep.UpkeepScheduler;
 import io.weir.upkeep.UpkeepSettings;
 import java.io.Closeable;
@@ -35,6 +37,7 @@ public final class Node implements Closeable {
     private final DeliveryService deliveries;
     private final StatusEndpoints monitor;
     private final UpkeepScheduler upkeepScheduler;
+    private volatile Runnable checkpoints = () -> {};
 
     private Node(SharedResource.Lease<Lake> lake, DoorSettings settings, StatusSettings status, JobSettings job)
             throws IOException {
@@ -49,6 +52,7 @@ public final class Node implements Closeable {
                 lake.value(),
                 () -> new UpkeepSettings(applied.current().compaction(), job.writeTasks()),
                 new IcebergTables(lake.value().store()),
+                new Host(),
                 InstantSource.system());
         this.monitor = new StatusEndpoints(lake.value(), status, door, settings.role(), upkeepScheduler);
     }
@@ -106,6 +110,15 @@ public final class Node implements Closeable {
         return monitor;
     }
 
+    /** For a process that can start a checkpoint itself. On a cluster, an erasure waits for the next. */
+    public void checkpointWith(Runnable trigger) {
+        checkpoints = trigger;
+    }
+
+    public UpkeepScheduler upkeep() {
+        return upkeepScheduler;
+    }
+
     public DeliveryService deliveries() {
         return deliveries;
     }
@@ -117,6 +130,18 @@ public final class Node implements Closeable {
                 watcher;
                 upkeepScheduler) {
             deliveries.close();
+        }
+    }
+
+    private final class Host implements UpkeepHost {
+        @Override
+        public void commitSoon() {
+            checkpoints.run();
+        }
+
+        @Override
+        public void forgetDeliveries(String topic) throws IOException {
+            Futures.await(deliveries.restart(topic));
         }
     }
 }

@@ -162,6 +162,8 @@ public final class TestLake {
                         merged,
                         List.of(),
                         null,
+                        null,
+                        null,
                         null));
     }
 

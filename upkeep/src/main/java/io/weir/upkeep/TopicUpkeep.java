@@ -10,7 +10,6 @@ import io.weir.lake.inventory.Summary;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.owner.RefusedException;
 import io.weir.lake.owner.TopicOwner;
-import io.weir.lake.store.Store;
 import io.weir.lake.task.RetriedTask;
 import io.weir.lake.task.Scheduler;
 import io.weir.lake.topic.Compaction;
@@ -23,9 +22,12 @@ import io.weir.upkeep.compaction.FileMerger;
 import io.weir.upkeep.compaction.MergePolicy;
 import io.weir.upkeep.complete.Completeness;
 import io.weir.upkeep.complete.CompletenessReader;
+import io.weir.upkeep.erasure.Erasure;
+import io.weir.upkeep.erasure.TopicErasures;
 import io.weir.upkeep.history.HistoryTrimmer;
 import io.weir.upkeep.history.Summariser;
 import io.weir.upkeep.retention.FileRemover;
+import io.weir.upkeep.unique.UniqueViews;
 import io.weir.views.TableFiles;
 import io.weir.views.Tables;
 import io.weir.views.spec.ViewSpec;
@@ -63,8 +65,10 @@ public final class TopicUpkeep implements AutoCloseable {
     private final FileRemover remover;
     private final Compactor compactor;
     private final Summariser summariser;
+    private final UniqueViews uniqueViews;
     private final TopicBackfills backfills;
     private final CompletenessReader completeness;
+    private final TopicErasures erasures;
     private final Supplier<UpkeepSettings> settings;
     /** Two merges of one topic at once would be safe, but one's work would be thrown away. */
     private final Lock merging = new ReentrantLock(true);
@@ -78,6 +82,7 @@ public final class TopicUpkeep implements AutoCloseable {
             TopicOwner owner,
             Supplier<UpkeepSettings> settings,
             CommitListener listener,
+            UpkeepHost host,
             InstantSource clock,
             Scheduler scheduler) {
         this.settings = settings;
@@ -90,10 +95,12 @@ public final class TopicUpkeep implements AutoCloseable {
         this.amendments = new AmendmentCommitter(lake, topic, owner.epoch(), clock, this::announce);
         this.remover = new FileRemover(lake, amendments);
         this.compactor = new Compactor(lake, amendments, clock);
+        this.uniqueViews = new UniqueViews(lake, amendments);
         this.summariser = new Summariser(lake, amendments, Summary.Shape.DEFAULT);
         this.backfills =
                 new TopicBackfills(lake, owner, amendments, settings.get().writeTasks(), this::announce);
         this.completeness = new CompletenessReader(lake, owner);
+        this.erasures = new TopicErasures(lake, owner, amendments, new ErasedElsewhere(host));
     }
 
     public TopicOwner owner() {
@@ -126,23 +133,42 @@ public final class TopicUpkeep implements AutoCloseable {
         return owner.committed().entries() + amended.get() + owner.definition().number();
     }
 
+    /** Returns once the table of each view with {@code unique} has all that is committed. */
+    public void deduplicate(FileMerger.Progress progress) throws IOException {
+        uniqueViews.deduplicate(tables(), progress);
+    }
+
     /** Writes the summaries that are due, and makes the first merges that are. */
     public Compactor.Round mergeDue(FileMerger.Progress progress) throws IOException {
         if (!compaction().enabled()) {
             summarise(progress);
             return Compactor.Round.NOTHING;
         }
-        return merge(false, amendments.last().nextOffsets(), progress);
+        return merge(false, amendments.last().nextOffsets(), progress).beside(prune(0, progress));
     }
 
     /** Merges all that it can of what is committed by now. */
     public Compactor.Round compact(FileMerger.Progress progress) throws IOException {
         List<Long> upTo = amendments.last().nextOffsets();
+        deduplicate(progress);
         Compactor.Round all = merge(true, upTo, progress);
         while (all.hadWork()) {
             all = all.plus(merge(true, upTo, progress));
         }
+        long merged = amendments.last().commit();
+        do {
+            all = all.plus(prune(merged, progress));
+        } while (all.hadWork());
         return all;
+    }
+
+    private Compactor.Round prune(long everything, FileMerger.Progress progress) throws IOException {
+        merging.lock();
+        try {
+            return uniqueViews.prune(tables(), everything, clock.instant(), progress);
+        } finally {
+            merging.unlock();
+        }
     }
 
     private Compactor.Round merge(boolean everything, List<Long> upTo, FileMerger.Progress progress)
@@ -230,7 +256,9 @@ public final class TopicUpkeep implements AutoCloseable {
 
     public Backfill.Result backfill(String view, Backfill.Listener progress) throws IOException, RefusedException {
         ViewSpec declared = declared(view);
-        return backfills.run(definition(), declared, progress);
+        Backfill.Result result = backfills.run(definition(), declared, progress);
+        deduplicate(() -> {});
+        return result;
     }
 
     /** Fills the views that ask for it, and gives each that is full its name. Throws if one stays short. */
@@ -250,6 +278,7 @@ public final class TopicUpkeep implements AutoCloseable {
             if (failure != null) {
                 failures.add("view " + view.name() + " fails at " + failure);
             } else if (incoming && isFull(view)) {
+                deduplicate(() -> {});
                 updateCatalogs();
                 redefine(stored -> stored.withFilled(view));
             }
@@ -272,6 +301,20 @@ public final class TopicUpkeep implements AutoCloseable {
                                 .withTables(change.apply(Tables.of(stored)).toJson())));
     }
 
+    public TopicErasures erasures() {
+        return erasures;
+    }
+
+    /** No merge runs meanwhile, or it could keep replacing the files that are being rewritten. */
+    public Erasure.Stage advanceErasures(FileMerger.Progress progress) throws IOException {
+        merging.lock();
+        try {
+            return erasures.advance(progress);
+        } finally {
+            merging.unlock();
+        }
+    }
+
     public long dropFiles() throws IOException {
         return remover.dropAll();
     }
@@ -285,10 +328,7 @@ public final class TopicUpkeep implements AutoCloseable {
         }
         long files = remover.dropView(view, version);
         for (String folder : Layout.icebergTables(topic, view, version)) {
-            lake.store()
-                    .deleteAll(lake.store().list(folder).stream()
-                            .map(Store.Entry::path)
-                            .toList());
+            lake.store().deleteFolder(folder);
         }
         return files;
     }
@@ -325,5 +365,27 @@ public final class TopicUpkeep implements AutoCloseable {
     public void close() {
         // The listener may have retries of its own, which would go on for minutes against a closed store.
         settle.abort();
+        uniqueViews.close();
+        listener.released(topic);
+    }
+
+    private final class ErasedElsewhere implements Erasure.Dependents {
+        private final UpkeepHost host;
+
+        ErasedElsewhere(UpkeepHost host) {
+            this.host = host;
+        }
+
+        @Override
+        public void forget(FileMerger.Progress progress) throws IOException {
+            host.forgetDeliveries(topic);
+            deduplicate(progress);
+            listener.forgetHistory(topic);
+        }
+
+        @Override
+        public boolean mayStageOldFiles() {
+            return backfills.mayStageOldFiles();
+        }
     }
 }

@@ -2,6 +2,7 @@ package io.weir.upkeep;
 
 import io.weir.lake.Lake;
 import io.weir.lake.commit.CommitListener;
+import io.weir.lake.commit.ErasedMeanwhileException;
 import io.weir.lake.commit.ReplacedException;
 import io.weir.lake.error.FailureText;
 import io.weir.lake.error.OperatorLog;
@@ -13,6 +14,8 @@ import io.weir.lake.task.Scheduler;
 import io.weir.upkeep.compaction.Compactor;
 import io.weir.upkeep.compaction.FileMerger;
 import io.weir.upkeep.compaction.MergePolicy;
+import io.weir.upkeep.erasure.Erasure;
+import io.weir.upkeep.unique.UniqueViews;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
@@ -40,6 +43,7 @@ public final class UpkeepScheduler implements AutoCloseable {
     private static final Duration TICK = Duration.ofSeconds(1);
     private static final int TIDIES_AT_ONCE = 4;
     private static final int FILLS_AT_ONCE = 2;
+    private static final int DEDUPLICATIONS_AT_ONCE = 4;
     private static final Duration COMPLETION_PAUSE = Duration.ofSeconds(5);
     /** Of an idle topic, whose files still become due by their age. */
     private static final Duration MERGE_PAUSE = Duration.ofMinutes(10);
@@ -50,17 +54,26 @@ public final class UpkeepScheduler implements AutoCloseable {
     private final Lake lake;
     private final Supplier<UpkeepSettings> settings;
     private final CommitListener listener;
+    private final UpkeepHost host;
     private final InstantSource clock;
     private final Scheduler scheduler = Scheduler.threads("weir-upkeep");
     private final Semaphore tidies = new Semaphore(TIDIES_AT_ONCE);
     private final Semaphore fills = new Semaphore(FILLS_AT_ONCE);
+    private final Semaphore deduplications = new Semaphore(DEDUPLICATIONS_AT_ONCE);
     private final Semaphore completions = new Semaphore(TIDIES_AT_ONCE);
     private final Semaphore merges = new Semaphore(MemoryBudget.MERGES_AT_ONCE, true);
     private final Map<TopicOwner, ScheduledTopic> topics = new ConcurrentHashMap<>();
     private volatile boolean closed;
+    private volatile Instant stopsAt = Instant.MAX;
 
-    public UpkeepScheduler(Lake lake, Supplier<UpkeepSettings> settings, CommitListener listener, InstantSource clock) {
+    public UpkeepScheduler(
+            Lake lake,
+            Supplier<UpkeepSettings> settings,
+            CommitListener listener,
+            UpkeepHost host,
+            InstantSource clock) {
         this.lake = lake;
+        this.host = host;
         this.settings = settings;
         this.listener = listener;
         this.clock = clock;
@@ -81,6 +94,21 @@ public final class UpkeepScheduler implements AutoCloseable {
         }
     }
 
+    /** For a job that stops. It gives up at the deadline, or waits until then for work that is under way. */
+    public void deduplicate(TopicOwner owner, Instant deadline) throws IOException {
+        TopicUpkeep upkeep = upkeepOf(owner);
+        if (!UniqueViews.among(upkeep.tables()).isEmpty()) {
+            stopsAt = deadline;
+            upkeep.deduplicate(this::checkDeadline);
+        }
+    }
+
+    private void checkDeadline() throws IOException {
+        if (clock.instant().isAfter(stopsAt)) {
+            throw new InterruptedIOException("its index takes too long to build");
+        }
+    }
+
     /** Keeps up these owners' topics from now on. */
     public void watch(Supplier<List<TopicOwner>> owners) {
         topics.entrySet().removeIf(entry -> entry.getValue().closeIfEnded());
@@ -90,8 +118,9 @@ public final class UpkeepScheduler implements AutoCloseable {
         scheduler.schedule(TICK, () -> watch(owners));
         List<ScheduledTopic> owned = owners.get().stream().map(this::scheduled).toList();
         owned.forEach(ScheduledTopic::settleOnce);
+        start(owned.stream().map(topic -> topic.deduplication), deduplications);
         start(owned.stream().map(topic -> topic.tidy), tidies);
-        start(owned.stream().map(topic -> topic.merge), merges);
+        start(owned.stream().flatMap(topic -> Stream.of(topic.erase, topic.merge)), merges);
         start(owned.stream().map(topic -> topic.fill), fills);
         start(owned.stream().map(topic -> topic.completion), completions);
     }
@@ -117,7 +146,8 @@ public final class UpkeepScheduler implements AutoCloseable {
 
     private ScheduledTopic scheduled(TopicOwner owner) {
         return topics.computeIfAbsent(
-                owner, key -> new ScheduledTopic(new TopicUpkeep(lake, key, settings, listener, clock, scheduler)));
+                owner,
+                key -> new ScheduledTopic(new TopicUpkeep(lake, key, settings, listener, host, clock, scheduler)));
     }
 
     /** Waits a moment for work under way, so that a clean stop leaves nothing staged or half committed. */
@@ -125,19 +155,20 @@ public final class UpkeepScheduler implements AutoCloseable {
     public void close() {
         closed = true;
         try {
-            if (merges.tryAcquire(MemoryBudget.MERGES_AT_ONCE, CLOSING.toMillis(), TimeUnit.MILLISECONDS)) {
-                merges.release(MemoryBudget.MERGES_AT_ONCE);
-            }
-            if (fills.tryAcquire(FILLS_AT_ONCE, CLOSING.toMillis(), TimeUnit.MILLISECONDS)) {
-                fills.release(FILLS_AT_ONCE);
-            }
-            if (tidies.tryAcquire(TIDIES_AT_ONCE, CLOSING.toMillis(), TimeUnit.MILLISECONDS)) {
-                tidies.release(TIDIES_AT_ONCE);
-            }
+            awaitIdle(merges, MemoryBudget.MERGES_AT_ONCE);
+            awaitIdle(fills, FILLS_AT_ONCE);
+            awaitIdle(tidies, TIDIES_AT_ONCE);
+            awaitIdle(deduplications, DEDUPLICATIONS_AT_ONCE);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
         topics.values().forEach(scheduled -> scheduled.upkeep.close());
+    }
+
+    private static void awaitIdle(Semaphore turns, int all) throws InterruptedException {
+        if (turns.tryAcquire(all, CLOSING.toMillis(), TimeUnit.MILLISECONDS)) {
+            turns.release(all);
+        }
     }
 
     private final class ScheduledTopic {
@@ -146,6 +177,8 @@ public final class UpkeepScheduler implements AutoCloseable {
         private final Chore merge;
         private final Chore fill;
         private final Chore completion;
+        private final Chore erase;
+        private final Chore deduplication;
         private final AtomicBoolean settled = new AtomicBoolean();
 
         ScheduledTopic(TopicUpkeep upkeep) {
@@ -154,6 +187,8 @@ public final class UpkeepScheduler implements AutoCloseable {
             this.merge = new Merge(upkeep);
             this.fill = new Fill(upkeep);
             this.completion = new SaveCompletion(upkeep);
+            this.erase = new Erase(upkeep);
+            this.deduplication = new Deduplication(upkeep);
         }
 
         /** The catalogs may lack the last commit, or a table that this start has declared, and no commit need follow. */
@@ -198,6 +233,7 @@ public final class UpkeepScheduler implements AutoCloseable {
         abstract void failed(String cause);
 
         final void checkAlive() throws IOException {
+            checkDeadline();
             if (closed || upkeep.owner().ended().isDone()) {
                 throw new InterruptedIOException("topic " + topic + " is stopping");
             }
@@ -220,6 +256,8 @@ public final class UpkeepScheduler implements AutoCloseable {
             } catch (ReplacedException | SupersededException | FencedException e) {
                 LOG.debug("The upkeep has passed to another owner", e);
                 upkeep.owner().replaced();
+            } catch (ErasedMeanwhileException e) {
+                due = Instant.MIN;
             } catch (IOException | RuntimeException | OutOfMemoryError e) {
                 if (!closed && !upkeep.owner().ended().isDone()) {
                     if (failures.incrementAndGet() == 1) {
@@ -309,6 +347,67 @@ public final class UpkeepScheduler implements AutoCloseable {
             if (failures.get() == 1) {
                 OperatorLog.warn("cannot backfill topic " + topic + ": " + cause + "; will keep trying");
             }
+        }
+    }
+
+    private final class Deduplication extends Chore {
+        private volatile long seen = -1;
+
+        Deduplication(TopicUpkeep upkeep) {
+            super(upkeep);
+        }
+
+        @Override
+        boolean isDue() {
+            return super.isDue() || (failures.get() == 0 && upkeep.version() != seen);
+        }
+
+        @Override
+        void run() throws IOException {
+            seen = upkeep.version();
+            due = Instant.MAX;
+            if (!UniqueViews.among(upkeep.tables()).isEmpty()) {
+                // Queries wait for this, so the next tick is too late.
+                upkeep.owner().afterEachCommit(() -> start(Stream.of(this), deduplications));
+            }
+            upkeep.deduplicate(this::checkAlive);
+        }
+
+        @Override
+        void failed(String cause) {
+            backOff();
+            if (failures.get() == 1) {
+                OperatorLog.warn("cannot update a keyed table of topic " + topic + ": " + cause + "; will keep trying");
+            }
+        }
+    }
+
+    private final class Erase extends Chore {
+        Erase(TopicUpkeep upkeep) {
+            super(upkeep);
+            lake.meters().of(topic).erasureFailure(null);
+        }
+
+        @Override
+        boolean isDue() {
+            return upkeep.erasures().isPending() && super.isDue();
+        }
+
+        @Override
+        void run() throws IOException {
+            if (upkeep.advanceErasures(this::checkAlive) == Erasure.Stage.AWAITING_COMMIT) {
+                host.commitSoon();
+            }
+            lake.meters().of(topic).erasureFailure(null);
+        }
+
+        @Override
+        void failed(String cause) {
+            backOff();
+            if (failures.get() == FAILURES_TO_TELL) {
+                OperatorLog.warn("cannot finish an erasure of topic " + topic + ": " + cause + "; will keep trying");
+            }
+            lake.meters().of(topic).erasureFailure(failures.get() >= FAILURES_TO_TELL ? cause : null);
         }
     }
 

@@ -113,7 +113,7 @@ public final class MessageRows implements RowReader {
         }
 
         /** The reader before it is of no more use. */
-        public RowReader read(List<Batch> batches) {
+        public MessageRows read(List<Batch> batches) {
             return new MessageRows(this, batches);
         }
 

@@ -137,10 +137,12 @@ final class SegmentFiles implements DerivedFiles {
 
     private void fail(View view, long offset, Throwable cause) throws IOException, RequiredViewException {
         if (cause instanceof ViewFailure foreseen) {
-            view.failure = new ViewCounts.Failure(foreseen.offset(), String.valueOf(foreseen.getMessage()));
+            view.failure = new ViewCounts.Failure(foreseen.offset(), foreseen.storable());
+            view.fullCause = String.valueOf(foreseen.getMessage());
             LOG.warn("View {} of topic {} failed: {}", view.spec.name(), topic, view.failure);
         } else {
-            view.failure = new ViewCounts.Failure(offset, "unexpected error: " + cause);
+            view.fullCause = "unexpected error: " + cause;
+            view.failure = new ViewCounts.Failure(offset, MismatchException.withoutValues(view.fullCause));
             LOG.error("View {} of topic {} failed at offset {}", view.spec.name(), topic, offset, cause);
         }
         view.close();
@@ -176,6 +178,7 @@ final class SegmentFiles implements DerivedFiles {
         private final @Nullable RuntimeException unbuilt;
 
         private ViewCounts.@Nullable Failure failure;
+        private String fullCause = "";
 
         View(CompiledViews.Compiled view, CompiledViews all, int partition, Staging staging, WriteMemory memory) {
             this.spec = view.spec();
@@ -190,7 +193,7 @@ final class SegmentFiles implements DerivedFiles {
 
         void throwIfHolding() throws RequiredViewException {
             if (failure != null && required) {
-                throw new RequiredViewException(spec.name(), failure.offset(), failure.cause());
+                throw new RequiredViewException(spec.name(), failure.offset(), fullCause, failure.cause());
             }
         }
 

@@ -1,5 +1,7 @@
 package io.weir.views;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -47,6 +49,10 @@ public final class Tables {
                 throw new IllegalArgumentException("view " + view.name() + ": version " + view.version()
                         + " was dropped, and cannot come back; raise its version to " + (view.version() + 1));
             }
+            if (view.unique() != null) {
+                ViewName.checkChanges(
+                        view.name(), views.stream().map(ViewSpec::name).toList());
+            }
         }
         this.dropped = dropped;
         this.views = views.stream()
@@ -76,7 +82,11 @@ public final class Tables {
             }
             specs.add(ViewSpecParser.view(name, declaration));
         });
-        return new Tables(specs, List.of());
+        try {
+            return new Tables(specs, List.of());
+        } catch (IllegalArgumentException e) {
+            throw requireNonNull(views).error(String.valueOf(e.getMessage()));
+        }
     }
 
     public static Tables of(TopicDefinition definition) {

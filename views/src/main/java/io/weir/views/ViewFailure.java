@@ -6,9 +6,21 @@ final class ViewFailure extends RuntimeException {
 
     private final long offset;
 
+    private final String storable;
+
     ViewFailure(long offset, String cause) {
+        this(offset, cause, cause);
+    }
+
+    /** @param storable the cause with nothing quoted from the message */
+    ViewFailure(long offset, String cause, String storable) {
         super(cause, null, false, false);
+        this.storable = storable;
         this.offset = offset;
+    }
+
+    String storable() {
+        return storable;
     }
 
     long offset() {

@@ -15,6 +15,7 @@ import io.weir.views.type.Field;
 import io.weir.views.type.PartitionField;
 import io.weir.views.type.Type;
 import io.weir.views.type.TypeText;
+import io.weir.views.type.Unique;
 import io.weir.views.yaml.ConfigException;
 import io.weir.views.yaml.Spelling;
 import io.weir.views.yaml.YamlMap;
@@ -93,6 +94,7 @@ final class ViewSpecParser {
                 "event_time",
                 "lateness",
                 "backfill",
+                "unique",
                 "on_error",
                 "limits");
         Optional<Explode> explode = view.find("explode")
@@ -104,6 +106,13 @@ final class ViewSpecParser {
         List<String> partitionBy = view.find("partition_by").map(YamlNode::list).orElse(List.of()).stream()
                 .map(level -> level.as(PartitionField::parse).text())
                 .toList();
+        Unique unique = null;
+        if (view.find("unique").isPresent()) {
+            UniqueParser parser = new UniqueParser(view.require("unique"), columns);
+            unique = parser.read();
+            columns = parser.columnsFor(unique);
+            columnErrors.putIfAbsent(Unique.DELETE, parser::deleteError);
+        }
         ViewSpec spec = new ViewSpec(
                 name,
                 view.find("version")
@@ -129,7 +138,8 @@ final class ViewSpecParser {
                 view.find("backfill")
                         .map(YamlNode::bool)
                         .filter(wanted -> wanted)
-                        .orElse(null));
+                        .orElse(null),
+                unique);
         return compiled(spec.numbered(), view::error);
     }
 

@@ -128,13 +128,17 @@ final class ViewWriter implements Closeable {
         if (policy.failOnError()) {
             throw new ViewFailure(
                     message.offset(),
-                    (why.column().isEmpty() ? "" : "column " + why.field() + ": ") + why.reason()
-                            + " (on_error: fail)");
+                    failure(why.field(), why.reason()),
+                    failure(why.column(), MismatchException.withoutValues(why.reason())));
         }
         RowVector reject = new RowVector(Table.REJECTS);
         MessageRows.addReject(reject, partition, message, why);
         rejects.add("", reject, 0, 1);
         rejected++;
+    }
+
+    private static String failure(String field, String reason) {
+        return (field.isEmpty() ? "" : "column " + field + ": ") + reason + " (on_error: fail)";
     }
 
     void endBatch() throws IOException {

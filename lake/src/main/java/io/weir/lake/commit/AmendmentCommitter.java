@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Commits an owner's backfills, merges, summaries and removals. They take numbers in the same chain as the committer's decisions, so the
@@ -27,6 +28,7 @@ public final class AmendmentCommitter {
     private final Runnable onFinished;
     private final boolean ofJob;
     private final Decisions decisions;
+    private final AtomicLong erasure = new AtomicLong();
 
     public AmendmentCommitter(Lake lake, String topic, long epoch, InstantSource clock, Runnable onFinished) {
         this(lake, topic, epoch, clock, onFinished, true);
@@ -52,9 +54,9 @@ public final class AmendmentCommitter {
         return topic;
     }
 
-    /** What is left here after a crash is swept by the topic's next owner. */
+    /** What is left here after a crash is swept by the topic's next owner. Call {@link #last} first, and read files afterwards. */
     public Staging staging() {
-        return new Staging(lake.store(), topic, epoch);
+        return Staging.ofUpkeep(lake.store(), topic, epoch, erasure.get());
     }
 
     /** The last decision, finished. Throws {@link ReplacedException} if it is a later owner's. */
@@ -70,6 +72,7 @@ public final class AmendmentCommitter {
             // Each decision here would make a later job start its claim again.
             lake.runs().check(last.run());
         }
+        erasure.accumulateAndGet(last.lastErasure(), Math::max);
         return last;
     }
 
@@ -81,6 +84,13 @@ public final class AmendmentCommitter {
             if (amendment.isEmpty()) {
                 return false;
             }
+            List<String> outdated = amendment.get().moves().keySet().stream()
+                    .filter(path -> Staging.erasureOf(path).orElse(Long.MAX_VALUE) < last.lastErasure())
+                    .toList();
+            if (!outdated.isEmpty()) {
+                lake.store().deleteAll(outdated);
+                throw new ErasedMeanwhileException(topic);
+            }
             Decision next = amendment.get().after(last, topic, clock.instant());
             if (decisions.decide(next)) {
                 decisions.finish(next);
@@ -88,6 +98,11 @@ public final class AmendmentCommitter {
                 return true;
             }
         }
+    }
+
+    /** The latest erasure whose end it has seen. This takes no reading. */
+    public long lastErasure() {
+        return erasure.get();
     }
 
     /** The topic's files as of the last decision, or later. */

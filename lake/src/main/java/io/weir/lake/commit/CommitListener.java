@@ -9,4 +9,12 @@ public interface CommitListener {
      * topic never overlap within a committer, several commits may share one call, and a call that throws is repeated.
      */
     void committed(String topic) throws IOException;
+
+    /** As {@link #committed}, and it then deletes all that it has kept of the topic's earlier states, for an erasure. */
+    default void forgetHistory(String topic) throws IOException {
+        committed(topic);
+    }
+
+    /** The topic's upkeep here has ended, so it can drop what it remembers. It does not block. */
+    default void released(String topic) {}
 }

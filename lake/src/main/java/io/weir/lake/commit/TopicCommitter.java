@@ -174,7 +174,9 @@ final class TopicCommitter {
                             List.of(),
                             List.of(),
                             null,
-                            last.summary() == 0 ? null : last.summary()),
+                            last.summary() == 0 ? null : last.summary(),
+                            null,
+                            null),
                     proposal.moves());
         }
         return next.build();

@@ -34,6 +34,7 @@ import org.jspecify.annotations.Nullable;
  * @param damage what has been met since the last repair
  * @param failure why this epoch can commit nothing more. Its owner then claims the topic again
  * @param replay the latest decision of this epoch that had the owner emit the uncommitted log again
+ * @param erasure the decision that ended the latest erasure. No upkeep that began before it can commit its files
  */
 @Checksummed(format = 2)
 public record Decision(
@@ -53,7 +54,8 @@ public record Decision(
         long summary,
         @JsonSetter(nulls = Nulls.AS_EMPTY) List<Damage> damage,
         @Nullable String failure,
-        @Nullable Long replay) {
+        @Nullable Long replay,
+        @Nullable Long erasure) {
 
     /** The state of a topic that nobody has claimed. It is never stored. */
     public static Decision none(int partitions) {
@@ -74,12 +76,18 @@ public record Decision(
                 0,
                 List.of(),
                 null,
+                null,
                 null);
     }
 
     /** Only what was staged from this emission of the log may be committed. It is the number of a claim or a replay. */
     public long emission() {
         return replay == null ? epoch : replay;
+    }
+
+    /** 0 if there has been none. */
+    public long lastErasure() {
+        return erasure == null ? 0 : erasure;
     }
 
     /** Starts the decision that follows this one, with the same state and nothing to do. */

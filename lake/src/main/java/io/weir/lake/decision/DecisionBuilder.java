@@ -35,6 +35,7 @@ public final class DecisionBuilder {
     private @Nullable Manifest manifest;
     private @Nullable String failure;
     private @Nullable Long replay;
+    private @Nullable Long erasure;
 
     DecisionBuilder(Decision last) {
         number = last.number() + 1;
@@ -52,6 +53,7 @@ public final class DecisionBuilder {
         damage = new ArrayList<>(last.damage());
         failure = last.failure();
         replay = last.replay();
+        erasure = last.erasure();
     }
 
     /** For a repair, which may pass over decisions that are lost. */
@@ -77,6 +79,12 @@ public final class DecisionBuilder {
     /** Voids all that is staged, and lifts a hold. */
     public DecisionBuilder replay() {
         replay = number;
+        return this;
+    }
+
+    /** Voids all that upkeep has staged. */
+    public DecisionBuilder endErasure() {
+        erasure = number;
         return this;
     }
 
@@ -155,6 +163,7 @@ public final class DecisionBuilder {
                 summary,
                 List.copyOf(damage),
                 failure,
-                replay);
+                replay,
+                erasure);
     }
 }

@@ -130,6 +130,12 @@ public final class Decisions {
         }
     }
 
+    /** Whether an erasure has been decided that may have deleted this file before its manifest tells what takes its place. */
+    public boolean isBeingErased(String pathInTopic) throws IOException {
+        Manifest decided = last().map(Decision::manifest).orElse(null);
+        return decided != null && decided.erased() != null && decided.removed().contains(pathInTopic);
+    }
+
     /** Whether the decision has its manifest, and covers the messages up to the mark. A salvage keeps only their count. */
     public boolean covers(Decision decision, LogMark mark) throws IOException {
         return decision.mark().messages() >= mark.messages() && isFinished(decision);
@@ -142,6 +148,10 @@ public final class Decisions {
             return;
         }
         if (!isFinished(decision)) {
+            if (manifest.erased() != null) {
+                // First, so that no glob meets a row in both a file and its rewrite.
+                store.deleteAll(manifest.firstRemovedPaths());
+            }
             try {
                 store.moveAll(decision.moves());
             } catch (NoSuchFileException gone) {
@@ -220,6 +230,13 @@ public final class Decisions {
         Optional<Hold> hold = hold(last().orElseThrow());
         // Read again: all that can be committed is, before a hold is saved.
         return hold.isPresent() && covers(last().orElseThrow(), mark) ? Optional.empty() : hold;
+    }
+
+    /** Its cause may quote a message. */
+    public void deleteLiftedHold() throws IOException {
+        if (store.exists(holdPath) && hold(last().orElseThrow()).isEmpty()) {
+            store.delete(holdPath);
+        }
     }
 
     public void save(Hold hold) throws IOException {

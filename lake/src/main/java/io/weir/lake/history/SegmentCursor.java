@@ -3,6 +3,7 @@ package io.weir.lake.history;
 import static java.util.Objects.requireNonNull;
 
 import io.weir.lake.Lake;
+import io.weir.lake.decision.Decisions;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.error.Fault;
 import io.weir.lake.inventory.Inventory;
@@ -90,6 +91,10 @@ final class SegmentCursor {
     private BatchReader openRaw(IOException failure, long offset) throws IOException {
         if (!Fault.isDamage(failure)) {
             throw failure;
+        }
+        Decisions decisions = lake.decisions(topic);
+        if (decisions.isBeingErased(segment.path())) {
+            decisions.finish(decisions.last().orElseThrow());
         }
         Inventory now = lake.inventory(topic).latest();
         if (!now.stillHas(List.of(segment))) {

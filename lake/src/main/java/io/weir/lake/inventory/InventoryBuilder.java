@@ -11,10 +11,12 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -29,6 +31,9 @@ public final class InventoryBuilder {
     private final List<SummaryPart> parts;
     private final List<String> opened = new ArrayList<>();
     private final long summary;
+    /** The tables from which the manifest at hand has taken rows. */
+    private final Set<String> thinned = new HashSet<>();
+
     private TopicTotals totals;
     private long changedFiles;
 
@@ -85,7 +90,9 @@ public final class InventoryBuilder {
                         .flatMap(file -> file.replaces().stream())
                         .toList(),
                 true);
+        thinned.clear();
         manifest.mergedFiles().forEach(file -> merge(manifest, file, problems));
+        release(manifest, problems);
 
         open(manifest.retired(), manifest.retiresLiveFiles());
         if (manifest.endsTopic()) {
@@ -103,7 +110,21 @@ public final class InventoryBuilder {
             }
         }
         totals = totals.after(
-                manifest, retired.values().stream().filter(KeptFile::live).toList());
+                manifest, retired.values().stream().filter(KeptFile::live).toList(), thinned);
+    }
+
+    private void release(Manifest manifest, Consumer<String> problems) throws IOException {
+        List<String> paths =
+                manifest.unique() == null ? List.of() : manifest.unique().released();
+        open(paths, true);
+        for (String path : paths) {
+            KeptFile old = files.get(path);
+            if (old == null || !old.live() || !old.kind().isDerived()) {
+                problems.accept("releases " + path + ", which is no live file of a keyed table");
+            } else {
+                files.put(path, old.withReplacedAt(manifest.committedAt()));
+            }
+        }
     }
 
     private void addFirstFiles(
@@ -144,9 +165,12 @@ public final class InventoryBuilder {
             rows += old.rows();
             files.put(path, old.withReplacedAt(manifest.committedAt()));
         }
-        // A repair retires what it replaces at once, and may not have saved every row.
-        if (rows != merged.rows() && !manifest.retired().containsAll(merged.replaces())) {
-            problems.accept("merges " + rows + " rows into " + merged.path() + ", which has " + merged.rows());
+        if (rows != merged.rows() && !merged.kind().isDerived()) {
+            // A repair or an erasure retires what it replaces at once.
+            if (!manifest.retired().containsAll(merged.replaces())) {
+                problems.accept("merges " + rows + " rows into " + merged.path() + ", which has " + merged.rows());
+            }
+            thinned.add(Layout.tableOf(merged.path()));
         }
         add(KeptFile.of(merged, manifest.commit()), problems);
     }
@@ -166,7 +190,11 @@ public final class InventoryBuilder {
             if (old == null) {
                 problems.accept("rewrites a file as " + path + " that is not kept");
             } else {
-                add(ofTime.apply(old.ingestedUntil()).withReplacedAt(old.replacedAt()), problems);
+                KeptFile file = ofTime.apply(old.ingestedUntil()).withReplacedAt(old.replacedAt());
+                add(file, problems);
+                if (old.live() && old.rows() != file.rows()) {
+                    thinned.add(file.table());
+                }
             }
         });
     }

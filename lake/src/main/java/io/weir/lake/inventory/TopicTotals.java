@@ -1,16 +1,22 @@
 package io.weir.lake.inventory;
 
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.manifest.OffsetSet;
 import io.weir.lake.manifest.SegmentRange;
+import io.weir.lake.manifest.UniqueChange;
 import io.weir.lake.manifest.ViewCounts;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +31,9 @@ import org.jspecify.annotations.Nullable;
  * @param retired by table, the offsets among which it has lost rows: one range for each partition, less later backfills
  * @param ingestedUntil when the last committed message was ingested, if a manifest says
  * @param beganAfter the commit that ended an earlier topic of this name, or 0
+ * @param unique by {@link Layout#viewFolder}
+ * @param thinned by table, the latest commit that rewrote one of its live files with fewer rows
+ * @param erasedAt the latest commit of an erasure, or 0
  */
 public record TopicTotals(
         long commit,
@@ -35,12 +44,30 @@ public record TopicTotals(
         Map<String, ViewTotals> views,
         Map<String, List<SegmentRange>> retired,
         @Nullable Instant ingestedUntil,
-        long beganAfter) {
-    public static final TopicTotals NONE =
-            new TopicTotals(0, Instant.EPOCH, List.of(), List.of(), 0, Map.of(), Map.of(), null, 0);
+        long beganAfter,
+        @JsonSetter(nulls = Nulls.AS_EMPTY) Map<String, UniqueTotals> unique,
+        @JsonSetter(nulls = Nulls.AS_EMPTY) Map<String, Long> thinned,
+        long erasedAt) {
+    public static final TopicTotals NONE = new TopicTotals(
+            0, Instant.EPOCH, List.of(), List.of(), 0, Map.of(), Map.of(), null, 0, Map.of(), Map.of(), 0);
 
     public ViewTotals view(String name, int version) {
         return views.getOrDefault(Layout.viewFolder(name, version), ViewTotals.NONE);
+    }
+
+    public UniqueTotals unique(String view, int version) {
+        return unique.getOrDefault(Layout.viewFolder(view, version), UniqueTotals.NONE);
+    }
+
+    /** 0 if no rewrite has taken rows from the table. */
+    public long thinnedAt(String table) {
+        return thinned.getOrDefault(table, 0L);
+    }
+
+    /** The offsets whose rows a view with {@code unique} has, and has not compared with the others yet. */
+    public OffsetSet undeduplicated(String view, int version) {
+        return OffsetSet.of(view(view, version).built())
+                .removeAll(unique(view, version).offsets());
     }
 
     public long messages() {
@@ -59,8 +86,11 @@ public record TopicTotals(
                 : view(view, version).built();
     }
 
-    /** @param lost the live files that the commit retires and does not rewrite */
-    TopicTotals after(Manifest manifest, List<KeptFile> lost) {
+    /**
+     * @param lost the live files that the commit retires and does not rewrite
+     * @param thinnedTables those of which it rewrites a live file with fewer rows
+     */
+    TopicTotals after(Manifest manifest, List<KeptFile> lost, Set<String> thinnedTables) {
         if (manifest.endsTopic()) {
             return new TopicTotals(
                     manifest.commit(),
@@ -71,7 +101,10 @@ public record TopicTotals(
                     Map.of(),
                     Map.of(),
                     null,
-                    manifest.commit());
+                    manifest.commit(),
+                    Map.of(),
+                    Map.of(),
+                    0);
         }
         OffsetSet raw = OffsetSet.of(inRaw);
         long written = rawMessages;
@@ -95,6 +128,8 @@ public record TopicTotals(
         byView.forEach((key, own) ->
                 next.put(key, views.getOrDefault(key, ViewTotals.NONE).after(own)));
         lost.stream().filter(file -> file.kind() == Artifact.Kind.RAW).forEach(file -> raw.removeAll(file.offsets()));
+        Map<String, Long> nextThinned = new TreeMap<>(thinned);
+        thinnedTables.forEach(table -> nextThinned.put(table, manifest.commit()));
         return new TopicTotals(
                 manifest.commit(),
                 manifest.committedAt(),
@@ -104,7 +139,28 @@ public record TopicTotals(
                 next,
                 retiredAfter(manifest, lost),
                 manifest.ingestedUntil() == null ? ingestedUntil : manifest.ingestedUntil(),
-                beganAfter);
+                beganAfter,
+                uniqueAfter(manifest, lost),
+                nextThinned,
+                manifest.erased() == null ? erasedAt : manifest.commit());
+    }
+
+    private Map<String, UniqueTotals> uniqueAfter(Manifest manifest, List<KeptFile> lost) {
+        Map<String, UniqueTotals> next = new TreeMap<>(unique);
+        UniqueChange change = manifest.unique();
+        if (change != null) {
+            next.put(
+                    Layout.viewFolder(change.view(), change.version()),
+                    unique(change.view(), change.version()).after(change));
+        }
+        for (KeptFile file : lost) {
+            if (file.kind() == Artifact.Kind.SUPERSEDED) {
+                next.computeIfPresent(
+                        Layout.viewFolder(requireNonNull(file.view()), requireNonNull(file.version())),
+                        (table, old) -> new UniqueTotals(old.offsets(), old.superseded(), UniqueTotals.LOST));
+            }
+        }
+        return next;
     }
 
     private Map<String, List<SegmentRange>> retiredAfter(Manifest manifest, List<KeptFile> lost) {

@@ -30,9 +30,14 @@ public final class Layout {
         return path.substring((path.startsWith(PRIVATE) ? privateTopic(topic) : topic(topic)).length() + 1);
     }
 
-    /** Where what is damaged or out of place is kept for an operator. Weir never reads or deletes it. */
+    /** Where what is damaged or out of place is kept for an operator. Weir never reads it, and only an erasure deletes it. */
     public static String aside(String topic) {
         return privateTopic(topic) + "/aside";
+    }
+
+    /** Where the erasures that have begun and not ended are. */
+    public static String erasures(String topic) {
+        return privateTopic(topic) + "/erasures";
     }
 
     /** Where a file would be if it were not a merged one. Both paths are from the topic's folder. */
@@ -80,9 +85,23 @@ public final class Layout {
         return CSV + "/" + view + "/v" + version;
     }
 
+    /** For files of {@link #viewFolder} less their superseded rows. Like the next, it exists only below {@link #MERGED}. */
+    public static String uniqueFolder(String view, int version) {
+        return "unique/" + view + "/v" + version;
+    }
+
+    public static String supersededFolder(String view, int version) {
+        return "superseded/" + view + "/v" + version;
+    }
+
     /** Every folder in which one version of a view may have files. */
     public static List<String> foldersOfView(String view, int version) {
-        return List.of(viewFolder(view, version), rejectsFolder(view, version), csvFolder(view, version));
+        return List.of(
+                viewFolder(view, version),
+                rejectsFolder(view, version),
+                csvFolder(view, version),
+                uniqueFolder(view, version),
+                supersededFolder(view, version));
     }
 
     /** The folder of all of a topic's Iceberg tables. */
@@ -90,10 +109,10 @@ public final class Layout {
         return topic(topic) + "/iceberg";
     }
 
-    /** The Iceberg tables of one version of a view: that of its rows, and that of its rejects. */
+    /** The Iceberg tables of one version of a view: those of its rows, its rejects and its changes. */
     public static List<String> icebergTables(String topic, String view, int version) {
         String rows = iceberg(topic) + "/" + TopicName.inSql(view) + "_v" + version;
-        return List.of(rows, rows + "_rejects");
+        return List.of(rows, rows + "_rejects", rows + "_changes");
     }
 
     /** Twenty digits, so that names sort as their numbers do. */

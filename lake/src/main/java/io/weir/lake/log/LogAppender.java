@@ -22,6 +22,7 @@ public final class LogAppender implements Closeable {
     private Store.@Nullable Appender open;
     private String openPath = "";
     private long openBytes;
+    private volatile long newChunkAt = -1;
 
     LogAppender(ChunkFolder chunks) {
         this.chunks = chunks;
@@ -30,6 +31,11 @@ public final class LogAppender implements Closeable {
     /** How many consecutive entries may be in {@link #write} at the same time. */
     public static int writesAtOnce(Store store) {
         return store.canAppend() ? 1 : PIPELINE_DEPTH;
+    }
+
+    /** Makes an entry that is still to be written the first of a chunk, so that all before it can be deleted. */
+    public void startChunkAt(long number) {
+        newChunkAt = number;
     }
 
     /** After a failure other than {@link FencedException}, call again with the same bytes. */
@@ -43,7 +49,7 @@ public final class LogAppender implements Closeable {
 
     private void appendOrCreate(long number, ByteParts entry) throws IOException {
         try {
-            if (open != null && openBytes < CHUNK_BYTES) {
+            if (open != null && openBytes < CHUNK_BYTES && number != newChunkAt) {
                 open.append(entry);
                 openBytes += entry.length();
             } else {

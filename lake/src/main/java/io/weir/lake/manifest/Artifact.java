@@ -55,7 +55,16 @@ public record Artifact(
         RAW,
         VIEW,
         REJECTS,
-        CSV;
+        CSV,
+        /** A file of a view with {@code unique}, less its superseded rows. */
+        UNIQUE,
+        /** Says which rows of such a view are superseded. */
+        SUPERSEDED;
+
+        /** Whether its files are made from a view's, and can be made again at any time. */
+        public boolean isDerived() {
+            return this == UNIQUE || this == SUPERSEDED;
+        }
 
         @JsonValue
         public String label() {

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param merged with {@code removedMerged}, absent in the manifests of releases that did not merge
  * @param alreadyReplaced true if merged files had taken the place of all that it retires, so that no table changes
  * @param summary the commit of the latest summary, if there is one
+ * @param erased present if it is part of an erasure: how many messages that erases, in its first commit, and 0 in later ones
  */
 public record Manifest(
         String topic,
@@ -40,7 +41,9 @@ public record Manifest(
         @Nullable List<MergedFile> merged,
         @Nullable List<String> removedMerged,
         @Nullable Boolean alreadyReplaced,
-        @Nullable Long summary) {
+        @Nullable Long summary,
+        @Nullable UniqueChange unique,
+        @Nullable Long erased) {
     /** So that a manifest which has lost a field is found damaged as it is read. */
     public Manifest {
         Stream.of(topic, committedAt, nextOffsets, segments, backfilled, removed)
@@ -56,7 +59,21 @@ public record Manifest(
             List<Segment> segments,
             List<Segment> backfilled,
             List<String> removed) {
-        this(topic, commit, committedAt, nextOffsets, segments, backfilled, removed, null, null, null, null, null);
+        this(
+                topic,
+                commit,
+                committedAt,
+                nextOffsets,
+                segments,
+                backfilled,
+                removed,
+                null,
+                null,
+                null,
+                null,
+                null,
+                null,
+                null);
     }
 
     /** A topic's manifests, by commit number. */
@@ -101,8 +118,17 @@ public record Manifest(
 
     /** Where the files that this commit retires may be. A segment has one name, whether it is public or private. */
     public List<String> removedPaths() {
+        return placesOf(retired());
+    }
+
+    /** The same, but for merged files. */
+    public List<String> firstRemovedPaths() {
+        return placesOf(removed);
+    }
+
+    private List<String> placesOf(List<String> files) {
         List<String> paths = new ArrayList<>();
-        for (String path : retired()) {
+        for (String path : files) {
             paths.add(Layout.topic(topic) + "/" + path);
             if (SegmentRange.isSegment(path)) {
                 paths.add(Layout.privateTopic(topic) + "/" + path);

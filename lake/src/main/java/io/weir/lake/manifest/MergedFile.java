@@ -33,4 +33,23 @@ public record MergedFile(
         Stream.of(kind, path, sha256, replaces, offsets, ingestedFrom, ingestedUntil)
                 .forEach(Objects::requireNonNull);
     }
+
+    /** A file of a keyed table, which replaces none. */
+    public static MergedFile derived(
+            Artifact file, List<SegmentRange> offsets, Instant ingestedFrom, Instant ingestedUntil) {
+        return new MergedFile(
+                file.kind(),
+                file.view(),
+                file.version(),
+                file.path(),
+                file.rows(),
+                file.bytes(),
+                file.sha256(),
+                List.of(),
+                offsets,
+                ingestedFrom,
+                ingestedUntil,
+                1,
+                null);
+    }
 }

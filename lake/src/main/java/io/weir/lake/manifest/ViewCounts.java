@@ -30,6 +30,6 @@ public record ViewCounts(
         this(version, kept, filtered, rejected, failed, nulled, failure, null);
     }
 
-    /** Where and why a view gave up. */
+    /** Where and why a view gave up. The cause quotes nothing of the message, since no erasure can change a manifest. */
     public record Failure(long offset, String cause) {}
 }

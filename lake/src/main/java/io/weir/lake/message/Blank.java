@@ -1,7 +1,9 @@
 package io.weir.lake.message;
 
+import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.function.LongPredicate;
 
 /** A message that only keeps an offset, in the place of one that is gone. It has no key, no payload, and one header. */
 public final class Blank {
@@ -9,6 +11,7 @@ public final class Blank {
     public static final String HEADER = "weir-blank";
 
     private static final byte[] LOST = Headers.encode(Map.of(HEADER, "lost"));
+    private static final byte[] ERASED = Headers.encode(Map.of(HEADER, "erased"));
     private static final int NAME_BYTES = Integer.BYTES + HEADER.length();
     private static final int PER_BATCH = 16 << 10;
 
@@ -23,6 +26,23 @@ public final class Blank {
             builder.add(blank);
         }
         return builder.build(from, timeMicros);
+    }
+
+    /** The same messages, but that those of some offsets are blanks, with the times that they had. */
+    public static Batch erase(Batch batch, LongPredicate offsets) {
+        ByteArrayOutputStream out = new ByteArrayOutputStream(batch.length());
+        MessageSlices blank = new MessageSlices().set(null, ERASED, new byte[0]);
+        for (Frames frames = batch.frames(); frames.next(); ) {
+            if (offsets.test(frames.offset())) {
+                Batch one = new BatchBuilder(batch.partition(), 0)
+                        .add(blank)
+                        .build(frames.offset(), frames.ingestedAtMicros());
+                out.write(one.bytes(), one.start(), one.length());
+            } else {
+                out.write(frames.bytes(), frames.frameStart(), frames.frameEnd() - frames.frameStart());
+            }
+        }
+        return new Batch(batch.partition(), batch.firstOffset(), batch.count(), out.toByteArray(), 0, out.size());
     }
 
     /** Whether encoded headers begin with the one that marks a blank. */

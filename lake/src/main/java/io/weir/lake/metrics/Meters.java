@@ -44,7 +44,9 @@ public final class Meters {
         private final Rate messages = new Rate();
         private final Rate bytes = new Rate();
         private final Map<String, BackfillState> backfills = new ConcurrentHashMap<>();
+        private final Map<String, IndexState> indexes = new ConcurrentHashMap<>();
         private volatile @Nullable String commitFailure;
+        private volatile @Nullable String erasureFailure;
         private volatile @Nullable String compactionFailure;
         private volatile @Nullable Map<String, Long> compactionBacklog;
 
@@ -78,6 +80,20 @@ public final class Meters {
         /** Those that are under way or keep failing, by the folder of the view's version. It is the map itself. */
         public Map<String, BackfillState> backfills() {
             return backfills;
+        }
+
+        /** By the folder of the view's version. It is the map itself. */
+        public Map<String, IndexState> indexes() {
+            return indexes;
+        }
+
+        /** Why an erasure that has begun has not ended, if it keeps failing. */
+        public @Nullable String erasureFailure() {
+            return erasureFailure;
+        }
+
+        public void erasureFailure(@Nullable String cause) {
+            erasureFailure = cause;
         }
 
         /** Why files could not be staged or committed, unless a commit has succeeded since. */

@@ -13,8 +13,10 @@ import io.weir.lake.task.RetriedTask;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How an owner hears from the committer, which may be on another machine: it reads the last decision. An idle topic
@@ -25,6 +27,8 @@ final class CommitWatch {
 
     /** Most commits are over by then. A slower one is seen after the next checkpoint. */
     private static final Duration AFTER_CHECKPOINT = Duration.ofSeconds(1);
+
+    private static final Duration FIRST_EAGER_LOOK = Duration.ofMillis(40);
 
     private static final int MAX_DOUBLINGS = 6;
 
@@ -38,6 +42,7 @@ final class CommitWatch {
     private final Instant claimedAt;
     private volatile LogMark committed;
     private volatile int failedEpochs;
+    private volatile @Nullable Runnable follower;
     private long seen;
 
     /** @param failedEpochs how many owners in a row before this one have committed nothing */
@@ -60,7 +65,26 @@ final class CommitWatch {
         return failedEpochs;
     }
 
+    void afterEachCommit(Runnable next) {
+        follower = next;
+    }
+
+    /** Again and again, at longer pauses, until a commit is seen or the usual look is near. */
+    private void lookEagerly(Duration pause, LogMark before) {
+        context.scheduler().schedule(pause, () -> {
+            if (committed.equals(before)) {
+                task.request();
+                if (pause.multipliedBy(4).compareTo(AFTER_CHECKPOINT) < 0) {
+                    lookEagerly(pause.multipliedBy(3).dividedBy(2), before);
+                }
+            }
+        });
+    }
+
     void lookSoon() {
+        if (follower != null) {
+            lookEagerly(FIRST_EAGER_LOOK, committed);
+        }
         if (!scheduled.getAndSet(true)) {
             context.scheduler().schedule(AFTER_CHECKPOINT, () -> {
                 scheduled.set(false);
@@ -115,6 +139,7 @@ final class CommitWatch {
             if (last.mark().entries() > committed.entries()) {
                 committed = last.mark();
                 failedEpochs = 0;
+                Optional.ofNullable(follower).ifPresent(Runnable::run);
             }
         }
         // Each new owner replays the log, so where writing keeps failing, this one goes on taking messages for longer.

@@ -113,6 +113,14 @@ final class GroupCommit {
         return durable;
     }
 
+    /** Adds an entry that begins a chunk, and completes with its number when it is durable. */
+    synchronized CompletableFuture<Long> roll(long timeMicros) {
+        long number = nextEntry++;
+        appender.startChunkAt(number);
+        waiting.add(new Group(number));
+        return add(List.of(), null, timeMicros).thenApply(durable -> number);
+    }
+
     /** Completes when all that was added so far is durable. */
     synchronized CompletableFuture<@Nullable Void> allDurable() {
         if (refusal != null) {

@@ -134,6 +134,11 @@ public final class TopicOwner implements AutoCloseable {
         }
     }
 
+    /** Has it learn of each commit as soon as it can, which takes more reading, and then run this, which must not block. */
+    public void afterEachCommit(Runnable follower) {
+        commits.afterEachCommit(follower);
+    }
+
     /** For one who has found a later epoch in the lake, which an idle owner would not notice. */
     public void replaced() {
         commits.lookSoon();
@@ -322,6 +327,15 @@ public final class TopicOwner implements AutoCloseable {
                     meters.acks().recordSince(started);
                     return new AppendResult.Stored(firstOffsets);
                 });
+    }
+
+    /** Starts a new file of the log. Once the entry with the number that it gives is committed, no earlier one needs to stay. */
+    public CompletableFuture<Long> rollLog() throws RefusedException {
+        synchronized (sequencer) {
+            log.checkWritable();
+            sequencer.tick();
+            return log.roll(sequencer.timeMicros());
+        }
     }
 
     /** The producer's next sequence number, once everything before it is durable. */

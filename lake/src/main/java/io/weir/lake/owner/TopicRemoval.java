@@ -12,7 +12,6 @@ import io.weir.lake.layout.Layout;
 import io.weir.lake.log.FencedException;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.manifest.Manifest;
-import io.weir.lake.store.Store;
 import io.weir.lake.topic.TopicDefinition;
 import java.io.IOException;
 import java.util.List;
@@ -54,10 +53,8 @@ final class TopicRemoval {
             lake.topics().define(topic, stored -> stored == null ? definition : stored);
             throw new IOException("topic " + topic + " got a new owner while it was being removed");
         }
-        lake.store()
-                .deleteAll(lake.store().list(Layout.iceberg(topic)).stream()
-                        .map(Store.Entry::path)
-                        .toList());
+        lake.store().deleteFolder(Layout.iceberg(topic));
+        lake.store().deleteFolder(Layout.erasures(topic));
         return requireNonNull(end.manifest()).retired().size();
     }
 
@@ -84,7 +81,9 @@ final class TopicRemoval {
                 List.of(),
                 areMerged.get(true),
                 null,
-                last.summary() == 0 ? null : last.summary());
+                last.summary() == 0 ? null : last.summary(),
+                null,
+                null);
         return last.next()
                 .mark(start)
                 .claim(context.run(), context.door(), start)

@@ -6,15 +6,23 @@ public final class RequiredViewException extends Exception {
 
     private final String view;
     private final long offset;
+    private final String storable;
 
-    public RequiredViewException(String view, long offset, String cause) {
+    /** @param storable the cause with nothing quoted from the message */
+    public RequiredViewException(String view, long offset, String cause, String storable) {
         super(cause);
+        this.storable = storable;
         this.view = view;
         this.offset = offset;
     }
 
     public String view() {
         return view;
+    }
+
+    /** For a manifest, which no erasure can change. */
+    public String storable() {
+        return storable;
     }
 
     public long offset() {

@@ -3,6 +3,7 @@ package io.weir.lake.segment;
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdException;
 import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchReader;
 import io.weir.lake.message.Frames;
@@ -64,6 +65,10 @@ public final class SegmentReader {
         }
         return new Batch(
                 index.partition(), block.firstOffset(), (int) (end - block.firstOffset()), bytes, 0, bytes.length);
+    }
+
+    public SegmentRange rangeOf(int block) {
+        return new SegmentRange(index.partition(), index.blocks().get(block).firstOffset(), endOf(block) - 1);
     }
 
     /** The offset after a block's last. */

@@ -6,18 +6,46 @@ import io.weir.lake.store.Store;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Where the writers of one epoch of a topic put their files, under names that no glob for tables matches. One thread uses it. */
 public final class Staging {
+    private static final String STAGED = ".staged";
+    private static final Pattern OF_UPKEEP = Pattern.compile("/staging/\\d+-u(\\d+)-");
+
     private final Store store;
     private final String prefix;
+    private final String suffix;
     private final List<CompletableFuture<?>> finishing = new ArrayList<>();
 
     public Staging(Store store, String topic, long epoch) {
+        this(store, folder(topic) + "/" + prefix(epoch), STAGED);
+    }
+
+    private Staging(Store store, String prefix, String suffix) {
+        this.suffix = suffix;
         this.store = store;
-        this.prefix = folder(topic) + "/" + prefix(epoch);
+        this.prefix = prefix;
+    }
+
+    /** For work on committed files, which begins after this erasure. */
+    public static Staging ofUpkeep(Store store, String topic, long epoch, long erasure) {
+        return new Staging(store, folder(topic) + "/" + prefix(epoch) + "u" + erasure + "-", STAGED);
+    }
+
+    /** For files that no decision commits, and that stay where they are written. */
+    public static Staging inPlace(Store store, String folder, String suffix) {
+        return new Staging(store, folder + "/", suffix);
+    }
+
+    /** The erasure that a file of {@link #ofUpkeep} was made after. */
+    public static OptionalLong erasureOf(String path) {
+        Matcher name = OF_UPKEEP.matcher(path);
+        return name.find() ? OptionalLong.of(Long.parseLong(name.group(1))) : OptionalLong.empty();
     }
 
     public static String folder(String topic) {
@@ -42,7 +70,7 @@ public final class Staging {
     }
 
     private String newPath() {
-        return prefix + UUID.randomUUID() + ".staged";
+        return prefix + UUID.randomUUID() + suffix;
     }
 
     void finishing(CompletableFuture<?> durable) {

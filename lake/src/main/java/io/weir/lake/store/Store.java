@@ -111,6 +111,11 @@ public interface Store extends RangeReader, Closeable {
         }
     }
 
+    /** Deletes every object below a folder. */
+    default void deleteFolder(String folder) throws IOException {
+        deleteAll(list(folder).stream().map(Entry::path).toList());
+    }
+
     /** Whether {@link #appender} works. */
     default boolean canAppend() {
         return false;

@@ -34,7 +34,8 @@ public record Retention(
                 switch (kind) {
                     case SEGMENT -> segments;
                     case RAW -> raw;
-                    case VIEW, CSV -> views;
+                    case VIEW, CSV, UNIQUE -> views;
+                    case SUPERSEDED -> null;
                     case REJECTS -> rejects;
                 });
     }

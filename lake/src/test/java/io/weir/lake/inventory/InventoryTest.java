@@ -176,7 +176,9 @@ class InventoryTest {
                         merged,
                         retired != null && retired.merged() ? List.of(retired.path()) : List.of(),
                         retired != null && !retired.live(),
-                        summary));
+                        summary,
+                        null,
+                        null));
     }
 
     private void summarise(Summary.Shape shape) throws IOException {

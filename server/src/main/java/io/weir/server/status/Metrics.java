@@ -95,6 +95,19 @@ final class Metrics {
         add(Family.VIEW_COMPLETE_UNTIL_SECONDS, labels, seconds(view.completeUntil()));
         add(Family.VIEW_EVENT_COMPLETE_UNTIL_SECONDS, labels, seconds(view.eventCompleteUntil()));
         add(Family.VIEW_LATE_ROWS_TOTAL, labels, view.late());
+        StatusReport.Keyed keyed = view.unique();
+        if (keyed != null) {
+            add(Family.UNIQUE_SUPERSEDED_ROWS, labels, keyed.superseded());
+            add(Family.UNIQUE_BEHIND_MESSAGES, labels, keyed.behind());
+            add(
+                    Family.UNIQUE_INDEX_KEYS,
+                    labels,
+                    keyed.index() == null ? null : keyed.index().keys());
+            add(
+                    Family.UNIQUE_INDEX_BYTES,
+                    labels,
+                    keyed.index() == null ? null : keyed.index().bytes());
+        }
     }
 
     /** Cut to milliseconds, which a double holds without rounding up. */
@@ -192,6 +205,10 @@ final class Metrics {
         VIEW_COMPLETE_UNTIL_SECONDS("Every message that was ingested before this Unix time is in the view."),
         VIEW_EVENT_COMPLETE_UNTIL_SECONDS("The same by the view's event time, which is less by its lateness."),
         VIEW_LATE_ROWS_TOTAL("Rows that were ingested longer after their event time than the lateness allows."),
+        UNIQUE_SUPERSEDED_ROWS("Rows of the view that its keyed table has left out."),
+        UNIQUE_BEHIND_MESSAGES("Committed messages whose rows the keyed table has not taken in yet."),
+        UNIQUE_INDEX_KEYS("Keys in the keyed table's index."),
+        UNIQUE_INDEX_BYTES("Bytes of that index, on the owner's local disk."),
         TABLE_FILES("Files that a query of the whole table reads."),
         TABLE_BYTES("Bytes of those files."),
         TABLE_MEAN_FILE_BYTES("The mean size of those files."),

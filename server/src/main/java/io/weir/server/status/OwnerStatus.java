@@ -3,6 +3,7 @@ package io.weir.server.status;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.metrics.BackfillState;
 import io.weir.lake.metrics.DurationCounts;
+import io.weir.lake.metrics.IndexState;
 import io.weir.lake.metrics.Meters;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.server.transport.HostPort;
@@ -28,7 +29,9 @@ record OwnerStatus(
         @Nullable String compactionFailure,
         @Nullable Map<String, Long> compactionBacklog,
         @Nullable Completeness completeness,
-        @Nullable Map<String, BackfillState> backfills) {
+        @Nullable Map<String, BackfillState> backfills,
+        @Nullable Map<String, IndexState> indexes,
+        @Nullable String erasureFailure) {
 
     static OwnerStatus of(TopicOwner owner, Meters meters, @Nullable Completeness completeness) {
         Meters.Topic topic = meters.of(owner.definition().name());
@@ -48,6 +51,8 @@ record OwnerStatus(
                 topic.compactionFailure(),
                 topic.compactionBacklog(),
                 completeness,
-                Map.copyOf(topic.backfills()));
+                Map.copyOf(topic.backfills()),
+                Map.copyOf(topic.indexes()),
+                topic.erasureFailure());
     }
 }

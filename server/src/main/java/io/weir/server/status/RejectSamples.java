@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.weir.lake.inventory.Inventory;
 import io.weir.lake.inventory.KeptFile;
+import io.weir.lake.inventory.TopicTotals;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.store.Store;
+import io.weir.views.json.MismatchException;
 import io.weir.views.parquet.Footer;
 import io.weir.views.parquet.ParquetReader;
 import io.weir.views.parquet.RowReader;
@@ -23,7 +25,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.RowGroup;
@@ -39,9 +40,6 @@ final class RejectSamples {
     private static final int CAUSES = 10;
     private static final int CAUSES_OF_A_FILE = 100;
 
-    /** What differs between rejects of one cause: quoted text, and numbers. */
-    private static final Pattern VALUES = Pattern.compile("\".*\"|(?<![\\w(,])-?\\d[\\w.:+-]*", Pattern.DOTALL);
-
     private final Store store;
     private final String folder;
     private Map<String, Sample> byFile = Map.of();
@@ -51,12 +49,13 @@ final class RejectSamples {
         this.folder = Layout.topic(topic);
     }
 
-    /** By the folder of each view. */
-    Map<String, Sample> read(Inventory inventory, List<Table> views) throws IOException {
+    OfViews read(Inventory inventory, List<Table> views) throws IOException {
         Map<String, Sample> used = new HashMap<>();
         Map<String, Sample> byView = new HashMap<>();
         for (Table view : views) {
-            List<KeptFile> files = inventory.newest(Layout.rejectsFolder(view.view(), view.version()));
+            List<KeptFile> files = inventory.newest(Layout.rejectsFolder(view.view(), view.version())).stream()
+                    .filter(file -> file.rows() > 0)
+                    .toList();
             List<Sample> samples = new ArrayList<>();
             long counted = 0;
             for (int index = files.size() - 1;
@@ -72,7 +71,7 @@ final class RejectSamples {
             byView.put(Layout.viewFolder(view.view(), view.version()), Sample.of(samples, CAUSES));
         }
         byFile = used;
-        return byView;
+        return new OfViews(inventory.commit(), byView);
     }
 
     private Sample read(KeptFile file) throws IOException {
@@ -87,8 +86,7 @@ final class RejectSamples {
                 List<StatusReport.Reject> last = new ArrayList<>();
                 List<StatusReport.RejectCause> causes = new ArrayList<>();
                 for (int row = 0; row < rows.size(); row++) {
-                    String reason = VALUES.matcher((String) requireNonNull(value(rows, 4, row)))
-                            .replaceAll("…");
+                    String reason = MismatchException.withoutValues((String) requireNonNull(value(rows, 4, row)));
                     causes.add(new StatusReport.RejectCause((String) value(rows, 3, row), reason, 1));
                     if (row >= rows.size() - COUNT) {
                         last.add(reject(rows, row));
@@ -117,6 +115,16 @@ final class RejectSamples {
 
     private static @Nullable Object value(RowVector rows, int column, int row) {
         return VectorValues.get(Table.REJECTS.get(column).type(), rows.field(column), row);
+    }
+
+    /** As of one commit, by the folder of each view. */
+    record OfViews(long commit, Map<String, Sample> byView) {
+        static final OfViews NONE = new OfViews(0, Map.of());
+
+        /** None if it may show a message that has been erased since. */
+        Sample of(String folder, TopicTotals now) {
+            return commit < now.erasedAt() ? Sample.NONE : byView.getOrDefault(folder, Sample.NONE);
+        }
     }
 
     /** The newest rejects first, and the commonest causes. */

@@ -135,7 +135,7 @@ public final class StatusCollector {
     }
 
     private void sampleRejects(List<TopicDiagnosis> topics, Deadline deadline) {
-        List<CompletableFuture<Map<String, RejectSamples.Sample>>> samples =
+        List<CompletableFuture<RejectSamples.OfViews>> samples =
                 topics.stream().map(topic -> watch(topic).rejects().ask()).toList();
         for (int index = 0; index < topics.size(); index++) {
             TopicDiagnosis topic = topics.get(index);
@@ -143,7 +143,7 @@ public final class StatusCollector {
             if (answer.failure() != null && !answer.late()) {
                 topic.failures.add(answer.problem(Kind.LAKE, "cannot read the latest rejects"));
             }
-            topic.rejects = Objects.requireNonNullElse(watch(topic).rejects().latest(), Map.of());
+            topic.rejects = Objects.requireNonNullElse(watch(topic).rejects().latest(), RejectSamples.OfViews.NONE);
         }
     }
 

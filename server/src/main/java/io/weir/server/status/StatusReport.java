@@ -9,6 +9,7 @@ import com.fasterxml.jackson.annotation.Nulls;
 import io.weir.lake.chain.JsonRecords;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.metrics.BackfillState;
+import io.weir.lake.metrics.IndexState;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
@@ -53,7 +54,8 @@ public record StatusReport(
         COMMIT,
         VIEW,
         DAMAGE,
-        COMPACTION;
+        COMPACTION,
+        ERASURE;
 
         @JsonValue
         public String label() {
@@ -158,7 +160,18 @@ public record StatusReport(
             @Nullable BackfillState backfill,
             @Nullable Instant completeUntil,
             @Nullable Instant eventCompleteUntil,
-            @Nullable Long late) {}
+            @Nullable Long late,
+            @Nullable Keyed unique) {}
+
+    /**
+     * The table of a view with {@code unique}.
+     *
+     * @param superseded rows of the view that the table has ever left out
+     * @param behind committed messages whose rows it has not taken in yet
+     * @param index which only the topic's owner knows
+     */
+    public record Keyed(
+            long superseded, long behind, @Nullable IndexState index) {}
 
     /** How many of a view's latest rejects have one column, and one reason but for its values. The reason is given as a {@link Reject}'s is. */
     public record RejectCause(

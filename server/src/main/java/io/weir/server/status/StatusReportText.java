@@ -1,6 +1,7 @@
 package io.weir.server.status;
 
 import io.weir.lake.metrics.BackfillState;
+import io.weir.lake.metrics.IndexState;
 import io.weir.lake.metrics.MetricSample;
 import java.time.Duration;
 import java.time.Instant;
@@ -8,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -107,6 +109,7 @@ public final class StatusReportText {
                     "  event time",
                     "complete until " + view.eventCompleteUntil() + ", " + view.late() + " rows came late");
         }
+        Optional.ofNullable(view.unique()).ifPresent(this::keyed);
         BackfillState backfill = view.backfill();
         if (backfill != null && backfill.failure() == null) {
             field(
@@ -139,6 +142,23 @@ public final class StatusReportText {
                     reject.partition() + ":" + reject.offset() + ", " + ago(reject.ingestedAt())
                             + (reject.column() == null ? "" : ", column " + reject.column())
                             + (reject.reason() == null ? "" : ": " + reject.reason()));
+        }
+    }
+
+    private void keyed(StatusReport.Keyed table) {
+        field(
+                "  unique",
+                table.superseded() + " rows superseded"
+                        + (table.behind() == 0 ? "" : "; " + messages(table.behind()) + " behind"));
+        IndexState index = table.index();
+        if (index != null) {
+            field(
+                    "  index",
+                    index.keys() + " keys in " + bytes((double) index.bytes())
+                            + (index.rebuildRows() == null
+                                    ? ""
+                                    : "; rebuilding, " + index.rebuildRead() + " of " + index.rebuildRows()
+                                            + " rows read"));
         }
     }
 

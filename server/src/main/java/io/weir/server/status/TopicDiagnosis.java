@@ -8,6 +8,7 @@ import io.weir.lake.layout.Layout;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.manifest.OffsetSet;
 import io.weir.lake.metrics.BackfillState;
+import io.weir.lake.metrics.IndexState;
 import io.weir.server.status.StatusReport.Kind;
 import io.weir.server.status.StatusReport.Problem;
 import io.weir.upkeep.complete.Completeness;
@@ -32,7 +33,7 @@ final class TopicDiagnosis {
     OwnerStatus ownerStatus;
 
     TopicStatusReader.@Nullable Reading reading;
-    Map<String, RejectSamples.Sample> rejects = Map.of();
+    RejectSamples.OfViews rejects = RejectSamples.OfViews.NONE;
 
     TopicDiagnosis(String topic) {
         this.topic = topic;
@@ -104,7 +105,7 @@ final class TopicDiagnosis {
     private StatusReport.View view(Table table, TopicStatusReader.Reading lake, boolean readable) {
         TopicTotals totals = lake.totals();
         String folder = Layout.viewFolder(table.view(), table.version());
-        RejectSamples.Sample sample = rejects.getOrDefault(folder, RejectSamples.Sample.NONE);
+        RejectSamples.Sample sample = rejects.of(folder, totals);
         Optional<Completeness.OfView> complete = completeness().flatMap(all -> all.of(table.view(), table.version()));
         boolean incoming = lake.views().stream()
                 .anyMatch(other -> other.view().equals(table.view()) && other.version() < table.version());
@@ -142,7 +143,17 @@ final class TopicDiagnosis {
                         .orElse(null),
                 complete.map(Completeness.OfView::until).orElse(null),
                 complete.map(Completeness.OfView::eventUntil).orElse(null),
-                table.eventTime() == null ? null : view.late());
+                table.eventTime() == null ? null : view.late(),
+                table.unique() == null
+                        ? null
+                        : new StatusReport.Keyed(
+                                totals.unique(table.view(), table.version()).superseded(),
+                                totals.undeduplicated(table.view(), table.version())
+                                        .size(),
+                                Optional.ofNullable(ownerStatus)
+                                        .map(OwnerStatus::indexes)
+                                        .map(indexes -> indexes.get(folder))
+                                        .orElse(null)));
     }
 
     private static StatusReport.Reject withoutContent(StatusReport.Reject reject) {
@@ -198,6 +209,9 @@ final class TopicDiagnosis {
         if (ownerStatus != null && ownerStatus.compactionFailure() != null) {
             problems.add(new Problem(Kind.COMPACTION, "cannot compact: " + ownerStatus.compactionFailure()));
         }
+        if (ownerStatus != null && ownerStatus.erasureFailure() != null) {
+            problems.add(new Problem(Kind.ERASURE, "cannot finish an erasure: " + ownerStatus.erasureFailure()));
+        }
         Duration overdue = settings.commitInterval().multipliedBy(3).plus(COMMIT_GRACE);
         Double age = uncommitted.oldestSeconds();
         if (hold != null) {
@@ -217,6 +231,13 @@ final class TopicDiagnosis {
                 .filter(view -> view.missing() > 0 && !isBeingFilled(view))
                 .map(this::gapProblem)
                 .forEach(problems::add);
+        for (StatusReport.View view : views) {
+            Optional.ofNullable(view.unique())
+                    .map(StatusReport.Keyed::index)
+                    .map(IndexState::failure)
+                    .ifPresent(cause -> problems.add(
+                            new Problem(Kind.VIEW, "cannot update the table of view " + view.name() + ": " + cause)));
+        }
         return problems;
     }
 

@@ -39,7 +39,7 @@ final class TopicStatusReader {
     private final RejectSamples samples;
     private final BackgroundLookup<Long> totals;
     private final BackgroundLookup<Reading> reading;
-    private final BackgroundLookup<Map<String, RejectSamples.Sample>> rejects;
+    private final BackgroundLookup<RejectSamples.OfViews> rejects;
     private volatile long knownEntries;
     private @Nullable TopicDefinition definition;
     private List<Table> views = List.of();
@@ -66,8 +66,8 @@ final class TopicStatusReader {
         return reading.latest();
     }
 
-    /** The sample rejects of the latest reading, by the folder of the view. */
-    BackgroundLookup<Map<String, RejectSamples.Sample>> rejects() {
+    /** The sample rejects of the latest reading. */
+    BackgroundLookup<RejectSamples.OfViews> rejects() {
         return rejects;
     }
 
@@ -126,10 +126,12 @@ final class TopicStatusReader {
         return oldest == null ? null : oldest.getValue();
     }
 
-    private Map<String, RejectSamples.Sample> sample() throws IOException {
+    private RejectSamples.OfViews sample() throws IOException {
         Reading known = reading.latest();
         Optional<Inventory> inventory = tracker.known();
-        return known == null || inventory.isEmpty() ? Map.of() : samples.read(inventory.get(), known.views());
+        return known == null || inventory.isEmpty()
+                ? RejectSamples.OfViews.NONE
+                : samples.read(inventory.get(), known.views());
     }
 
     private static List<StatusReport.Files> tables(Inventory inventory) {

@@ -9,6 +9,8 @@ import io.weir.api.v1.CompactRequest;
 import io.weir.api.v1.CompactResponse;
 import io.weir.api.v1.DropRequest;
 import io.weir.api.v1.DropResponse;
+import io.weir.api.v1.EraseRequest;
+import io.weir.api.v1.EraseResponse;
 import io.weir.api.v1.UpkeepServiceGrpc;
 import io.weir.lake.Lake;
 import io.weir.lake.decision.Decisions;
@@ -18,7 +20,6 @@ import io.weir.lake.group.GroupStore;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.owner.OwnerLookup;
 import io.weir.lake.owner.RefusedException;
-import io.weir.lake.task.Pause;
 import io.weir.lake.task.Scheduler;
 import io.weir.sinks.delivery.DeliveryService;
 import io.weir.upkeep.TopicUpkeep;
@@ -31,15 +32,12 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
-import java.util.function.Supplier;
 
-/** Runs each backfill, compaction and drop on a thread of its own, for as long as its caller waits. */
+/** Runs each backfill, compaction, erasure and drop on a thread of its own, for as long as its caller waits. */
 public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase {
     private static final int MAX_CALLS = 64;
     private static final int BACKFILLS_AT_ONCE = 2;
-    private static final long LOOK_AGAIN_MILLIS = 200;
 
     private final Lake lake;
     private final Function<String, CompletableFuture<TopicUpkeep>> topics;
@@ -61,7 +59,7 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
         serve(request.getTopic(), responses, call -> backfill(request, call));
     }
 
-    private BackfillResponse backfill(BackfillRequest request, Call<BackfillResponse> call)
+    private BackfillResponse backfill(BackfillRequest request, UpkeepCall<BackfillResponse> call)
             throws IOException, RefusedException {
         int version = call.topic.declared(request.getView()).version();
         while (!backfills.tryAcquire()) {
@@ -107,6 +105,11 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
     }
 
     @Override
+    public void erase(EraseRequest request, StreamObserver<EraseResponse> responses) {
+        serve(request.getTopic(), responses, call -> new EraseCall(call).run(request));
+    }
+
+    @Override
     public void drop(DropRequest request, StreamObserver<DropResponse> response) {
         serve(
                 request.getTopic(),
@@ -114,7 +117,7 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
                 call -> DropResponse.newBuilder().setFiles(drop(request, call)).build());
     }
 
-    private long drop(DropRequest request, Call<DropResponse> call) throws IOException, RefusedException {
+    private long drop(DropRequest request, UpkeepCall<DropResponse> call) throws IOException, RefusedException {
         if (request.hasView()) {
             return call.topic.dropView(
                     request.getView().getName(), request.getView().getVersion());
@@ -137,7 +140,7 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
     }
 
     /** Else what is acknowledged and still in the log would land after the drop. */
-    private void awaitCommit(String topic, Call<?> call) throws IOException, RefusedException {
+    private void awaitCommit(String topic, UpkeepCall<?> call) throws IOException, RefusedException {
         LogMark end = call.topic.owner().head().mark();
         Decisions decisions = lake.decisions(topic);
         while (!decisions.covers(decisions.last().orElseThrow(), end)) {
@@ -156,7 +159,7 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
         responses.setOnCancelHandler(() -> {});
         if (!calls.tryAcquire()) {
             responses.onError(Status.UNAVAILABLE
-                    .withDescription(MAX_CALLS + " backfills, compactions and drops are under way or waiting")
+                    .withDescription(MAX_CALLS + " backfills, compactions, erasures and drops are under way or waiting")
                     .asException());
             return;
         }
@@ -164,7 +167,7 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
             TopicUpkeep upkeep = null;
             try {
                 upkeep = topics.apply(topic).join();
-                responses.onNext(work.run(new Call<>(upkeep, responses)));
+                responses.onNext(work.run(new UpkeepCall<>(upkeep, responses)));
                 responses.onCompleted();
             } catch (IOException | RefusedException | RuntimeException | OutOfMemoryError e) {
                 if (upkeep != null) {
@@ -179,36 +182,6 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
 
     private interface Work<A> {
         /** Returns the last response. */
-        A run(Call<A> call) throws IOException, RefusedException;
-    }
-
-    private static final class Call<A> {
-        private final TopicUpkeep topic;
-        private final ServerCallStreamObserver<A> responses;
-        private long nextSend = System.nanoTime();
-
-        Call(TopicUpkeep topic, ServerCallStreamObserver<A> responses) {
-            this.topic = topic;
-            this.responses = responses;
-        }
-
-        /** A caller that does not read misses some, so that none pile up. */
-        void sendIfDue(Supplier<A> response) {
-            if (System.nanoTime() - nextSend >= 0 && responses.isReady()) {
-                nextSend = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(LOOK_AGAIN_MILLIS);
-                responses.onNext(response.get());
-            }
-        }
-
-        void checkAlive() throws IOException {
-            if (responses.isCancelled() || topic.owner().ended().isDone()) {
-                throw new IOException("topic " + topic.owner().definition().name() + " is restarting");
-            }
-        }
-
-        void pause() throws IOException {
-            checkAlive();
-            Pause.millis(LOOK_AGAIN_MILLIS);
-        }
+        A run(UpkeepCall<A> call) throws IOException, RefusedException;
     }
 }

@@ -56,6 +56,15 @@ public final class DeliveryService implements AutoCloseable {
         return topic(topic).thenCompose(live -> live.withGroup(group, ConsumerGroup::forget));
     }
 
+    /** Ends the topic's streams and drops all that was read for them. Their clients come back, as after a restart. */
+    public CompletableFuture<?> restart(String name) {
+        TopicDelivery topic = topics.get(name);
+        // It stays until its groups are saved, so that none is loaded before.
+        return topic == null
+                ? CompletableFuture.completedFuture(true)
+                : topic.restart().handle((saved, failure) -> topics.remove(name, topic));
+    }
+
     private CompletableFuture<TopicDelivery> topic(String name) {
         return owners.owner(name).thenApply(this::topicOf);
     }

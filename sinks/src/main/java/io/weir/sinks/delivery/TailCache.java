@@ -41,6 +41,17 @@ final class TailCache {
             }
         }
 
+        void clear() {
+            synchronized (TailCache.this) {
+                batches.clear();
+                bytes -= oldestFirst.stream()
+                        .filter(cached -> cached.tail().equals(this))
+                        .mapToLong(Cached::bytes)
+                        .sum();
+                oldestFirst.removeIf(cached -> cached.tail().equals(this));
+            }
+        }
+
         @Nullable
         Batch holding(long offset) {
             synchronized (TailCache.this) {

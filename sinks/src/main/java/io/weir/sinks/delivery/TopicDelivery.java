@@ -207,6 +207,13 @@ final class TopicDelivery {
         FutureChains.always(end(restarting()), unsaved -> {});
     }
 
+    /** As {@link #stop}, for a topic that goes on, and it empties the tail. */
+    CompletableFuture<?> restart() {
+        CompletableFuture<?> saved = end(restarting());
+        tails.forEach(TailCache.Tail::clear);
+        return saved;
+    }
+
     /** Ends every stream, and completes once the groups are saved. */
     CompletableFuture<?> stop() {
         return end(Status.UNAVAILABLE.withDescription("Weir is stopping"));

@@ -48,6 +48,11 @@ record ClickHouseDialect(StoreLocation lake) implements Dialect {
     }
 
     @Override
+    public boolean attachesEmpty() {
+        return true;
+    }
+
+    @Override
     public String attach(ExternalTable external) {
         List<Field> columns = external.table().columns();
         String dated = columns.stream()

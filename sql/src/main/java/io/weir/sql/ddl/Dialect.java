@@ -13,6 +13,24 @@ interface Dialect {
 
     String attach(ExternalTable external);
 
+    /** Whether {@link #attach} makes a table though its folder holds nothing yet. */
+    default boolean attachesEmpty() {
+        return false;
+    }
+
+    default String createView(String name, String select) {
+        return "CREATE OR REPLACE VIEW " + name + " AS\n" + select + ";\n";
+    }
+
+    /** What {@link #attach} calls a table's column. */
+    default String column(String name) {
+        return name(name);
+    }
+
+    default String plusSeconds(String timestamp, long seconds) {
+        return timestamp + " + INTERVAL '" + seconds + "' SECOND";
+    }
+
     /** What comes before all else. */
     default String preamble() {
         return "";

@@ -34,6 +34,11 @@ final class DuckDbDialect implements Dialect {
     }
 
     @Override
+    public boolean attachesEmpty() {
+        return true;
+    }
+
+    @Override
     public String attach(ExternalTable external) {
         // A branch with no rows declares the columns, also those that no file has yet.
         String view = "CREATE OR REPLACE VIEW " + name(external) + " AS\nSELECT\n"

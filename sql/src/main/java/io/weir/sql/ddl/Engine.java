@@ -64,13 +64,25 @@ public enum Engine {
                             && store.list(folder).isEmpty();
                     for (String name : table.names()) {
                         script.append('\n')
-                                .append(dialect.attach(
+                                .append(attach(
+                                        dialect,
                                         new ExternalTable(table, name, AbsoluteLocations.of(store, folder), empty)));
                     }
                 }
             }
         }
         return script.isEmpty() ? "" : dialect.preamble() + script;
+    }
+
+    private static String attach(Dialect dialect, ExternalTable external) {
+        LakeTable.Keyed keyed = external.table().keyed();
+        if (keyed == null || (external.empty() && !dialect.attachesEmpty())) {
+            return dialect.attach(external);
+        }
+        String changes = dialect.name(external.table().database()) + "."
+                + dialect.name(keyed.changes().name());
+        return dialect.createView(
+                dialect.name(external), new KeyedView(dialect, external.table(), keyed).select(changes));
     }
 
     private static String flinkCatalog(StoreLocation lake) {

@@ -45,12 +45,22 @@ final class FlinkFilesDialect implements Dialect {
         }
         // The folders are not declared as partitions, since the files hold the true values.
         return "DROP TABLE IF EXISTS " + name(external) + ";\nCREATE TABLE " + name(external) + " (\n"
-                + external.table().columns().stream().map(this::column).collect(Collectors.joining(",\n"))
+                + external.table().columns().stream().map(this::declaration).collect(Collectors.joining(",\n"))
                 + "\n) WITH (\n  'connector' = 'filesystem',\n  'path' = " + Dialect.doubled(external.location(), "'")
                 + ",\n  'format' = 'parquet',\n  'parquet.utc-timezone' = 'true',\n  'source.report-statistics' = 'NONE'\n);\n";
     }
 
-    private String column(Field column) {
+    @Override
+    public String createView(String name, String select) {
+        return "DROP VIEW IF EXISTS " + name + ";\nCREATE VIEW " + name + " AS\n" + select + ";\n";
+    }
+
+    @Override
+    public String plusSeconds(String timestamp, long seconds) {
+        return "TIMESTAMPADD(SECOND, " + seconds + ", " + timestamp + ")";
+    }
+
+    private String declaration(Field column) {
         if (column.type() == Type.Scalar.TIMESTAMP) {
             return "  " + name(column.name()) + " TIMESTAMP_LTZ(6)";
         }

@@ -47,18 +47,32 @@ record SnowflakeDialect(StoreLocation lake) implements Dialect {
     }
 
     @Override
+    public boolean attachesEmpty() {
+        return true;
+    }
+
+    @Override
     public String attach(ExternalTable external) {
         return "CREATE OR REPLACE EXTERNAL TABLE " + name(external) + " (\n  "
-                + external.table().columns().stream().map(this::column).collect(Collectors.joining(",\n  "))
+                + external.table().columns().stream().map(this::declaration).collect(Collectors.joining(",\n  "))
                 + "\n)\nLOCATION = @" + STAGE + "/"
                 + external.table().lakePath(external.table().folder())
                 + "/\nAUTO_REFRESH = FALSE\nFILE_FORMAT = (FORMAT_NAME = '" + FILE_FORMAT + "');\n";
     }
 
     /** Every external table has the whole row in a column named VALUE. */
-    private String column(Field field) {
-        String name = field.name().equalsIgnoreCase("value") ? "value_" : field.name();
-        return name(name) + " " + type(field.type()) + " AS (VALUE:" + Dialect.doubled(field.name(), "\"") + "::"
-                + type(field.type()) + ")";
+    @Override
+    public String column(String name) {
+        return name(name.equalsIgnoreCase("value") ? "value_" : name);
+    }
+
+    @Override
+    public String plusSeconds(String timestamp, long seconds) {
+        return "DATEADD(second, " + seconds + ", " + timestamp + ")";
+    }
+
+    private String declaration(Field field) {
+        return column(field.name()) + " " + type(field.type()) + " AS (VALUE:" + Dialect.doubled(field.name(), "\"")
+                + "::" + type(field.type()) + ")";
     }
 }

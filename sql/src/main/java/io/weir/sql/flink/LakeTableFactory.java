@@ -75,7 +75,7 @@ record LakeTableFactory(
                 .toList();
         return new LakeTableSource(
                 ScanSpec.of(lake, table, columns, follow ? pollInterval : null).withFresh(readsLog),
-                snapshots.ticket(),
+                snapshots.ticket(table.keyed() == null || follow || readsLog ? null : table),
                 zone.equals(TableConfigOptions.LOCAL_TIME_ZONE.defaultValue())
                         ? ZoneId.systemDefault()
                         : ZoneId.of(zone),

@@ -1,5 +1,6 @@
 package io.weir.sql.flink;
 
+import io.weir.lake.inventory.TopicTotals;
 import io.weir.lake.manifest.OffsetSet;
 import io.weir.sql.iceberg.TableFileListing;
 import io.weir.sql.table.LakeTable;
@@ -10,7 +11,11 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.ProviderContext;
+import org.apache.flink.table.connector.source.DataStreamScanProvider;
 import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.connector.source.ScanTableSource;
 import org.apache.flink.table.connector.source.SourceProvider;
@@ -44,7 +49,9 @@ final class LakeTableSource
 
     @Override
     public ChangelogMode getChangelogMode() {
-        return ChangelogMode.insertOnly();
+        return scan.table().keyed() != null && scan.pollInterval() != null
+                ? ChangelogMode.all()
+                : ChangelogMode.insertOnly();
     }
 
     @Override
@@ -86,6 +93,22 @@ final class LakeTableSource
     @Override
     public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
         // The planner asks for this several times, but for the source only once it has pushed everything down.
+        LakeTable.Keyed keyed = scan.table().keyed();
+        if (keyed != null) {
+            return new DataStreamScanProvider() {
+                @Override
+                public boolean isBounded() {
+                    return scan.pollInterval() == null;
+                }
+
+                @Override
+                public DataStream<RowData> produceDataStream(
+                        ProviderContext provider, StreamExecutionEnvironment flink) {
+                    return WeirCatalog.read(() -> new KeyedTableScan(scan, keyed, ticket.store(), snapshot())
+                            .addTo(flink, provider, asSummaryString()));
+                }
+            };
+        }
         return new SourceProvider() {
             @Override
             public boolean isBounded() {
@@ -111,22 +134,32 @@ final class LakeTableSource
 
     private TableFilesSource plan() throws IOException {
         LakeTable table = scan.table();
+        TopicSnapshot snapshot = snapshot();
+        TableFileListing listing = TableFileListing.of(ticket.store(), snapshot.inventory(), table, scan.filter());
+        List<TableSplit> splits = new ArrayList<>();
+        listing.files()
+                .forEach(file -> splits.add(
+                        TableSplit.of(file, file.offsets(), listing.totals().commit())));
+        splits.addAll(snapshot.logSplits(table, new OffsetSet()));
+        return new TableFilesSource(
+                scan, new PendingSplits(PendingSplits.Position.of(table, listing.totals()), splits));
+    }
+
+    /** It warns of the table's gaps. */
+    private TopicSnapshot snapshot() throws IOException {
+        LakeTable table = scan.table();
         // One that follows reads the log as it runs.
         TopicSnapshot snapshot = ticket.snapshot(table.topic(), scan.fresh() && scan.pollInterval() == null);
-        TableFileListing listing = TableFileListing.of(ticket.store(), snapshot.inventory(), table, scan.filter());
-        long missing = listing.totals().messages() - table.accountedMessages(listing.totals());
+        TopicTotals totals = snapshot.inventory().totals();
+        long missing = totals.messages() - table.accountedMessages(totals);
         if (missing > 0) {
             warnings.accept(asSummaryString() + " has gaps: it lacks " + missing + " of the topic's "
-                    + listing.totals().messages() + " messages"
+                    + totals.messages() + " messages"
                     + (table.shortName() == null
                             ? ""
                             : "; weir backfill " + table.topic() + " " + table.view()
                                     + " fills those that are still kept"));
         }
-        List<TableSplit> splits = new ArrayList<>();
-        listing.files().forEach(file -> splits.add(TableSplit.of(file, file.offsets())));
-        splits.addAll(snapshot.logSplits(table, new OffsetSet()));
-        return new TableFilesSource(
-                scan, new PendingSplits(PendingSplits.Position.of(table, listing.totals()), splits));
+        return snapshot;
     }
 }

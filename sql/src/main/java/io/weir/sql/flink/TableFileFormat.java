@@ -5,23 +5,19 @@ import io.weir.lake.inventory.InventoryTracker;
 import io.weir.lake.store.Store;
 import io.weir.sql.iceberg.FooterMetrics;
 import io.weir.sql.read.FlinkTypes;
-import io.weir.views.type.EventTime;
 import java.io.IOException;
+import java.io.Reader;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.BiPredicate;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.connector.file.src.reader.BulkFormat;
 import org.apache.flink.connector.file.src.util.CheckpointedPosition;
 import org.apache.flink.connector.file.src.util.IteratorResultIterator;
-import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
-import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.RowGroup;
 import org.jspecify.annotations.Nullable;
@@ -48,32 +44,8 @@ final class TableFileFormat implements BulkFormat<RowData, TableSplit> {
         Lake lake = new Lake(store);
         this.inventories = lake.inventory(scan.table().topic());
         this.log = new LogSplitReader(lake, scan);
-        this.asDeclared = cutToMillis(scan);
+        this.asDeclared = DeclaredRows.differ(scan) && !scan.picks() ? DeclaredRows.copier(scan) : row -> row;
         this.mayMatch = FooterMetrics.mayMatch(scan.table(), scan.filter());
-    }
-
-    /** The catalog declares an event time in milliseconds. */
-    private static UnaryOperator<RowData> cutToMillis(ScanSpec scan) {
-        EventTime eventTime = scan.table().eventTime();
-        int column =
-                eventTime == null ? -1 : scan.columns().indexOf(scan.table().column(eventTime.column()));
-        if (column < 0) {
-            return row -> row;
-        }
-        List<LogicalType> types = FlinkTypes.rowType(scan.columns()).getChildren();
-        List<RowData.FieldGetter> getters = IntStream.range(0, types.size())
-                .mapToObj(index -> RowData.createFieldGetter(types.get(index), index))
-                .toList();
-        return row -> {
-            GenericRowData copy = new GenericRowData(getters.size());
-            for (int index = 0; index < getters.size(); index++) {
-                copy.setField(index, getters.get(index).getFieldOrNull(row));
-            }
-            if (copy.getField(column) instanceof TimestampData time) {
-                copy.setField(column, TimestampData.fromEpochMillis(time.getMillisecond()));
-            }
-            return copy;
-        };
     }
 
     long rowsGiven() {

@@ -111,7 +111,7 @@ final class TableFollower {
         seen.addAll(news.runs());
         return inventory.list(files -> files.liveIn(table.folder()) && news.overlapsAny(files.offsets())).stream()
                 .filter(file -> wanted.test(TableFile.of(file)))
-                .map(file -> TableSplit.of(file, news.within(file.offsets())))
+                .map(file -> TableSplit.of(file, news.within(file.offsets()), inventory.commit()))
                 .toList();
     }
 

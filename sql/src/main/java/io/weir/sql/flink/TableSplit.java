@@ -2,7 +2,10 @@ package io.weir.sql.flink;
 
 import io.weir.lake.history.LogSlice;
 import io.weir.lake.inventory.KeptFile;
+import io.weir.lake.layout.Layout;
+import io.weir.lake.manifest.RowSet;
 import io.weir.lake.manifest.SegmentRange;
+import io.weir.views.unique.UniqueTable;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
@@ -38,19 +41,48 @@ final class TableSplit extends FileSourceSplit {
     }
 
     /** @param offsets all the file's, or some */
-    static TableSplit of(KeptFile file, List<SegmentRange> offsets) {
+    static TableSplit of(KeptFile file, List<SegmentRange> offsets, long commit) {
         boolean whole = offsets.equals(file.offsets());
-        Rows rows = new Rows(file.path(), offsets, whole, file.merged() ? file.sortBy() : List.of(), null);
+        Rows rows =
+                new Rows(file.path(), offsets, whole, file.merged() ? file.sortBy() : List.of(), null, commit, null);
         // A reader may hold two splits of one file.
         return new TableSplit(whole ? file.path() : file.path() + "#" + UUID.randomUUID(), file.bytes(), rows, 0);
     }
 
+    /** The rows that a keyed table has of one file of its view. */
+    static TableSplit of(UniqueTable.Part part, RowSet superseded, long commit) {
+        KeptFile source = part.source();
+        Superseded left = superseded.isEmpty()
+                ? null
+                : new Superseded(superseded.encode(), source.folder(), part.superseded() > 0);
+        Rows rows = new Rows(
+                part.file().path(),
+                source.offsets(),
+                true,
+                source.merged() ? source.sortBy() : List.of(),
+                null,
+                commit,
+                left);
+        return new TableSplit(part.file().path(), part.file().bytes(), rows, 0);
+    }
+
+    /** The same rows, among which a keyed table leaves these out. */
+    TableSplit with(RowSet superseded) {
+        Superseded left =
+                superseded.isEmpty() ? null : new Superseded(superseded.encode(), Layout.folderOf(rows.path()), true);
+        return new TableSplit(
+                splitId(),
+                fileSize(),
+                new Rows(rows.path(), rows.offsets(), rows.whole(), rows.sortBy(), null, rows.commit(), left),
+                0);
+    }
+
     /** The rows that a commit will make of these messages, under this definition of the topic. */
-    static TableSplit of(LogSlice messages, int definition) {
+    static TableSplit of(LogSlice messages, int definition, long commit) {
         return new TableSplit(
                 "log#" + UUID.randomUUID(),
                 0,
-                new Rows("log", messages.offsets(), false, null, new Uncommitted(messages, definition)),
+                new Rows("log", messages.offsets(), false, null, new Uncommitted(messages, definition), commit, null),
                 0);
     }
 
@@ -58,7 +90,7 @@ final class TableSplit extends FileSourceSplit {
         return new TableSplit(
                 path,
                 bytes,
-                new Rows(path, SegmentRange.ofPath(path).stream().toList(), true, List.of(), null),
+                new Rows(path, SegmentRange.ofPath(path).stream().toList(), true, List.of(), null, null, null),
                 rowsDone);
     }
 
@@ -103,14 +135,27 @@ final class TableSplit extends FileSourceSplit {
      * @param whole whether they are all the file's
      * @param sortBy their order, as a merged file gives it. If absent, it is that of the file, which an unsorted merge keeps
      * @param log present if they were in no file yet
+     * @param commit as of which they were listed; absent in the state of earlier releases
      */
     record Rows(
             String path,
             List<SegmentRange> offsets,
             boolean whole,
             @Nullable List<String> sortBy,
-            @Nullable Uncommitted log)
+            @Nullable Uncommitted log,
+            @Nullable Long commit,
+            @Nullable Superseded superseded)
             implements Serializable {}
+
+    /**
+     * The rows that a keyed table leaves out.
+     *
+     * @param rows an encoded {@link RowSet}
+     * @param folder that of the view's files, which a pruned copy is not in
+     * @param inFile whether the split's file has any of them
+     */
+    @SuppressWarnings("ArrayRecordComponent")
+    record Superseded(byte[] rows, String folder, boolean inFile) implements Serializable {}
 
     record Uncommitted(LogSlice messages, int definition) implements Serializable {}
 }

@@ -2,12 +2,18 @@ package io.weir.sql.flink;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weir.lake.Lake;
+import io.weir.lake.decision.Decision;
+import io.weir.lake.decision.Decisions;
 import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.inventory.Inventory;
 import io.weir.lake.inventory.InventoryTracker;
 import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.OffsetSet;
+import io.weir.lake.manifest.RowSet;
 import io.weir.lake.store.Store;
+import io.weir.lake.task.Pause;
 import io.weir.sql.read.RecordBatchReader;
 import io.weir.sql.read.RowBatchReader;
 import io.weir.sql.table.LakeTable;
@@ -15,9 +21,11 @@ import io.weir.sql.table.LakeTables;
 import io.weir.sql.table.TableFile;
 import io.weir.views.parquet.Footer;
 import io.weir.views.parquet.OffsetFilter;
+import io.weir.views.parquet.RowFilter;
 import io.weir.views.parquet.RowReader;
 import io.weir.views.parquet.RowSorter;
 import io.weir.views.type.Field;
+import io.weir.views.type.Table;
 import io.weir.views.vector.RowOrder;
 import java.io.Closeable;
 import java.io.IOException;
@@ -38,6 +46,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class TableSplitReader implements Closeable {
     private static final int SORT_BYTES = 32 << 20;
+    private static final int ERASURE_LOOKS = 300;
+    private static final long LOOK_AGAIN_MILLIS = 100;
 
     private final Store store;
     private final ScanSpec scan;
@@ -45,6 +55,7 @@ final class TableSplitReader implements Closeable {
     private final LogSplitReader log;
     private final BiPredicate<FileMetaData, RowGroup> mayMatch;
     private final TableSplit.Rows rows;
+    private @Nullable RowSet superseded;
     private TableFile file;
     private @Nullable List<String> fileOrder;
     private @Nullable FileMetaData footer;
@@ -79,6 +90,9 @@ final class TableSplitReader implements Closeable {
 
     /** None at the end. */
     List<RowData> next() throws IOException {
+        if (superseded == null && rows.superseded() != null) {
+            superseded = RowSet.decode(rows.superseded().rows());
+        }
         while (true) {
             try {
                 List<RowData> batch = nextOfFile();
@@ -86,7 +100,7 @@ final class TableSplitReader implements Closeable {
                 read += batch.size();
                 if (batch.isEmpty() || skipped < batch.size()) {
                     done = Math.max(done, read);
-                    return batch.subList(skipped, batch.size());
+                    return marked(batch.subList(skipped, batch.size()));
                 }
             } catch (NoSuchFileException e) {
                 if (rows.log() != null) {
@@ -97,13 +111,32 @@ final class TableSplitReader implements Closeable {
         }
     }
 
+    private List<RowData> marked(List<RowData> batch) {
+        if (superseded != null && scan.picks()) {
+            int partition = scan.columns().indexOf(Table.PARTITION);
+            int offset = scan.columns().indexOf(Table.OFFSET);
+            int index = scan.columns().indexOf(Table.INDEX);
+            for (RowData row : batch) {
+                if (superseded.contains(
+                        row.getInt(partition), row.getLong(offset), index < 0 ? 0 : row.getInt(index))) {
+                    row.setRowKind(WinnerPicker.SUPERSEDED);
+                }
+            }
+        }
+        return batch;
+    }
+
     private List<RowData> nextOfFile() throws IOException {
         if (rows.log() != null) {
+            if (batches == null && done > 0) {
+                checkUnchangedSince(inventories.latest().totals().erasedAt());
+            }
             batches = batches == null ? log.open(rows.log()) : batches;
             return batches.next();
         }
         String path = scan.table().lakePath(file.path());
-        if (!rows.whole() || !file.path().equals(rows.path())) {
+        boolean hasSuperseded = rows.superseded() != null && rows.superseded().inFile() && !scan.picks();
+        if (!rows.whole() || !file.path().equals(rows.path()) || hasSuperseded) {
             batches = batches == null ? openFiltered(path) : batches;
             return batches.next();
         }
@@ -141,6 +174,11 @@ final class TableSplitReader implements Closeable {
                 .distinct()
                 .toList();
         RowReader filtered = new OffsetFilter(store, path, file.bytes(), columns, rows.offsets());
+        RowSet unwanted = superseded;
+        if (unwanted != null && !scan.picks()) {
+            filtered = new RowFilter(
+                    filtered, columns, (partition, offset, index) -> !unwanted.contains(partition, offset, index));
+        }
         if (inOrder) {
             return new RecordBatchReader(filtered, scan.columns());
         }
@@ -152,18 +190,22 @@ final class TableSplitReader implements Closeable {
     private void moveToSuccessor() throws IOException {
         LakeTable table = scan.table();
         OffsetSet offsets = OffsetSet.of(rows.offsets());
+        Inventory inventory = afterErasure();
+        String folder = rows.superseded() == null
+                ? Layout.folderOf(rows.path())
+                : rows.superseded().folder();
         KeptFile successor =
-                inventories
-                        .latest()
-                        .list(files -> files.liveIn(table.folder()) && offsets.overlapsAny(files.offsets()))
-                        .stream()
-                        .filter(other -> other.folder().equals(Layout.folderOf(rows.path()))
-                                && !other.path().equals(file.path()))
+                inventory.list(files -> files.liveIn(table.folder()) && offsets.overlapsAny(files.offsets())).stream()
+                        .filter(other ->
+                                other.folder().equals(folder) && !other.path().equals(file.path()))
                         .filter(other -> rows.offsets().stream().allMatch(OffsetSet.of(other.offsets())::contains))
                         .findAny()
                         .orElseThrow(() -> new CorruptLakeException(
                                 table.lakePath(file.path()),
                                 "is missing: it was retired after the query began, or it is lost"));
+        if (done > 0) {
+            checkUnchangedSince(inventory.totals().thinnedAt(table.folder()));
+        }
         if (rows.sortBy() == null && successor.sortBy() != null && done > 0) {
             throw new CorruptLakeException(
                     table.lakePath(rows.path()),
@@ -174,6 +216,30 @@ final class TableSplitReader implements Closeable {
         fileOrder = successor.merged() ? successor.sortBy() : List.of();
         batches = null;
         read = 0;
+    }
+
+    /** An erasure deletes a file a moment before its manifest names the successor. */
+    private Inventory afterErasure() throws IOException {
+        Decisions decisions = new Lake(store).decisions(scan.table().topic());
+        Decision last = decisions.last().orElse(null);
+        for (int look = 0;
+                look < ERASURE_LOOKS
+                        && last != null
+                        && last.manifest() != null
+                        && last.manifest().erased() != null
+                        && !decisions.isFinished(last);
+                look++) {
+            Pause.millis(LOOK_AGAIN_MILLIS);
+        }
+        return inventories.latest();
+    }
+
+    /** A position counts rows, so it is of no use once some may have been taken out. */
+    private void checkUnchangedSince(long thinnedAt) throws IOException {
+        if (rows.commit() != null && thinnedAt > rows.commit()) {
+            throw new IOException("rows of " + scan.table().folder() + " were erased while the query was reading "
+                    + rows.path() + "; start the query anew");
+        }
     }
 
     @Override

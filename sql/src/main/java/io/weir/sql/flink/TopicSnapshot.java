@@ -42,7 +42,7 @@ record TopicSnapshot(Inventory inventory, List<LogSlice> log, TopicDefinition de
         for (LogSlice slice : log) {
             LogSlice rest = slice.without(committed).without(seen.runs());
             if (!rest.offsets().isEmpty()) {
-                splits.add(TableSplit.of(rest, definition.number()));
+                splits.add(TableSplit.of(rest, definition.number(), inventory.commit()));
                 seen.addAll(rest.offsets());
             }
         }

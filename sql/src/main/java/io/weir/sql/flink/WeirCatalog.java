@@ -5,6 +5,7 @@ import io.weir.lake.store.StoreLocation;
 import io.weir.sql.read.FlinkTypes;
 import io.weir.sql.table.LakeTable;
 import io.weir.sql.table.LakeTables;
+import io.weir.views.type.Unique;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -117,6 +118,13 @@ public final class WeirCatalog extends ReadOnlyCatalog {
         }
         if (eventTime != null) {
             schema.watermark(eventTime, "SOURCE_WATERMARK()");
+        }
+        Unique unique = table.keyed() == null ? null : table.keyed().unique();
+        // With within, a key has a row for each of its runs. Two event times may be one in milliseconds.
+        if (unique != null
+                && unique.withinSeconds() == null
+                && (eventTime == null || !unique.by().contains(eventTime))) {
+            schema.primaryKey(unique.by());
         }
         return CatalogTable.newBuilder()
                 .schema(schema.build())

@@ -1,5 +1,7 @@
 package io.weir.sql.iceberg;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weir.lake.chain.Chain;
 import io.weir.lake.commit.CommitListener;
 import io.weir.lake.inventory.InventoryTracker;
@@ -30,11 +32,22 @@ public final class IcebergTables implements CommitListener {
     private static final int AT_ONCE_IN_A_BUCKET = 32;
 
     private final Store store;
+    private final boolean withKeyed;
     private final Semaphore turns;
     private final Map<String, Topic> topics = new ConcurrentHashMap<>();
 
     public IcebergTables(Store store) {
+        this(store, true);
+    }
+
+    /** For the committer. Only a topic's owner changes its keyed tables, and remembers what makes their updates cheap. */
+    public static IcebergTables butKeyed(Store store) {
+        return new IcebergTables(store, false);
+    }
+
+    private IcebergTables(Store store, boolean withKeyed) {
         this.store = store;
+        this.withKeyed = withKeyed;
         // In a folder this work is all CPU, and many topics' at once would take the machine from acknowledgements.
         this.turns = new Semaphore(
                 "file".equals(store.uri().getScheme())
@@ -59,11 +72,23 @@ public final class IcebergTables implements CommitListener {
         }
     }
 
+    @Override
+    public void forgetHistory(String topic) throws IOException {
+        committed(topic);
+        topics.computeIfAbsent(topic, Topic::new).forgetHistory();
+    }
+
+    @Override
+    public void released(String topic) {
+        topics.remove(topic);
+    }
+
     /** What is remembered of a topic only saves reading. The lake alone decides what is written. */
     private final class Topic {
         private final String name;
         private final Chain<Manifest> chain;
         private final Map<String, Long> coveredByTable = new HashMap<>();
+        private final Map<LakeTable, KeyedTableMirror> keyed = new HashMap<>();
         private @Nullable TopicDefinition definition;
         private List<LakeTable> tables = List.of();
         private long lastSeen;
@@ -89,6 +114,16 @@ public final class IcebergTables implements CommitListener {
             }
         }
 
+        synchronized void forgetHistory() throws IOException {
+            catchUp();
+            for (LakeTable table : tables) {
+                for (boolean done = false; !done; ) {
+                    done = new PendingTableMetadata(store, table, new Partitioning(table), beganAfter)
+                            .publishWithoutHistory();
+                }
+            }
+        }
+
         private void catchUp(long floor) throws IOException {
             // In this order, the definition knows every table and column that the commits have files for.
             long last = chain.lastNumber();
@@ -102,6 +137,10 @@ public final class IcebergTables implements CommitListener {
                 tables.sort(Comparator.comparingInt(LakeTable::version).reversed());
                 beganAfter = latest == null ? 0 : new Topics(store).beganAfter(latest);
                 definition = latest;
+                keyed.keySet().stream()
+                        .filter(table -> !tables.contains(table))
+                        .toList()
+                        .forEach(table -> requireNonNull(keyed.remove(table)).close());
             }
             lastSeen = last;
             Optional<Manifest> newest = last == 0 ? Optional.empty() : Optional.of(chain.read(last));
@@ -111,6 +150,13 @@ public final class IcebergTables implements CommitListener {
             for (LakeTable table : tables) {
                 Long covered = coveredByTable.remove(table.name());
                 try {
+                    if (table.keyed() != null) {
+                        if (withKeyed) {
+                            keyed.computeIfAbsent(table, key -> new KeyedTableMirror(store, key))
+                                    .catchUp(inventories, beganAfter);
+                        }
+                        continue;
+                    }
                     if (covered == null
                             || last - covered >= TableMirror.STEP_COMMITS
                             || TableMirror.mayAdvance(table, manifests.read(last))

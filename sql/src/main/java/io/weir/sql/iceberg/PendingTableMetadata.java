@@ -6,6 +6,7 @@ import io.weir.sql.table.LakeTable;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -15,10 +16,15 @@ import java.util.concurrent.ExecutorService;
 import java.util.stream.Collectors;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.LocationProviders;
 import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.ManifestFiles;
+import org.apache.iceberg.ManifestReader;
 import org.apache.iceberg.OverwriteFiles;
 import org.apache.iceberg.RewriteFiles;
+import org.apache.iceberg.RowDelta;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotUpdate;
@@ -29,6 +35,7 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.TableScan;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.LocationProvider;
@@ -45,12 +52,13 @@ final class PendingTableMetadata {
     /** A manifest with more files is left alone, so that a query can skip most of a long history. */
     private static final int MAX_FILES_TO_MERGE = 4095;
 
+    private static final String MANIFESTS = "manifests";
+    private static final String DELETES = "deletes";
     private static final String COMMIT = "weir.commit";
+    private static final String SOURCES = "weir.sources";
     private static final String COMPLETE_UNTIL = "weir.complete_until";
     private static final String ACCOUNTED = "weir.accounted-messages";
     private static final Map<String, String> PROPERTIES = Map.of(
-            TableProperties.MANIFEST_MERGE_ENABLED,
-            "false",
             TableProperties.METADATA_PREVIOUS_VERSIONS_MAX,
             Integer.toString(MetadataFiles.KEPT),
             TableProperties.COMMIT_NUM_RETRIES,
@@ -97,6 +105,8 @@ final class PendingTableMetadata {
                 .setDefaultPartitionSpec(partitioning.spec())
                 .setDefaultSortOrder(SortOrder.unsorted())
                 .setProperties(PROPERTIES)
+                // Only Iceberg's own merging takes the manifests of deletes.
+                .setProperties(Map.of(TableProperties.MANIFEST_MERGE_ENABLED, Boolean.toString(source.keyed() != null)))
                 .build());
         this.table = new BaseTable(new Operations(), source.name(), report -> {});
     }
@@ -108,6 +118,52 @@ final class PendingTableMetadata {
 
     long accountedMessages() {
         return metadata.propertyAsLong(ACCOUNTED, 0);
+    }
+
+    /** -1 if there is none. */
+    long snapshotId() {
+        return metadata.currentSnapshot() == null
+                ? -1
+                : metadata.currentSnapshot().snapshotId();
+    }
+
+    /** Of a keyed table: a hash of the paths of the files that it was made from. */
+    String sources() {
+        return metadata.property(SOURCES, "");
+    }
+
+    void madeFrom(String sources) {
+        changed |= !sources.equals(sources());
+        metadata = TableMetadata.buildFrom(metadata)
+                .setProperties(Map.of(SOURCES, sources))
+                .build();
+    }
+
+    /** From the lake's root. */
+    String deletesFolder() {
+        return versions.folder() + "/" + DELETES;
+    }
+
+    /** Has a file deleted with the rest, should this not be published. */
+    void wrote(String location) {
+        files.wrote(location);
+    }
+
+    List<DeleteFile> deleteFiles() throws IOException {
+        return table.currentSnapshot() == null
+                ? List.of()
+                : deleteFiles(table.currentSnapshot().deleteManifests(files));
+    }
+
+    private List<DeleteFile> deleteFiles(Collection<ManifestFile> manifests) throws IOException {
+        List<DeleteFile> found = new ArrayList<>();
+        for (ManifestFile manifest : manifests) {
+            try (ManifestReader<DeleteFile> reader =
+                    ManifestFiles.readDeleteManifest(manifest, files, metadata.specsById())) {
+                reader.forEach(found::add);
+            }
+        }
+        return found;
     }
 
     boolean changed() {
@@ -131,7 +187,11 @@ final class PendingTableMetadata {
 
     /** Its whole location, if it is not in the topic's folder. */
     String pathInTopic(DataFile file) {
-        return file.location().substring(file.location().startsWith(topicFolder) ? topicFolder.length() : 0);
+        return pathInTopic(file.location());
+    }
+
+    String pathInTopic(String location) {
+        return location.substring(location.startsWith(topicFolder) ? topicFolder.length() : 0);
     }
 
     /** Columns are only ever added, so a writer with an older definition changes nothing. */
@@ -146,21 +206,57 @@ final class PendingTableMetadata {
     }
 
     /** @param sameRows makes it a {@code replace}, which incremental readers pass over */
-    void addSnapshot(long commit, List<DataFile> added, List<DataFile> removed, boolean sameRows) {
-        if (sameRows) {
-            RewriteFiles update = table.newRewrite()
-                    .validateFromSnapshot(table.currentSnapshot().snapshotId());
-            added.forEach(update::addFile);
-            removed.forEach(update::deleteFile);
+    void addSnapshot(long commit, FileChanges changes, boolean sameRows) {
+        if (sameRows && changes.mayBeRewrite()) {
+            RewriteFiles update = table.newRewrite().validateFromSnapshot(snapshotId());
+            changes.added().forEach(update::addFile);
+            changes.removed().forEach(update::deleteFile);
+            changes.addedDeletes().forEach(update::addFile);
+            changes.removedDeletes().forEach(update::deleteFile);
+            commit(update, commit);
+        } else if (changes.addedDeletes().isEmpty() && changes.removedDeletes().isEmpty()) {
+            OverwriteFiles update = table.newOverwrite();
+            changes.added().forEach(update::addFile);
+            changes.removed().forEach(update::deleteFile);
             commit(update, commit);
         } else {
-            OverwriteFiles update = table.newOverwrite();
-            added.forEach(update::addFile);
-            removed.forEach(update::deleteFile);
+            RowDelta update = table.currentSnapshot() == null
+                    ? table.newRowDelta()
+                    : table.newRowDelta().validateFromSnapshot(snapshotId());
+            changes.added().forEach(update::addRows);
+            changes.removed().forEach(update::removeRows);
+            changes.addedDeletes().forEach(update::addDeletes);
+            changes.removedDeletes().forEach(update::removeDeletes);
             commit(update, commit);
         }
         changed = true;
         mergeManifests(commit);
+    }
+
+    /**
+     * Publishes the table as one snapshot with no past, and deletes the files of all others, whose bounds may quote erased rows.
+     * Returns false if another writer got ahead.
+     */
+    boolean publishWithoutHistory() throws IOException {
+        // Listed first, so no later version can refer to any of them but through this one.
+        Set<String> unused = new HashSet<>();
+        for (String part : List.of(MANIFESTS, DELETES)) {
+            store.list(versions.folder() + "/" + part)
+                    .forEach(file -> unused.add(AbsoluteLocations.of(store, file.path())));
+        }
+        FileChanges live = new FileChanges(files(Expressions.alwaysTrue(), true), List.of(), deleteFiles(), List.of());
+        live.addedDeletes().forEach(file -> unused.remove(file.location()));
+        metadata = TableMetadata.buildFrom(metadata)
+                .removeSnapshots(metadata.snapshots())
+                .build();
+        if (!live.isEmpty()) {
+            addSnapshot(commit(), live, false);
+        }
+        boolean published = publish();
+        if (published) {
+            unused.forEach(files::deleteFile);
+        }
+        return published;
     }
 
     private void commit(SnapshotUpdate<?> update, long commit) {
@@ -238,21 +334,30 @@ final class PendingTableMetadata {
      * on retries if another writer has just deleted them. History is a line, so what the nearest kept
      * snapshots on both sides lack, all lack.
      */
-    private void deleteFilesOf(List<Snapshot> all, List<Long> expired) {
+    private void deleteFilesOf(List<Snapshot> all, List<Long> expired) throws IOException {
         try {
             Set<String> unused = new HashSet<>();
             Set<Snapshot> neighbours = new HashSet<>();
+            Set<ManifestFile> ofExpired = new HashSet<>();
+            Set<ManifestFile> ofKept = new HashSet<>();
             for (int index = 0; index < all.size(); index++) {
                 Snapshot snapshot = all.get(index);
                 if (expired.contains(snapshot.snapshotId())) {
                     unused.add(snapshot.manifestListLocation());
                     snapshot.allManifests(files).forEach(manifest -> unused.add(manifest.path()));
+                    ofExpired.addAll(snapshot.deleteManifests(files));
                     neighbours.addAll(all.subList(Math.max(0, index - 1), index + 2));
                 }
             }
             neighbours.stream()
                     .filter(snapshot -> !expired.contains(snapshot.snapshotId()))
-                    .forEach(kept -> kept.allManifests(files).forEach(manifest -> unused.remove(manifest.path())));
+                    .forEach(kept -> {
+                        kept.allManifests(files).forEach(manifest -> unused.remove(manifest.path()));
+                        ofKept.addAll(kept.deleteManifests(files));
+                    });
+            ofExpired.removeAll(ofKept);
+            deleteFiles(ofExpired).forEach(file -> unused.add(file.location()));
+            deleteFiles(ofExpired.isEmpty() ? Set.of() : ofKept).forEach(file -> unused.remove(file.location()));
             unused.forEach(files::deleteFile);
         } catch (NotFoundException overtaken) {
             // This writer was paused for dozens of commits. A few small files stay.
@@ -287,12 +392,13 @@ final class PendingTableMetadata {
 
         @Override
         public String metadataFileLocation(String name) {
-            return AbsoluteLocations.of(store, versions.folder() + "/manifests/" + name);
+            return AbsoluteLocations.of(store, versions.folder() + "/" + MANIFESTS + "/" + name);
         }
 
         @Override
         public LocationProvider locationProvider() {
-            throw new UnsupportedOperationException("Iceberg writes no data files here");
+            // The library asks for it with each delete file, and writes no file through it.
+            return LocationProviders.locationsFor(metadata.location(), Map.of());
         }
     }
 }

@@ -79,6 +79,11 @@ final class StoreFileIO implements FileIO {
         }
     }
 
+    /** For a file that was written in another way. */
+    void wrote(String location) {
+        written.add(location);
+    }
+
     /** For when no version will ever refer to what was written through this. */
     void deleteWritten() {
         written.forEach(this::deleteFile);

@@ -42,6 +42,15 @@ public record TableFileListing(TopicTotals totals, List<KeptFile> files) {
                 files.stream().filter(file -> !ruledOut.contains(file.path())).toList());
     }
 
+    /** Tells whether a file may have a row that passes the filter, by its folder and its statistics. */
+    public static Predicate<TableFile> mayMatch(Store store, LakeTable table, Expression filter) throws IOException {
+        Partitioning partitioning = new Partitioning(table);
+        Set<String> ruledOut = filter.op() == Expression.Operation.TRUE
+                ? Set.of()
+                : ruledOutByStatistics(new PendingTableMetadata(store, table, partitioning), partitioning, filter);
+        return partitioning.mayMatch(filter).and(file -> !ruledOut.contains(file.path()));
+    }
+
     /** Iceberg's metadata has each file's statistics. A file that it does not have yet is judged by its footer, later. */
     private static Set<String> ruledOutByStatistics(
             PendingTableMetadata stored, Partitioning partitioning, Expression filter) throws IOException {

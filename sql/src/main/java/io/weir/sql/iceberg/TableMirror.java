@@ -1,8 +1,5 @@
 package io.weir.sql.iceberg;
 
-import io.weir.lake.error.CorruptLakeException;
-import io.weir.lake.error.FailureText;
-import io.weir.lake.error.OperatorLog;
 import io.weir.lake.inventory.Inventory;
 import io.weir.lake.inventory.InventoryTracker;
 import io.weir.lake.inventory.KeptFile;
@@ -10,14 +7,10 @@ import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.Topics;
-import io.weir.sql.table.AbsoluteLocations;
 import io.weir.sql.table.LakeTable;
 import io.weir.sql.table.TableChanges;
 import io.weir.sql.table.TableFile;
-import io.weir.views.parquet.Footer;
-import java.io.EOFException;
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -27,11 +20,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
-import org.apache.iceberg.DataFiles;
-import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.expressions.Expressions;
-import org.apache.parquet.format.FileMetaData;
-import org.apache.parquet.format.RowGroup;
 
 /**
  * Brings one table's Iceberg metadata up to a commit. A version records the last commit that it covers, in the same
@@ -126,7 +115,7 @@ final class TableMirror {
             pending.completeUntil(withMessages.ingestedUntil());
         } else if (to == last) {
             Inventory latest = inventories.latest();
-            noteCompleteness(pending, latest.commit() == to ? latest : inventories.at(to));
+            noteCompleteness(store, table, pending, latest.commit() == to ? latest : inventories.at(to));
         }
     }
 
@@ -141,7 +130,8 @@ final class TableMirror {
                         .anyMatch(counts -> counts != null && counts.version() == table.version());
     }
 
-    private void noteCompleteness(PendingTableMetadata pending, Inventory inventory) throws IOException {
+    static void noteCompleteness(Store store, LakeTable table, PendingTableMetadata pending, Inventory inventory)
+            throws IOException {
         Instant until = inventory.totals().ingestedUntil();
         if (until != null
                 && table.kind() != Artifact.Kind.REJECTS
@@ -170,7 +160,7 @@ final class TableMirror {
                         == stored.values().stream().mapToLong(Long::longValue).sum();
         addSnapshot(pending, inventory.commit(), added, stored.keySet(), sameRows);
         pending.advanceTo(inventory.commit(), table.accountedMessages(inventory.totals()));
-        noteCompleteness(pending, inventory);
+        noteCompleteness(store, table, pending, inventory);
     }
 
     private void addSnapshot(
@@ -180,48 +170,17 @@ final class TableMirror {
             Set<String> removed,
             boolean sameRows)
             throws IOException {
+        DataFileEntries entries = new DataFileEntries(store, table, partitioning);
         List<DataFile> files = new ArrayList<>();
         for (TableFile file : added) {
-            files.add(withMetrics(file));
+            files.add(entries.withMetrics(file));
         }
         if (!added.isEmpty() || !removed.isEmpty()) {
             pending.addSnapshot(
                     commit,
-                    files,
-                    removed.stream()
-                            .map(path -> describe(new TableFile(path, 0, 0)).build())
-                            .toList(),
+                    new FileChanges(files, removed.stream().map(entries::named).toList(), List.of(), List.of()),
                     sameRows);
         }
-    }
-
-    private DataFile withMetrics(TableFile file) throws IOException {
-        try {
-            FileMetaData footer = Footer.read(store, table.lakePath(file.path()), file.bytes());
-            return describe(file)
-                    .withMetrics(FooterMetrics.of(partitioning.spec().schema(), footer))
-                    .withSplitOffsets(footer.getRow_groups().stream()
-                            .map(RowGroup::getFile_offset)
-                            .toList())
-                    .build();
-        } catch (NoSuchFileException retired) {
-            // Mostly a later commit has retired it. If not, the queries that need it fail, and others go on.
-            return describe(file).build();
-        } catch (EOFException | CorruptLakeException damaged) {
-            // Left out, its rows would be missing from answers in silence. Listed, it fails the queries that need it.
-            OperatorLog.warn("the Iceberg table " + table.database() + "." + table.name() + " lists a damaged file: "
-                    + FailureText.of(damaged) + "; run weir verify");
-            return describe(file).build();
-        }
-    }
-
-    private DataFiles.Builder describe(TableFile file) {
-        DataFiles.Builder builder = DataFiles.builder(partitioning.spec())
-                .withPath(AbsoluteLocations.of(store, table.lakePath(file.path())))
-                .withFormat(FileFormat.PARQUET)
-                .withRecordCount(file.rows())
-                .withFileSizeInBytes(file.bytes());
-        return partitioning.spec().isPartitioned() ? builder.withPartition(partitioning.of(file.path())) : builder;
     }
 
     /** A topic's manifests by commit number. */

@@ -13,18 +13,20 @@ import io.weir.views.parquet.RawWriter;
 import io.weir.views.type.EventTime;
 import io.weir.views.type.Field;
 import io.weir.views.type.PartitionField;
+import io.weir.views.type.Unique;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The raw messages of a topic, one version of a view, or that version's rejects.
+ * The raw messages of a topic, one version of a view, or that version's rejects. A view with {@code unique} is two: its changes, and its keyed table.
  *
  * @param name what it is called for ever, such as {@code big_orders_v2}
  * @param shortName what it is also called while the view's name stands for its version, such as {@code big_orders}
  * @param folder from the topic's folder
  * @param view with {@code version}, absent for raw messages
+ * @param keyed present if it has only some of its folder's rows
  */
 public record LakeTable(
         String topic,
@@ -36,7 +38,8 @@ public record LakeTable(
         String folder,
         List<Field> columns,
         List<PartitionField> partitioning,
-        @Nullable EventTime eventTime)
+        @Nullable EventTime eventTime,
+        @Nullable Keyed keyed)
         implements Serializable {
     public String database() {
         return TopicName.inSql(topic);
@@ -88,4 +91,7 @@ public record LakeTable(
                 .findFirst()
                 .orElseThrow();
     }
+
+    /** How a keyed table's rows are chosen among those of another. */
+    public record Keyed(Unique unique, LakeTable changes) implements Serializable {}
 }

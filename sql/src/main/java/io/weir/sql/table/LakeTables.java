@@ -10,16 +10,19 @@ import io.weir.views.Tables;
 import io.weir.views.parquet.RawWriter;
 import io.weir.views.type.PartitionField;
 import io.weir.views.type.Table;
+import io.weir.views.type.Unique;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** The lake by its names in SQL: a database for each topic, with tables for its messages, views and rejects. */
 public final class LakeTables {
     private static final String REJECTS = "_rejects";
+    private static final String CHANGES = "_changes";
 
     private final Topics topics;
     private final Predicate<String> visible;
@@ -75,6 +78,7 @@ public final class LakeTables {
                     RawWriter.FOLDER,
                     RawWriter.COLUMNS,
                     byDay,
+                    null,
                     null));
         }
         Tables views = Tables.of(definition);
@@ -83,17 +87,14 @@ public final class LakeTables {
             String shortName = TopicName.inSql(view);
             String name = shortName + "_v" + table.version();
             boolean named = views.hasName(table);
-            tables.add(new LakeTable(
-                    topic,
-                    name,
-                    named ? shortName : null,
-                    Artifact.Kind.VIEW,
-                    view,
-                    table.version(),
-                    Layout.viewFolder(view, table.version()),
-                    table.columns(),
-                    table.partitioning(),
-                    table.eventTime()));
+            Unique unique = table.unique();
+            LakeTable.Keyed keyed = null;
+            if (unique != null) {
+                keyed = new LakeTable.Keyed(
+                        unique, rowsOf(topic, table, name + CHANGES, named ? shortName + CHANGES : null, null));
+                tables.add(keyed.changes());
+            }
+            tables.add(rowsOf(topic, table, name, named ? shortName : null, keyed));
             tables.add(new LakeTable(
                     topic,
                     name + REJECTS,
@@ -104,9 +105,26 @@ public final class LakeTables {
                     Layout.rejectsFolder(view, table.version()),
                     Table.REJECTS,
                     List.of(),
+                    null,
                     null));
         }
         return tables;
+    }
+
+    private static LakeTable rowsOf(
+            String topic, Table table, String name, @Nullable String shortName, LakeTable.@Nullable Keyed keyed) {
+        return new LakeTable(
+                topic,
+                name,
+                shortName,
+                Artifact.Kind.VIEW,
+                table.view(),
+                table.version(),
+                Layout.viewFolder(table.view(), table.version()),
+                keyed == null ? table.columns() : keyed.unique().shown(table.columns()),
+                table.partitioning(),
+                table.eventTime(),
+                keyed);
     }
 
     /** Whether the folders of a database's tables may lack rows, which are then only in merged files. */

@@ -56,7 +56,7 @@ class TableSplitReaderTest {
         }
         List<KeptFile> files = live();
         TableSplit split = TableSplit.of(
-                files.get(files.size() - 1), files.get(files.size() - 1).offsets());
+                files.get(files.size() - 1), files.get(files.size() - 1).offsets(), 0);
         List<Integer> whole = read(split, Expressions.alwaysTrue());
 
         lake.define(VIEW.formatted(after));
@@ -102,7 +102,7 @@ class TableSplitReaderTest {
         lake.define(VIEW.formatted(", sort_by: [k]").replace("}]", "}, {name: k, type: int, expr: '-n'}]"));
         commit(3);
         lake.merge("numbers");
-        TableSplit split = TableSplit.of(live().get(0), List.of(new SegmentRange(0, 1, 2)));
+        TableSplit split = TableSplit.of(live().get(0), List.of(new SegmentRange(0, 1, 2)), 0);
         assertThat(read(split, planned)).containsExactly(2, 1, -1, -2);
 
         lake.define(VIEW.formatted(", sort_by: [n]").replace("}]", "}, {name: k, type: int, expr: '-n'}]"));
@@ -125,7 +125,7 @@ class TableSplitReaderTest {
         lake.merge("numbers");
         new IcebergTables(lake.store).committed(TestLake.TOPIC);
 
-        assertThat(read(TableSplit.of(live().get(0), live().get(0).offsets()), filter))
+        assertThat(read(TableSplit.of(live().get(0), live().get(0).offsets(), 0), filter))
                 .contains(39_991, 39_999)
                 .isSorted()
                 .hasSizeLessThan(20_000);

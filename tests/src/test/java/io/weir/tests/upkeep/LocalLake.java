@@ -16,6 +16,8 @@ import io.weir.lake.commit.Stager;
 import io.weir.lake.commit.TopicBatch;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.message.BatchBuilder;
+import io.weir.lake.message.MessageSlices;
+import io.weir.lake.owner.AppendResult;
 import io.weir.lake.owner.OwnerContext;
 import io.weir.lake.owner.OwnerLookup;
 import io.weir.lake.owner.TopicOwner;
@@ -32,9 +34,12 @@ import io.weir.sql.iceberg.TableFileListing;
 import io.weir.sql.table.LakeTables;
 import io.weir.tests.support.Cli;
 import io.weir.tests.support.Committed;
+import io.weir.tests.support.Wait;
 import io.weir.upkeep.TopicUpkeep;
+import io.weir.upkeep.UpkeepHost;
 import io.weir.upkeep.UpkeepScheduler;
 import io.weir.upkeep.UpkeepSettings;
+import io.weir.upkeep.erasure.Erasure;
 import io.weir.views.TableFiles;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
@@ -76,6 +81,17 @@ final class LocalLake implements AutoCloseable {
     private DeliveryService deliveries;
     private Server server;
     private long published;
+    private final UpkeepHost host = new UpkeepHost() {
+        @Override
+        public void commitSoon() {}
+
+        @Override
+        public void forgetDeliveries(String topic) {
+            if (deliveries != null) {
+                deliveries.restart(topic).join();
+            }
+        }
+    };
 
     /** Takes the YAML of the topic, on one line. */
     LocalLake(Path folder, String topic) throws IOException {
@@ -116,7 +132,8 @@ final class LocalLake implements AutoCloseable {
                         Scheduler.threads("test-log"),
                         name -> {}),
                 lake.topics().latest(TOPIC).orElseThrow());
-        upkeepScheduler = new UpkeepScheduler(lake, () -> new UpkeepSettings(config.compaction(), 1), listener, clock);
+        upkeepScheduler =
+                new UpkeepScheduler(lake, () -> new UpkeepSettings(config.compaction(), 1), listener, host, clock);
     }
 
     /** Commits messages numbered {@code n}, spread over the partitions. Every fifth has a {@code v} that is no number. */
@@ -132,10 +149,35 @@ final class LocalLake implements AutoCloseable {
             now = now.plusMillis(n % 3 / 2);
             owner.append(List.of(batch), null).get();
         }
+        commit();
+    }
+
+    /** Returns its offset. */
+    long publish(int partition, String key, String payload) throws Exception {
+        BatchBuilder batch = new BatchBuilder(partition, 0)
+                .add(key == null ? null : key.getBytes(UTF_8), Map.of(), payload.getBytes(UTF_8));
+        return ((AppendResult.Stored) owner.append(List.of(batch), null).get()).firstOffsets()[0];
+    }
+
+    /** Into its key's partition. */
+    long publish(String key, String payload) throws Exception {
+        return publish(partitionOf(key), key, payload);
+    }
+
+    int partitionOf(String key) {
+        return new MessageSlices()
+                .set(key.getBytes(UTF_8), new byte[0], new byte[0])
+                .partitionOfKey(owner.definition().partitions());
+    }
+
+    /** Commits all that is published. */
+    void commit() throws Exception {
         try (Stager stager = new Stager(lake, TableFiles::new, 1 << 20);
                 Committer committer = new Committer(lake, AT_ONCE, clock, Duration.ofDays(1), listener)) {
             // What an earlier owner left in the log is read back on another thread.
-            for (long entries = 0; entries < owner.head().mark().entries(); ) {
+            for (long entries =
+                            lake.decisions(TOPIC).last().orElseThrow().mark().entries();
+                    entries < owner.head().mark().entries(); ) {
                 for (TopicBatch batch : owner.poll()) {
                     stager.write(batch);
                     entries = batch.mark().entries();
@@ -146,7 +188,8 @@ final class LocalLake implements AutoCloseable {
     }
 
     TopicUpkeep upkeep() {
-        return new TopicUpkeep(lake, owner, () -> new UpkeepSettings(Compaction.DEFAULT, 1), listener, clock, AT_ONCE);
+        return new TopicUpkeep(
+                lake, owner, () -> new UpkeepSettings(Compaction.DEFAULT, 1), listener, host, clock, AT_ONCE);
     }
 
     /** The address of the owner's services for upkeep and subscribers. */
@@ -168,6 +211,25 @@ final class LocalLake implements AutoCloseable {
                 "",
                 Stream.concat(Stream.of(arguments), Stream.of("--server", server()))
                         .toArray(String[]::new));
+    }
+
+    /** Runs {@code weir erase}, and meanwhile does what a job would. A failure of that work is thrown, and leaves the command waiting. */
+    Cli erase(String... arguments) throws Exception {
+        String[] command = Stream.concat(Stream.of("erase", TOPIC, "--server", server()), Stream.of(arguments))
+                .toArray(String[]::new);
+        CompletableFuture<Cli> cli =
+                CompletableFuture.supplyAsync(() -> Cli.inProcess("", command), Scheduler.threads("test-erase"));
+        Wait.until("the erasure ends", Duration.ofMillis(5), () -> {
+            finishErasures();
+            return cli.isDone();
+        });
+        return cli.get();
+    }
+
+    void finishErasures() throws Exception {
+        while (upkeepScheduler.upkeepOf(owner).advanceErasures(() -> {}) != Erasure.Stage.DONE) {
+            commit();
+        }
     }
 
     long commits() throws IOException {

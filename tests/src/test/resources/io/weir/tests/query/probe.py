@@ -49,7 +49,11 @@ def probe(row: dict[str, Any]) -> list[Any]:
     ]
 
 
-endpoint, *catalogs = sys.argv[1:]
+endpoint, keyed_uri, *catalogs = sys.argv[1:]
+keyed = load_catalog("keyed", type="rest", uri=keyed_uri)
+for view in ("latest", "earliest", "recent", "items", "late"):
+    for n in keyed.load_table(f"t.{view}").scan().to_arrow()["n"].to_pylist():
+        print(f"keyed/{view}/{n}")
 for uri in catalogs:
     # With a credential it signs in by the catalog's OAuth route.
     catalog = load_catalog("weir", type="rest", uri=uri, credential="weir:any", **{"s3.endpoint": endpoint})

@@ -40,7 +40,7 @@ final class FileCheck {
         if (sha256 != null && !Sha256.of(store, path, bytes).equals(sha256)) {
             throw new CorruptLakeException(path, "does not have the SHA-256 that commit " + listed.commit() + " gives");
         }
-        if (listed.kind() != Artifact.Kind.SEGMENT && listed.kind() != Artifact.Kind.CSV) {
+        if (path.endsWith(".parquet")) {
             expect(path, rowCounter.rows(store, path, bytes), listed.rows(), "rows", listed);
         }
         return bytes;

@@ -185,15 +185,18 @@ public final class TopicAudit {
         }
     }
 
-    /** Iceberg's metadata, summaries, and the hidden files that file browsers leave, unless a table's glob would match them. */
+    /** Iceberg's files. Also summaries, and the hidden files that file browsers leave, unless a table's glob would match them. */
     private boolean isHarmless(String path) {
-        return !path.endsWith(".parquet")
-                && (path.startsWith(Layout.iceberg(topic) + "/")
-                        || path.startsWith(Layout.summaries(topic) + "/")
-                        || path.startsWith("/.", path.lastIndexOf('/')));
+        return path.startsWith(Layout.iceberg(topic) + "/")
+                || (!path.endsWith(".parquet")
+                        && (path.startsWith(Layout.summaries(topic) + "/")
+                                || path.startsWith("/.", path.lastIndexOf('/'))));
     }
 
     private boolean isRetiredMeanwhile(KeptFile file) throws IOException {
+        if (decisions.isBeingErased(file.path())) {
+            return true;
+        }
         if (!manifests.has(requireNonNull(history).inventory().totals().commit() + 1)) {
             return false;
         }

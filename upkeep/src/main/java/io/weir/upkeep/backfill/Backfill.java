@@ -66,12 +66,13 @@ public final class Backfill {
     private long failed;
     private @Nullable String firstFailure;
 
-    public Backfill(Lake lake, AmendmentCommitter amendments, BackfillJob job, Listener listener) {
+    public Backfill(Lake lake, AmendmentCommitter amendments, BackfillJob job, Listener listener) throws IOException {
         this.lake = lake;
         this.topic = amendments.topic();
         this.amendments = amendments;
         this.job = job;
         this.listener = listener;
+        amendments.last();
         this.staging = amendments.staging();
     }
 
@@ -205,7 +206,7 @@ public final class Backfill {
             pending.add(new Built(range, result, blanks, Instant.EPOCH.plus(lastMicros, ChronoUnit.MICROS)));
             return new Attempt(range, null, null);
         } catch (RequiredViewException failure) {
-            return Attempt.failed(wanted, new ViewCounts.Failure(failure.offset(), FailureText.of(failure)));
+            return Attempt.failed(wanted, new ViewCounts.Failure(failure.offset(), failure.storable()));
         }
     }
 

@@ -2,6 +2,7 @@ package io.weir.upkeep.backfill;
 
 import io.weir.lake.Lake;
 import io.weir.lake.commit.AmendmentCommitter;
+import io.weir.lake.commit.ErasedMeanwhileException;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.memory.MemoryBudget;
 import io.weir.lake.metrics.BackfillState;
@@ -13,6 +14,7 @@ import java.io.IOException;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** Runs the backfills of one owner's topic, a view's one at a time, and keeps their progress for status. Its methods block. */
@@ -21,6 +23,8 @@ public final class TopicBackfills {
     private static final long FEW_MESSAGES = 50_000;
 
     private static final long LOOK_AGAIN_MILLIS = 200;
+    /** The writing tasks look each second whether their order still stands. */
+    private static final long CALLING_OFF_NANOS = TimeUnit.SECONDS.toNanos(3);
 
     private final Lake lake;
     private final TopicOwner owner;
@@ -28,6 +32,10 @@ public final class TopicBackfills {
     private final int writeTasks;
     private final Runnable onCommit;
     private final Map<String, BackfillState> states;
+    /** By folder, the latest erasure that had ended when its backfill began. */
+    private final Map<String, Long> begunAfter = new ConcurrentHashMap<>();
+
+    private volatile long quietAt = System.nanoTime();
     private final Set<String> underWay = ConcurrentHashMap.newKeySet();
 
     /** @param onCommit hears of the commits that {@code amendments} has not made itself */
@@ -52,7 +60,7 @@ public final class TopicBackfills {
         BackfillState failed = null;
         try {
             long started = System.nanoTime();
-            Backfill.Result result = build(definition, view, progress -> {
+            Backfill.Result result = buildBesideErasures(definition, view, folder, progress -> {
                 states.put(folder, stateOf(progress, System.nanoTime() - started));
                 listener.progressed(progress);
             });
@@ -66,6 +74,39 @@ public final class TopicBackfills {
             states.compute(folder, (key, last) -> kept);
             underWay.remove(folder);
         }
+    }
+
+    /** Starts over after an erasure, which voids what has been built and not committed. */
+    private Backfill.Result buildBesideErasures(
+            TopicDefinition definition, ViewSpec view, String folder, Backfill.Listener listener) throws IOException {
+        while (true) {
+            begunAfter.put(folder, 0L);
+            try {
+                long erasure = amendments.last().lastErasure();
+                begunAfter.put(folder, erasure);
+                try {
+                    return build(definition, view, progress -> {
+                        if (amendments.lastErasure() > erasure) {
+                            throw new ErasedMeanwhileException(amendments.topic());
+                        }
+                        listener.progressed(progress);
+                    });
+                } catch (IOException e) {
+                    if (amendments.last().lastErasure() == erasure) {
+                        throw e;
+                    }
+                    quietAt = System.nanoTime() + CALLING_OFF_NANOS;
+                }
+            } finally {
+                begunAfter.remove(folder);
+            }
+        }
+    }
+
+    /** Whether a backfill that began before the latest erasure ended may still be writing. */
+    public boolean mayStageOldFiles() {
+        return begunAfter.values().stream().anyMatch(erasure -> erasure < amendments.lastErasure())
+                || System.nanoTime() - quietAt < 0;
     }
 
     private static BackfillState stateOf(Backfill.Progress progress, long nanos) {

@@ -23,6 +23,7 @@ import java.io.IOException;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -74,16 +75,29 @@ public final class Compactor {
                 .latest(topic)
                 .orElseThrow(() -> new CorruptLakeException(Layout.privateTopic(topic), "has no definition"));
         Set<String> damaged = last.damage().stream().map(Damage::path).collect(Collectors.toSet());
-        Set<String> dropped = Tables.of(definition).droppedFolders();
+        Tables views = Tables.of(definition);
+        Set<String> dropped = views.droppedFolders();
+        // A keyed table takes a file whole, so its view's files wait for it.
+        Map<String, OffsetSet> waiting = new HashMap<>();
+        views.all().stream()
+                .filter(view -> view.unique() != null)
+                .forEach(view -> waiting.put(
+                        Layout.viewFolder(view.view(), view.version()),
+                        inventory.totals().undeduplicated(view.view(), view.version())));
         OffsetSet wanted = OffsetSet.before(upTo);
-        Predicate<KeptFile> usable =
-                file -> !damaged.contains(file.lakePath(topic)) && wanted.overlapsAny(file.offsets());
+        Predicate<KeptFile> usable = file -> !damaged.contains(file.lakePath(topic))
+                && wanted.overlapsAny(file.offsets())
+                && (file.merged()
+                        || !waiting.containsKey(file.table())
+                        || !waiting.get(file.table()).overlaps(file.range()));
 
         Map<String, Long> backlog = new TreeMap<>();
         List<List<KeptFile>> due = new ArrayList<>();
         for (String table : inventory
                 .groups()
-                .filter(files -> files.live() && files.kind() != Artifact.Kind.CSV)
+                .filter(files -> files.live()
+                        && files.kind() != Artifact.Kind.CSV
+                        && !files.kind().isDerived())
                 .map(FileGroup::table)
                 .distinct()
                 .sorted()
@@ -236,6 +250,11 @@ public final class Compactor {
 
         public Round plus(Round next) {
             return new Round(next.hadWork, filesRead + next.filesRead, filesWritten + next.filesWritten);
+        }
+
+        /** With a round of other files. */
+        public Round beside(Round other) {
+            return new Round(hadWork || other.hadWork, filesRead + other.filesRead, filesWritten + other.filesWritten);
         }
     }
 

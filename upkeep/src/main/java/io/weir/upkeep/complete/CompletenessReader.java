@@ -49,7 +49,13 @@ public final class CompletenessReader {
             Inventory inventory = lake.inventory(topic).atLeast(completion.commit());
             OffsetSet awaited = inventory.awaited(table.view(), table.version());
             Instant until = completion.until();
-            for (SegmentRange gaps : OffsetSet.hull(awaited.runs().stream())) {
+            OffsetSet missing = table.unique() == null
+                    ? awaited
+                    : inventory
+                            .totals()
+                            .undeduplicated(table.view(), table.version())
+                            .addAll(awaited.runs());
+            for (SegmentRange gaps : OffsetSet.hull(missing.runs().stream())) {
                 Instant start =
                         until == null ? null : ingestedAt(inventory, gaps).orElse(null);
                 until = until == null || start == null ? null : Collections.min(List.of(until, start));

@@ -2,27 +2,20 @@ package io.weir.upkeep.repair;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weir.lake.commit.Amendment;
 import io.weir.lake.commit.AmendmentCommitter;
-import io.weir.lake.decision.Decision;
 import io.weir.lake.error.Fault;
 import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.manifest.Artifact;
-import io.weir.lake.manifest.Manifest;
-import io.weir.lake.manifest.MergedFile;
 import io.weir.lake.manifest.SegmentRange;
-import io.weir.lake.segment.StagedFile;
 import io.weir.lake.segment.Staging;
 import io.weir.upkeep.audit.TopicAudit;
 import io.weir.upkeep.compaction.FileMerger;
+import io.weir.upkeep.compaction.Rewrite;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /** Rewrites a topic's damaged files under new names. */
 final class FileRepair {
@@ -44,13 +37,15 @@ final class FileRepair {
             TableFormat format,
             AmendmentCommitter amendments,
             TopicAudit.Findings found,
-            Map<String, Fault> faults) {
+            Map<String, Fault> faults)
+            throws IOException {
         this.run = run;
         this.format = format;
         this.amendments = amendments;
         this.found = found;
         this.faults = faults;
         this.copies = new SoundCopies(run.topic, found);
+        amendments.last();
         this.staging = amendments.staging();
         this.rebuilder = new FileRebuilder(run, format, staging);
     }
@@ -77,6 +72,12 @@ final class FileRepair {
     private void repair(KeptFile file, Fault fault) throws IOException {
         if (file.merged() && !file.live()) {
             if (run.remedy(fault, "set it aside, as another file has its rows")) {
+                pending.add(new Rewrite(file, null, 0));
+            }
+            return;
+        }
+        if (file.kind().isDerived()) {
+            if (run.remedy(fault, "set it aside, as the job makes it again from its view's files")) {
                 pending.add(new Rewrite(file, null, 0));
             }
             return;
@@ -125,51 +126,15 @@ final class FileRepair {
             }
         }
         if (!pending.isEmpty()) {
-            amendments.commit(this::amendment);
+            amendments.commit(last -> Rewrite.ofAll(pending, amendments, last, staging, this::setAsideSegment));
         }
         pending.clear();
     }
 
-    private Optional<Amendment> amendment(Decision last) throws IOException {
-        long commit = last.commit() + 1;
-        List<Manifest.Segment> segments = new ArrayList<>();
-        List<MergedFile> merged = new ArrayList<>();
-        Map<String, String> moves = new TreeMap<>();
-        List<String> retired = new ArrayList<>();
-        for (Rewrite rewrite : pending) {
-            KeptFile old = rewrite.old();
-            FileMerger.Result built = rewrite.built();
-            String path = old.lakePath(run.topic);
-            if (!amendments.inventory(last).stillHas(List.of(old))) {
-                if (built != null) {
-                    staging.discard(built.file());
-                }
-                continue;
-            }
-            retired.add(old.path());
-            if (old.kind() == Artifact.Kind.SEGMENT && run.lake.store().exists(path)) {
-                moves.put(path, run.asidePath(path));
-            }
-            if (built == null) {
-                continue;
-            }
-            Artifact artifact = built.file().artifact().replacing(old.path(), commit);
-            moves.put(built.file().stagedPath(), SegmentRange.rewrittenPath(path, commit));
-            if (old.merged()) {
-                merged.add(new FileMerger.Result(new StagedFile(built.file().stagedPath(), artifact), built.sortBy())
-                        .replacing(List.of(old), old.offsets()));
-            } else if (old.sha256() == null) {
-                segments.add(Manifest.Segment.rewrite(old.range(), List.of(), rewrite.blanks(), artifact.path()));
-            } else {
-                segments.add(Manifest.Segment.rewrite(old.range(), List.of(artifact), rewrite.blanks(), null));
-            }
+    private void setAsideSegment(KeptFile old, Map<String, String> moves) throws IOException {
+        String path = old.lakePath(run.topic);
+        if (old.kind() == Artifact.Kind.SEGMENT && run.lake.store().exists(path)) {
+            moves.put(path, run.asidePath(path));
         }
-        return retired.isEmpty()
-                ? Optional.empty()
-                : Optional.of(Amendment.adding(segments, merged, moves)
-                        .andRemoving(retired, !pending.get(0).old().live()));
     }
-
-    /** @param built absent if nothing takes its place */
-    private record Rewrite(KeptFile old, FileMerger.@Nullable Result built, long blanks) {}
 }

@@ -1,5 +1,7 @@
 package io.weir.upkeep.simulation;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.weir.lake.layout.Layout;
 import io.weir.lake.store.MemoryStore;
 import io.weir.lake.store.Store;
@@ -158,6 +160,9 @@ final class FaultyStore implements Store {
         boolean stopper = path.endsWith(".log") && bytes.length == 0;
         if ((world.sabotage == Sabotage.NO_STOPPER && stopper)
                 || (world.sabotage == Sabotage.NO_CLOSING_MARKER && path.endsWith("/closing"))) {
+            return true;
+        }
+        if (world.sabotage == Sabotage.NO_END_OF_ERASURE && new String(bytes, UTF_8).contains("\"erasure\"")) {
             return true;
         }
         if (world.sabotage == Sabotage.DECISIONS_CAN_BE_REPLACED && path.contains("/decisions/")) {

@@ -13,6 +13,7 @@ import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.manifest.MergedFile;
 import io.weir.lake.manifest.OffsetSet;
+import io.weir.lake.manifest.RowSet;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchReader;
@@ -102,6 +103,27 @@ final class Promises {
         }
     }
 
+    RowSet someAcknowledged(int count) {
+        List<String> known = acknowledgedAt.keySet().stream()
+                .filter(toldOffsets::containsKey)
+                .sorted(Comparator.comparing(acknowledgedAt::get))
+                .toList();
+        RowSet chosen = new RowSet();
+        for (int left = known.isEmpty() ? 0 : count; left > 0; left--) {
+            // Recent ones are in the log, and in what a backfill is reading.
+            String message = world.pick(
+                    known.subList(world.random.nextBoolean() ? 0 : Math.max(0, known.size() - 40), known.size()));
+            chosen.add(partitionOf(message), toldOffsets.get(message), 0);
+        }
+        return chosen;
+    }
+
+    Set<String> messagesAt(RowSet places) {
+        Set<String> messages = new HashSet<>();
+        places.forEach((partition, offset, index) -> messages.add(messageAt.get(partition + "@" + offset)));
+        return messages;
+    }
+
     void delivered(Batch batch) {
         for (Frames frames = batch.frames(); frames.nextKept(); ) {
             told(new String(frames.copyPayload(), UTF_8), frames.offset());
@@ -135,18 +157,25 @@ final class Promises {
         }
         if (path.startsWith(FOLDER)) {
             check(5, before == null || world.isHarmed(), () -> path + " was replaced");
+            if (world.eraser != null) {
+                world.eraser.check(path);
+            }
         }
         if (path.endsWith(".wal.zst")) {
             archive.put(path, bytes);
         }
         if (path.endsWith(".parquet") && !path.startsWith(FOLDER + Layout.MERGED)) {
-            for (String row : new String(bytes, UTF_8).split("\n")) {
+            for (String row : new String(bytes, UTF_8).lines().toList()) {
                 String earlier = fileOfRow.put((path.contains("/views/") ? "view " : "raw ") + row, path);
                 boolean rewritten = earlier != null
                         && world.operator != null
                         && world.operator.hasHarmed
                         && (earlier.equals(path) || !store.exists(earlier) || isStray(store, earlier));
-                check(6, earlier == null || rewritten, () -> "a glob finds " + row + " twice");
+                boolean erasedFrom = earlier != null
+                        && world.eraser != null
+                        && SegmentRange.firstPath(earlier).equals(SegmentRange.firstPath(path))
+                        && !store.exists(earlier);
+                check(6, earlier == null || rewritten || erasedFrom, () -> "a glob finds " + row + " twice");
             }
         }
         if (path.startsWith(FOLDER + "commits/") && !world.isHarmed()) {
@@ -164,7 +193,10 @@ final class Promises {
                 check(5, store.exists(FOLDER + file.path()), () -> path + " came before " + file.path());
             }
             for (String retired : manifest.retired()) {
-                check(5, store.exists(FOLDER + retired), () -> retired + " was gone before " + path);
+                check(
+                        5,
+                        manifest.erased() != null || store.exists(FOLDER + retired),
+                        () -> retired + " was gone before " + path);
             }
             for (Manifest.Segment segment : Stream.concat(manifest.segments().stream(), manifest.backfilled().stream())
                     .toList()) {
@@ -257,22 +289,28 @@ final class Promises {
         }
         fileOfRow.forEach((row, path) -> check(
                 1,
-                live.contains(row) || wasRetired(path.substring(FOLDER.length())),
+                live.contains(row)
+                        || (world.eraser != null && world.eraser.ordered.contains(row.split("\t")[1]))
+                        || wasRetired(path.substring(FOLDER.length())),
                 () -> row + " is in no live file"));
     }
 
     /** Whether retention took the file, or the merged file that had its rows by then. */
     private boolean wasRetired(String first) {
-        String path = first;
+        String path = SegmentRange.firstPath(first);
         for (Manifest manifest : manifests.values()) {
-            if (manifest.retiresLiveFiles() && manifest.retired().contains(path)) {
+            if (manifest.erased() == null && manifest.retiresLiveFiles() && hasAnyRewriteOf(path, manifest.retired())) {
                 return true;
             }
             for (MergedFile merged : manifest.mergedFiles()) {
-                path = merged.replaces().contains(path) ? merged.path() : path;
+                path = hasAnyRewriteOf(path, merged.replaces()) ? SegmentRange.firstPath(merged.path()) : path;
             }
         }
         return false;
+    }
+
+    private static boolean hasAnyRewriteOf(String first, List<String> paths) {
+        return paths.stream().map(SegmentRange::firstPath).anyMatch(first::equals);
     }
 
     /** Once all is committed. */

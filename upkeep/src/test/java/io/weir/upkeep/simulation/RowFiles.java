@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Artifact;
+import io.weir.lake.manifest.RowSelection;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.manifest.ViewCounts;
 import io.weir.lake.message.Batch;
@@ -13,6 +14,7 @@ import io.weir.lake.message.BatchReader;
 import io.weir.lake.message.Frames;
 import io.weir.lake.segment.DerivedFiles;
 import io.weir.lake.segment.MergeWriter;
+import io.weir.lake.segment.RowRemover;
 import io.weir.lake.segment.StagedFile;
 import io.weir.lake.segment.StagedOutput;
 import io.weir.lake.segment.Staging;
@@ -25,6 +27,7 @@ import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Stands in for Parquet: a file for each segment, with a message's offset and payload on each line. */
@@ -84,6 +87,33 @@ final class RowFiles implements DerivedFiles {
         @Override
         public DerivedFiles start(TopicDefinition definition, int partition, Staging staging) throws IOException {
             return new RowFiles(definition, partition, staging);
+        }
+    };
+
+    static final RowRemover REMOVER = new RowRemover() {
+        @Override
+        public long count(Store store, String topic, KeptFile file, RowSelection rows) throws IOException {
+            return file.rows() - others(store, file, rows).size();
+        }
+
+        @Override
+        public StagedFile without(
+                Store store, TopicDefinition definition, KeptFile file, RowSelection rows, Staging staging)
+                throws IOException {
+            List<String> lines = others(store, file, rows);
+            try (StagedOutput out = staging.create()) {
+                out.write(lines.stream()
+                        .map(line -> line + "\n")
+                        .collect(Collectors.joining())
+                        .getBytes(UTF_8));
+                return out.finish(file.kind(), file.view(), file.version(), file.path(), lines.size());
+            }
+        }
+
+        private List<String> others(Store store, KeptFile file, RowSelection rows) throws IOException {
+            return lines(store, file.lakePath(Simulation.TOPIC), file.bytes())
+                    .filter(line -> !rows.overlaps(List.of(place(line))))
+                    .toList();
         }
     };
 

@@ -45,6 +45,7 @@ final class Simulation {
 
     Operator operator;
     Observers observers;
+    Eraser eraser;
     boolean mayBeEmptied;
 
     private final Map<String, Integer> orderOfWriting = new HashMap<>();
@@ -106,6 +107,13 @@ final class Simulation {
         observers = new Observers(this);
         stormySteps = 1500;
         return this;
+    }
+
+    /** Adds erasures to the rest of upkeep. */
+    Simulation withErasures() {
+        eraser = new Eraser(this);
+        stormySteps = 2000;
+        return withCompaction();
     }
 
     boolean compacts() {
@@ -189,6 +197,13 @@ final class Simulation {
                             .ifPresent(TopicOwner::replaced);
                 }
             }
+            for (int end = step + MAX_CALM_STEPS; eraser != null && !eraser.step(last, false); step++) {
+                Promises.check(12, step < end, () -> "an erasure is never finished");
+                last.step();
+            }
+            if (eraser != null) {
+                eraser.checkLake();
+            }
             if (isHarmed()) {
                 promises.checkHarmedLake(store, lastDecision());
             }
@@ -209,6 +224,7 @@ final class Simulation {
             jobs.forEach(Job::close);
             upkeepers.forEach(Upkeeper::close);
             Optional.ofNullable(operator).ifPresent(Operator::close);
+            Optional.ofNullable(eraser).ifPresent(Eraser::close);
         }
     }
 
@@ -297,6 +313,7 @@ final class Simulation {
             delayed.clear();
             upkeepers.forEach(Upkeeper::kill);
             Optional.ofNullable(operator).ifPresent(Operator::kill);
+            Optional.ofNullable(eraser).ifPresent(Eraser::kill);
             store.cutPower();
         } else if (random.nextInt(30) == 0 && !delayed.isEmpty() && pauseDepth == 0) {
             happen();
@@ -304,6 +321,8 @@ final class Simulation {
             operate();
         } else if (!upkeepers.isEmpty() && random.nextInt(operator != null ? 100 : compacts ? 20 : 40) == 0) {
             pick(upkeepers).step();
+        } else if (eraser != null && random.nextInt(15) == 0) {
+            eraser.step(anyOwner(), true);
         } else if (observers != null && random.nextInt(10) == 0) {
             query();
         } else if (random.nextInt(6) == 0) {
@@ -366,6 +385,9 @@ final class Simulation {
 
     void stepUpkeepers() {
         upkeepers.forEach(Upkeeper::step);
+        if (eraser != null) {
+            eraser.step(anyOwner(), true);
+        }
     }
 
     Job anyOwner() {

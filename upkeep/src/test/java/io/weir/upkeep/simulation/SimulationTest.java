@@ -99,6 +99,18 @@ class SimulationTest {
     }
 
     @Test
+    void noErasedMessageComesBack() {
+        simulate(
+                SEEDS / 8,
+                simulation -> simulation.withErasures().run(),
+                "messages erased",
+                "erasure crashed",
+                "upkeep met an erasure",
+                "files merged",
+                "backfill committed");
+    }
+
+    @Test
     void completenessAndFreshQueriesHoldThoughClocksDifferAndJump() {
         simulate(
                 SEEDS / 4,
@@ -152,6 +164,7 @@ class SimulationTest {
                         switch (sabotage) {
                             case NO_FLOOR -> simulation.withCompaction().run();
                             case NO_CLOCK_FLOOR -> simulation.withObservers().run();
+                            case NO_END_OF_ERASURE -> simulation.withErasures().run();
                             default -> simulation.run();
                         }
                     }

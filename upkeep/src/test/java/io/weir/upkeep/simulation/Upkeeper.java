@@ -2,6 +2,7 @@ package io.weir.upkeep.simulation;
 
 import io.weir.lake.Lake;
 import io.weir.lake.commit.AmendmentCommitter;
+import io.weir.lake.commit.ErasedMeanwhileException;
 import io.weir.lake.commit.ReplacedException;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.inventory.Summary;
@@ -65,6 +66,8 @@ final class Upkeeper {
             world.count("upkeep crashed");
         } catch (ReplacedException e) {
             world.count("upkeep was replaced");
+        } catch (ErasedMeanwhileException e) {
+            world.count("upkeep met an erasure");
         } catch (CorruptLakeException e) {
             // To work that was paused, history that was deleted meanwhile is missing. Its caller tries again.
             if (!world.trimsHistory()

@@ -12,6 +12,9 @@ import io.weir.views.json.Tokens;
 import io.weir.views.spec.ColumnSpec;
 import io.weir.views.spec.ViewSpec;
 import io.weir.views.type.Table;
+import io.weir.views.type.Type;
+import io.weir.views.type.Unique;
+import io.weir.views.vector.BytesVector;
 import io.weir.views.vector.RowOrder;
 import io.weir.views.vector.RowVector;
 import io.weir.views.vector.Vector;
@@ -37,6 +40,9 @@ public final class ViewRows {
     private final Column[] helpers;
     private final Column[] forgiving;
     private final Predicate<MessageCursor> where;
+    /** The text that {@code unique} orders by, which has a bound. */
+    private final @Nullable Column orderText;
+
     private final Partitioner partitioner;
     private final Conversion bound;
     private final List<String> folders = new ArrayList<>();
@@ -68,6 +74,8 @@ public final class ViewRows {
                 .toArray(Column[]::new);
         forgiving = Stream.of(columns).filter(Column::setsNull).toArray(Column[]::new);
         partitioner = InvalidViewException.blame(null, "partition_by", () -> new Partitioner(table, byName));
+        Column order = view.unique() == null ? null : byName.get(view.unique().orderBy());
+        orderText = order != null && order.field().type() == Type.Scalar.STRING ? order : null;
         bound = Conversion.PLAIN.withMaxBytes(ColumnSourceFactory.messageBytes(view.policy()));
         rows = newVectors(table, byName);
         parsed = view.parse() == null
@@ -193,6 +201,11 @@ public final class ViewRows {
         }
         for (Column column : columns) {
             column.fill(at, row);
+        }
+        if (orderText != null && ((BytesVector) orderText.vector()).length(row) > Unique.MAX_ORDER_TEXT_BYTES) {
+            throw new MismatchException(
+                            "has more than " + Unique.MAX_ORDER_TEXT_BYTES + " bytes, which is the most for order_by")
+                    .inColumn(orderText.field().name());
         }
         folders.add(partitioner.folder(row));
         rows.endRow();

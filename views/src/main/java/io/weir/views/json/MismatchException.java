@@ -1,9 +1,13 @@
 package io.weir.views.json;
 
+import java.util.regex.Pattern;
+
 /** Why one message cannot be taken. It is an ordinary outcome, so it has no stack trace. */
 public final class MismatchException extends RuntimeException {
     private static final long serialVersionUID = 1L;
     private static final int LONGEST_SHOWN = 80;
+    private static final Pattern VALUES =
+            Pattern.compile("\".*\"|(?<!\\w)'.*'|(?<![\\w(,])-?\\d[\\w.:+-]*", Pattern.DOTALL);
 
     private final String reason;
     private final String column;
@@ -25,6 +29,11 @@ public final class MismatchException extends RuntimeException {
         return text.codePointCount(0, text.length()) <= LONGEST_SHOWN
                 ? text
                 : text.substring(0, text.offsetByCodePoints(0, LONGEST_SHOWN)) + "...";
+    }
+
+    /** A reason without what it may quote of a message: quoted text, and numbers. */
+    public static String withoutValues(String reason) {
+        return VALUES.matcher(reason).replaceAll("…");
     }
 
     /** As seen from the enclosing value. A step is {@code .name} or {@code [2]}. */

@@ -6,66 +6,62 @@ import io.weir.lake.message.LittleEndian;
 import io.weir.lake.store.RangeReader;
 import io.weir.views.type.Field;
 import io.weir.views.type.Table;
-import io.weir.views.vector.LongVector;
 import io.weir.views.vector.RowVector;
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.LongStream;
 import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.RowGroup;
+import org.apache.parquet.format.Statistics;
 
 /** Reads the rows that a file has of some offsets, and passes over the row groups that can have none. */
 public final class OffsetFilter implements RowReader {
-    private final ParquetReader file;
-    private final OffsetSet wanted;
-    private final int partitionField;
-    private final int offsetField;
-    private final RowVector kept;
+    private final RowReader rows;
 
     /** The columns must include {@code _partition} and {@code _offset}. */
     public OffsetFilter(RangeReader source, String path, long bytes, List<Field> columns, List<SegmentRange> offsets)
             throws IOException {
         FileMetaData footer = Footer.read(source, path, bytes);
+        OffsetSet wanted = OffsetSet.of(offsets);
         List<RowGroup> groups = footer.getRow_groups().stream()
-                .filter(group -> offsets.stream()
-                        .anyMatch(range -> mayHave(group, Table.PARTITION, range.partition(), range.partition())
-                                && mayHave(group, Table.OFFSET, range.firstOffset(), range.lastOffset())))
+                .filter(group -> wanted.overlapsAny(bounds(group)))
                 .toList();
-        this.file = new ParquetReader(source, path, Footer.with(footer, groups), columns);
-        this.wanted = OffsetSet.of(offsets);
-        this.partitionField = columns.indexOf(Table.PARTITION);
-        this.offsetField = columns.indexOf(Table.OFFSET);
-        this.kept = new RowVector(columns);
+        this.rows = new RowFilter(
+                new ParquetReader(source, path, Footer.with(footer, groups), columns),
+                columns,
+                (partition, offset, index) -> wanted.contains(partition, offset));
     }
 
-    private static boolean mayHave(RowGroup group, Field column, long first, long last) {
+    /** The offsets that a row group may have, by its statistics. */
+    static List<SegmentRange> bounds(RowGroup group) {
+        Statistics partitions = statistics(group, Table.PARTITION);
+        Statistics offsets = statistics(group, Table.OFFSET);
+        return LongStream.rangeClosed(number(partitions.getMin_value()), number(partitions.getMax_value()))
+                .mapToObj(partition -> new SegmentRange(
+                        (int) partition, number(offsets.getMin_value()), number(offsets.getMax_value())))
+                .toList();
+    }
+
+    private static Statistics statistics(RowGroup group, Field column) {
+        return chunk(group, column).orElseThrow().getStatistics();
+    }
+
+    /** Of a column that has no parts. Nothing if the file is older than the column. */
+    static Optional<ColumnMetaData> chunk(RowGroup group, Field column) {
         return group.getColumns().stream()
                 .map(chunk -> chunk.getMeta_data())
                 .filter(chunk -> chunk.getPath_in_schema().equals(List.of(column.name())))
-                .map(ColumnMetaData::getStatistics)
-                .allMatch(bounds -> number(bounds.getMin_value()) <= last && number(bounds.getMax_value()) >= first);
+                .findAny();
     }
 
-    private static long number(byte[] plain) {
+    static long number(byte[] plain) {
         return plain.length == Long.BYTES ? LittleEndian.readLong(plain, 0) : LittleEndian.readInt(plain, 0);
     }
 
     @Override
     public RowVector next() throws IOException {
-        kept.truncate(0);
-        while (kept.size() == 0) {
-            RowVector rows = file.next();
-            if (rows.size() == 0) {
-                break;
-            }
-            LongVector partitions = (LongVector) rows.field(partitionField);
-            LongVector offsets = (LongVector) rows.field(offsetField);
-            for (int row = 0; row < rows.size(); row++) {
-                if (wanted.contains((int) partitions.get(row), offsets.get(row))) {
-                    kept.addFrom(rows, row);
-                }
-            }
-        }
-        return kept;
+        return rows.next();
     }
 }

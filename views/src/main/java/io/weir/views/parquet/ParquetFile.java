@@ -11,6 +11,7 @@ import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.ColumnOrder;
@@ -131,13 +132,14 @@ final class ParquetFile {
         rows += group.getNum_rows();
     }
 
-    /** Needs at least one row group. Returns the footer that it wrote. */
+    /** Returns the footer that it wrote. */
     FileMetaData finish() throws IOException {
+        begin(output);
         List<RowGroup> groups = new ArrayList<>();
         for (byte[] group : rowGroups) {
             groups.addAll(Util.readFileMetaData(new ByteArrayInputStream(group)).getRow_groups());
         }
-        groups.add(requireNonNull(lastGroup));
+        Optional.ofNullable(lastGroup).ifPresent(groups::add);
         GrowableBuffer tail = new GrowableBuffer();
         forEachIndex(groups, (chunk, index) -> {
             if (index.columnIndex().length > 0) {

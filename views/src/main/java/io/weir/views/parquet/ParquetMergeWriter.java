@@ -2,6 +2,8 @@ package io.weir.views.parquet;
 
 import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.manifest.Artifact;
+import io.weir.lake.manifest.RowSelection;
+import io.weir.lake.manifest.RowSet;
 import io.weir.lake.segment.MergeWriter;
 import io.weir.lake.segment.StagedFile;
 import io.weir.lake.segment.StagedOutput;
@@ -59,6 +61,11 @@ public final class ParquetMergeWriter implements MergeWriter {
 
     @Override
     public long append(RangeReader source, String path, long bytes) throws IOException {
+        return append(source, path, bytes, new RowSelection(new RowSet(), false));
+    }
+
+    /** The same, but it leaves some rows out, which it cannot while it sorts. Returns how many it took. */
+    public long append(RangeReader source, String path, long bytes, RowSelection unwanted) throws IOException {
         FileMetaData footer = Footer.read(source, path, bytes);
         boolean sameSchema = footer.getSchema().equals(schema.elements());
         if (!sameSchema && !fieldIds(schema.elements()).containsAll(fieldIds(footer.getSchema()))) {
@@ -70,7 +77,12 @@ public final class ParquetMergeWriter implements MergeWriter {
         long rows = 0;
         for (RowGroup group : footer.getRow_groups()) {
             FileMetaData alone = Footer.with(footer, List.of(group));
-            if (sameSchema
+            if (!unwanted.rows().isEmpty() && RowIds.count(source, path, alone, unwanted) > 0) {
+                rows += add(new RowFilter(
+                        new ParquetReader(source, path, alone, columns),
+                        columns,
+                        (partition, offset, index) -> !unwanted.contains(partition, offset, index)));
+            } else if (sameSchema
                     && group.getColumns().get(0).isSetOffset_index_offset()
                     && ParquetFile.isLarge(group.getNum_rows(), group.getTotal_byte_size())) {
                 copy(source, path, alone);

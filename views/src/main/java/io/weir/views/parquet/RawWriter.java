@@ -28,7 +28,7 @@ public final class RawWriter implements Closeable {
 
     public static final int FORMAT_VERSION = 1;
 
-    static final Field KEY = new Field(4, "_key", Type.Scalar.BYTES, false);
+    public static final Field KEY = new Field(4, "_key", Type.Scalar.BYTES, false);
 
     public static final List<Field> COLUMNS = List.of(
             Table.PARTITION,

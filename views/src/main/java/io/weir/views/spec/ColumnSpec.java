@@ -56,6 +56,31 @@ public record ColumnSpec(
                 false);
     }
 
+    /** The column that holds the outcome of a condition. */
+    public static ColumnSpec condition(String name, String expr) {
+        return new ColumnSpec(
+                name, "boolean", List.of(), null, null, false, expr, null, null, null, null, null, false, false);
+    }
+
+    /** The same, but a message that has no value for it is rejected. */
+    public ColumnSpec notNull() {
+        return new ColumnSpec(
+                name,
+                TypeText.of(field().type()) + " not null",
+                ids,
+                path,
+                header,
+                key,
+                expr,
+                format,
+                zone,
+                yearFrom,
+                round,
+                fallback,
+                setNull,
+                helper);
+    }
+
     public Field field() {
         Field field = TypeText.parse(name, type);
         Iterator<Integer> next = ids.iterator();

@@ -104,6 +104,7 @@ public final class SchemaEvolution {
         require(Objects.equals(stored.explode(), declared.explode()), "explode changed");
         require(Objects.equals(stored.where(), declared.where()), "where changed");
         require(stored.partitionBy().equals(declared.partitionBy()), "partition_by changed");
+        require(Objects.equals(stored.unique(), declared.unique()), "unique changed");
         Map<String, ColumnSpec> before = new LinkedHashMap<>();
         stored.columns().forEach(column -> before.put(column.name(), column));
         List<String> kept = declared.columns().stream()

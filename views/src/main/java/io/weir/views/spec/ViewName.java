@@ -25,6 +25,17 @@ public final class ViewName {
         }
     }
 
+    /** Throws in the same way, if a view with {@code unique} would give a table the name of another view. */
+    public static void checkChanges(String unique, Collection<String> others) {
+        for (String other : others) {
+            if (other.matches("(?i)" + Pattern.quote(unique) + "(_v\\d+)?_changes")) {
+                throw new IllegalArgumentException(
+                        "view " + unique + " has unique, and so in SQL a table whose name collides with the view "
+                                + other + "; rename one");
+            }
+        }
+    }
+
     private static boolean namesTableOf(String name, String view) {
         return name.matches("(?i)" + Pattern.quote(view) + "(_v\\d+)?(_rejects)?");
     }

@@ -7,6 +7,7 @@ import io.weir.views.type.EventTime;
 import io.weir.views.type.Field;
 import io.weir.views.type.PartitionField;
 import io.weir.views.type.Table;
+import io.weir.views.type.Unique;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -37,7 +38,8 @@ public record ViewSpec(
         @Nullable List<String> sortBy,
         @Nullable CsvStyle csv,
         @Nullable EventTime eventTime,
-        @Nullable Boolean backfill) {
+        @Nullable Boolean backfill,
+        @Nullable Unique unique) {
     /** The name of the view that a schema gives. */
     public static final String RECORDS = "records";
 
@@ -58,6 +60,7 @@ public record ViewSpec(
                         null,
                         List.of(),
                         List.of(),
+                        null,
                         null,
                         null,
                         null,
@@ -121,7 +124,8 @@ public record ViewSpec(
                 Stream.concat(own, addedColumns().stream()).toList(),
                 partitionBy.stream().map(PartitionField::parse).toList(),
                 Objects.requireNonNullElse(sortBy, List.of()),
-                eventTime);
+                eventTime,
+                unique);
     }
 
     ViewSpec withColumns(List<ColumnSpec> newColumns, List<Integer> newOptionalIds) {
@@ -140,7 +144,8 @@ public record ViewSpec(
                 sortBy,
                 csv,
                 eventTime,
-                backfill);
+                backfill,
+                unique);
     }
 
     public ViewSpec withActive(boolean nowActive) {
@@ -159,7 +164,8 @@ public record ViewSpec(
                 sortBy,
                 csv,
                 eventTime,
-                backfill);
+                backfill,
+                unique);
     }
 
     /** Where a view comes from. */

@@ -15,7 +15,8 @@ public record Table(
         List<Field> columns,
         List<PartitionField> partitioning,
         List<String> sortBy,
-        @Nullable EventTime eventTime) {
+        @Nullable EventTime eventTime,
+        @Nullable Unique unique) {
     public static final Field PARTITION = new Field(1, "_partition", Type.Scalar.INT, true);
     public static final Field OFFSET = new Field(2, "_offset", Type.Scalar.LONG, true);
     public static final Field INGESTED_AT = new Field(3, "_ingested_at", Type.Scalar.TIMESTAMP, true);

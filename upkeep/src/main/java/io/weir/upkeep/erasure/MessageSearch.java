@@ -1,0 +1,282 @@
+package io.weir.upkeep.erasure;
+
+import io.weir.lake.error.FailureText;
+import io.weir.lake.layout.Layout;
+import io.weir.lake.manifest.Artifact;
+import io.weir.lake.manifest.OffsetSet;
+import io.weir.lake.message.Frames;
+import io.weir.lake.message.MessageSlices;
+import io.weir.lake.owner.RefusedException;
+import io.weir.lake.topic.TopicDefinition;
+import io.weir.views.MessageRows;
+import io.weir.views.Tables;
+import io.weir.views.convert.Conversion;
+import io.weir.views.convert.ScalarConverter;
+import io.weir.views.json.JsonIndex;
+import io.weir.views.json.JsonKind;
+import io.weir.views.json.JsonPath;
+import io.weir.views.json.JsonProjection;
+import io.weir.views.json.MismatchException;
+import io.weir.views.json.Selector;
+import io.weir.views.json.Slice;
+import io.weir.views.json.Tokens;
+import io.weir.views.parquet.RawWriter;
+import io.weir.views.parquet.RowIds;
+import io.weir.views.parquet.SoughtValues;
+import io.weir.views.type.Field;
+import io.weir.views.type.Table;
+import io.weir.views.type.Type;
+import io.weir.views.type.TypeText;
+import io.weir.views.vector.BytesVector;
+import io.weir.views.vector.RowVector;
+import io.weir.views.vector.Vector;
+import io.weir.views.yaml.Spelling;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+
+/** Finds the messages that meet a criterion, in one pass for all its values, wherever that is cheapest. */
+final class MessageSearch {
+    private static final Set<Type> UNSUITED =
+            Set.of(Type.Scalar.FLOAT, Type.Scalar.DOUBLE, Type.Scalar.JSON, Type.Scalar.BOOLEAN);
+
+    private final TopicScan scan;
+    private final Criterion criterion;
+    private final Tables tables;
+    private final Matches matches = new Matches();
+    private final List<String> notes = new ArrayList<>();
+
+    MessageSearch(TopicScan scan, Criterion criterion) {
+        this.scan = scan;
+        this.criterion = criterion;
+        this.tables = Tables.of(scan.definition());
+    }
+
+    /** Call it once. */
+    Matches run() throws IOException, RefusedException {
+        switch (criterion.kind) {
+            case KEY -> byKey();
+            case PATH -> byPath();
+            case COLUMN -> byColumn();
+        }
+        return matches;
+    }
+
+    /** What it could not search. */
+    List<String> notes() {
+        return notes;
+    }
+
+    private void byKey() throws IOException {
+        SoughtValues keys = SoughtValues.ofBytes(criterion.values);
+        Set<Integer> partitions = criterion.values.stream()
+                .map(key -> new MessageSlices()
+                        .set(key, new byte[0], new byte[0])
+                        .partitionOfKey(scan.definition().partitions()))
+                .collect(Collectors.toSet());
+        OffsetSet wanted = OffsetSet.of(scan.offsets().runs().stream()
+                .filter(range -> partitions.contains(range.partition()))
+                .toList());
+        OffsetSet inRaw = OffsetSet.of(wanted.within(scan.inventory().totals().inRaw()));
+        scan.rows(
+                Layout.RAW,
+                inRaw,
+                List.of(RawWriter.KEY),
+                keys,
+                (values, row, partition, offset) -> matches.add(keys.placeOf(values, row), partition, offset));
+        // Asked again, as retention may have taken raw files meanwhile.
+        OffsetSet gone = scan.messages(
+                wanted.removeAll(inRaw.within(scan.inventory().totals().inRaw())), batch -> {
+                    for (Frames message = batch.frames(); message.nextKept(); ) {
+                        if (message.keyLength() >= 0) {
+                            matches.add(
+                                    keys.placeOf(message.bytes(), message.keyStart(), message.keyLength()),
+                                    batch.partition(),
+                                    message.offset());
+                        }
+                    }
+                });
+        noteUnkept(gone, Set.of(Artifact.Kind.VIEW, Artifact.Kind.REJECTS, Artifact.Kind.CSV));
+    }
+
+    private void byPath() throws IOException, RefusedException {
+        PayloadTest test = new PayloadTest(path(), SoughtValues.ofBytes(criterion.values));
+        OffsetSet gone = scan.messages(scan.offsets(), batch -> {
+            for (Frames message = batch.frames(); message.nextKept(); ) {
+                test.add(
+                        message.bytes(),
+                        message.payloadStart(),
+                        message.payloadLength(),
+                        batch.partition(),
+                        message.offset());
+            }
+        });
+        TopicScan.RowVisitor payloads = (values, row, partition, offset) -> {
+            BytesVector bytes = (BytesVector) values;
+            test.add(bytes.bytes(), bytes.start(row), bytes.length(row), partition, offset);
+        };
+        scan.rows(Layout.RAW, gone, List.of(RawWriter.COLUMNS.get(RawWriter.COLUMNS.size() - 1)), null, payloads);
+        gone.removeAll(scan.inventory().totals().inRaw());
+        for (Table table : tables.all()) {
+            scan.rows(
+                    Layout.rejectsFolder(table.view(), table.version()),
+                    gone,
+                    List.of(Table.REJECTS.get(Table.REJECTS.size() - 1)),
+                    null,
+                    payloads);
+        }
+        noteUnkept(gone, Set.of(Artifact.Kind.VIEW, Artifact.Kind.CSV));
+    }
+
+    private JsonPath path() throws RefusedException {
+        if (scan.definition().payloadFormat() == TopicDefinition.PayloadFormat.BYTES) {
+            throw Criterion.invalid("the topic has format bytes, so a path finds nothing in its messages");
+        }
+        JsonPath path;
+        try {
+            path = JsonPath.parse(criterion.target);
+        } catch (IllegalArgumentException e) {
+            throw Criterion.invalid(FailureText.of(e));
+        }
+        if (path.relative()) {
+            throw Criterion.invalid("the path must start with $");
+        }
+        return path;
+    }
+
+    private void noteUnkept(OffsetSet gone, Set<Artifact.Kind> kinds) throws IOException {
+        Set<String> unsearched = new TreeSet<>();
+        scan.inventory()
+                .forEach(
+                        files -> kinds.contains(files.kind()) && gone.overlapsAny(files.offsets()),
+                        file -> unsearched.add(file.table()));
+        if (!unsearched.isEmpty()) {
+            notes.add("rows whose messages are no longer kept, in " + String.join(", ", unsearched)
+                    + "; --column finds those of a view");
+        }
+    }
+
+    private void byColumn() throws IOException, RefusedException {
+        String[] names = criterion.target.split("\\.", 2);
+        List<Table> versions = tables.all().stream()
+                .filter(table -> table.view().equals(names[0]))
+                .toList();
+        if (names.length < 2 || versions.isEmpty()) {
+            throw Criterion.invalid(
+                    names.length < 2
+                            ? "expected a column as VIEW.NAME"
+                            : "the topic has no view " + names[0]
+                                    + Spelling.hint(
+                                            names[0],
+                                            tables.all().stream()
+                                                    .map(Table::view)
+                                                    .toList()));
+        }
+        Map<Table, Field> columns = new LinkedHashMap<>();
+        versions.forEach(table -> table.columns().stream()
+                .filter(column -> column.name().equals(names[1]))
+                .forEach(column -> columns.put(table, column)));
+        if (columns.isEmpty()) {
+            throw Criterion.invalid("view " + names[0] + " has no column " + names[1]
+                    + Spelling.hint(
+                            names[1],
+                            versions.stream()
+                                    .flatMap(table -> table.columns().stream())
+                                    .map(Field::name)
+                                    .toList()));
+        }
+        for (Map.Entry<Table, Field> column : columns.entrySet()) {
+            byColumn(column.getKey(), column.getValue());
+        }
+        notes.add(
+                "messages that have no value in that column, since the view rejected or filtered them or gained the column later; --key and --path find those");
+    }
+
+    private void byColumn(Table table, Field column) throws IOException, RefusedException {
+        SoughtValues sought = converted(column);
+        OffsetSet built = OffsetSet.of(scan.offsets()
+                .within(scan.inventory()
+                        .totals()
+                        .view(table.view(), table.version())
+                        .built()));
+        String folder = Layout.viewFolder(table.view(), table.version());
+        scan.rows(
+                folder,
+                built,
+                List.of(column),
+                sought,
+                (values, row, partition, offset) -> matches.add(sought.placeOf(values, row), partition, offset));
+        MessageRows.Maker maker = MessageRows.maker(
+                        scan.definition(), Artifact.Kind.VIEW, table.view(), table.version())
+                .orElse(null);
+        if (maker == null) {
+            return;
+        }
+        // Those that are in no file of the view: uncommitted, in a gap, or retired from it.
+        built.removeAll(scan.inventory().totals().retired().getOrDefault(folder, List.of()));
+        int index = maker.columns().indexOf(column);
+        RowIds ids = new RowIds(maker.columns());
+        scan.keptMessages(scan.offsets().removeAll(built.runs()), batch -> {
+            MessageRows reader = maker.read(List.of(batch));
+            for (RowVector rows = reader.next(); rows.size() > 0; rows = reader.next()) {
+                for (int row = 0; row < rows.size(); row++) {
+                    matches.add(sought.placeOf(rows.field(index), row), batch.partition(), ids.offset(rows, row));
+                }
+            }
+        });
+    }
+
+    private SoughtValues converted(Field column) throws RefusedException {
+        String type = TypeText.of(column.type());
+        if (!column.parts().isEmpty() || UNSUITED.contains(column.type())) {
+            throw Criterion.invalid(
+                    "column " + column.name() + " has the type " + type + ", which names nobody; use --path");
+        }
+        Vector values = Vector.of(column.type());
+        ScalarConverter converter = new ScalarConverter(column, Conversion.PLAIN);
+        for (byte[] value : criterion.values) {
+            try {
+                converter.append(JsonKind.STRING, new Slice().set(value, 0, value.length), values);
+            } catch (MismatchException e) {
+                throw Criterion.invalid("column " + column.name() + " has the type " + type + ", and value "
+                        + (values.size() + 1) + " of those given does not");
+            }
+        }
+        return SoughtValues.of(values);
+    }
+
+    /** A payload matches if the path leads to a string or a number that is written as one of the values. */
+    private final class PayloadTest {
+        private final Selector selector;
+        private final JsonIndex index;
+        private final SoughtValues sought;
+
+        PayloadTest(JsonPath path, SoughtValues sought) {
+            JsonProjection projection = new JsonProjection();
+            this.selector = new Selector(path, projection);
+            this.index = new JsonIndex(projection, Integer.MAX_VALUE).allowingNan();
+            this.sought = sought;
+        }
+
+        void add(byte[] payload, int start, int length, int partition, long offset) {
+            try {
+                index.read(payload, start, length);
+            } catch (MismatchException notJson) {
+                return;
+            }
+            Tokens found = selector.findAll(index, JsonIndex.ROOT);
+            for (int each = 0; each < found.size(); each++) {
+                JsonKind kind = index.kind(found.get(each));
+                if (kind == JsonKind.STRING || kind == JsonKind.NUMBER) {
+                    Slice text = index.text(found.get(each));
+                    matches.add(sought.placeOf(text.bytes(), text.start(), text.length()), partition, offset);
+                }
+            }
+        }
+    }
+}
