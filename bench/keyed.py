@@ -103,7 +103,9 @@ def fill(work: Path, servers: dict[str, Server], events: Events, millions: int) 
             name = f"CPU ms for a commit of {SMALL_COMMIT_ROWS:,} updates, among {million} million keys"
             print(in_turns(3, turns).figure(name, "cpu", PLAIN), flush=True)
     ours, theirs = spent[WEIR], spent[PLAIN]
-    print(f"| CPU s per million, up to {millions} million keys | {ours:.1f} | {PLAIN} | {theirs:.1f} | {ours / theirs:.2f} | 1 |")
+    print(
+        f"| CPU s per million, up to {millions} million keys | {ours:.1f} | {PLAIN} | {theirs:.1f} | {ours / theirs:.2f} | 1 |"
+    )
 
     def updates(server: Server) -> Reading:
         if server is servers[WEIR]:
@@ -120,7 +122,9 @@ def scans(work: Path, server: Server, keys: int) -> None:
 
         def scan(table: str) -> Reading:
             began = time.monotonic()
-            rows = in_trino(f"SELECT count(*), {', '.join(f'max({name})' for name in COLUMNS)} FROM weir.clicks.{table}")[0][0]
+            rows = in_trino(
+                f"SELECT count(*), {', '.join(f'max({name})' for name in COLUMNS)} FROM weir.clicks.{table}"
+            )[0][0]
             if table == "events" and rows != keys:
                 raise RuntimeError(f"the table has {rows} rows, and should have {keys}")
             return {"seconds": (time.monotonic() - began) * keys / rows}
@@ -140,8 +144,13 @@ def erase(folder: Path, server: Server) -> None:
     manifests = [json.loads(file.read_text()) for file in set(topic.glob("commits/*.json")) - known]
     manifests = [manifest for manifest in manifests if "erased" in manifest]
     written = [
-        (file["bytes"], {entry["partition"]}) for each in manifests for entry in each["backfilled"] for file in entry["artifacts"]
-    ] + [(file["bytes"], {run["partition"] for run in file["offsets"]}) for each in manifests for file in each["merged"]]
+        (file["bytes"], {entry["partition"]})
+        for each in manifests
+        for entry in each["backfilled"]
+        for file in entry["artifacts"]
+    ] + [
+        (file["bytes"], {run["partition"] for run in file["offsets"]}) for each in manifests for file in each["merged"]
+    ]
     if len(set.intersection(*(partitions for _, partitions in written))) != 1:
         raise RuntimeError("a file was rewritten that has nothing of the key's partition")
     shared = [size for size, partitions in written if len(partitions) > 1]
@@ -177,7 +186,9 @@ def main() -> None:
                 return view_of(again).get("unique", {}).get("index", {})
 
             wait_until(lambda: (state := index()).get("keys") == keys and "rebuild_rows" not in state)
-            print(f"After a start, the index of {index()['bytes'] >> 20} MiB took {time.monotonic() - began:.0f} s to build.")
+            print(
+                f"After a start, the index of {index()['bytes'] >> 20} MiB took {time.monotonic() - began:.0f} s to build."
+            )
 
 
 if __name__ == "__main__":

@@ -75,6 +75,7 @@ public final class Upkeep {
         List<EraseReport> reports = new ArrayList<>();
         return retried(retries -> {
             stub().erase(request).forEachRemaining(response -> {
+                retries.connected();
                 if (response.hasReport()) {
                     reports.add(response.getReport());
                 }

@@ -46,7 +46,7 @@ class EnginesIT {
     private static Minio minio;
     private static List<AwkwardLake> lakes;
     private static List<AwkwardLake> hiveLakes;
-private static KeyedLake keyed;
+    private static KeyedLake keyed;
 
     @BeforeAll
     static void fill(@TempDir Path shared) throws Exception {
@@ -54,7 +54,7 @@ private static KeyedLake keyed;
         String timeless = EveryType.VIEWS.replace("things:", "timeless:").replaceFirst(" *- .name: clock.*\n", "");
         lakes = AwkwardLake.both(shared.resolve("all"), minio, EveryType.LABELS, timeless);
         hiveLakes = AwkwardLake.both(shared.resolve("hive"), minio, HIVE_LABELS, "");
-keyed = new KeyedLake(shared.resolve("keyed"));
+        keyed = new KeyedLake(shared.resolve("keyed"));
     }
 
     @AfterAll
@@ -64,7 +64,7 @@ keyed = new KeyedLake(shared.resolve("keyed"));
             lake.close();
         }
         keyed.close();
-minio.close();
+        minio.close();
     }
 
     private static String queries(Probe probe, String catalog) {
@@ -134,12 +134,16 @@ minio.close();
     }
 
     @Test
-void flinksOwnClientOnKeyedTables() throws Exception {
-String query = KeyedLake.query("", "STRING");
-keyed.assertRows(flinkClient(Engine.FLINK_FILES.ddl(keyed.location) + query + Engine.FLINK.ddl(keyed.location) + query
-+ "SET 'execution.runtime-mode' = 'streaming';\n" + query.replace("_v1", "_v1 /*+ OPTIONS('follow' = 'false') */")), 3); }
+    void flinksOwnClientOnKeyedTables() throws Exception {
+        String query = KeyedLake.query("", "STRING");
+        keyed.assertRows(
+                flinkClient(Engine.FLINK_FILES.ddl(keyed.location) + query + Engine.FLINK.ddl(keyed.location) + query
+                        + "SET 'execution.runtime-mode' = 'streaming';\n"
+                        + query.replace("_v1", "_v1 /*+ OPTIONS('follow' = 'false') */")),
+                3);
+    }
 
-private String flinkClient(String statements) throws Exception {
+    private String flinkClient(String statements) throws Exception {
         Path script = Files.writeString(folder.resolve("script.sql"), """
                 SET 'execution.runtime-mode' = 'batch';
                 SET 'table.local-time-zone' = 'UTC';
@@ -195,9 +199,19 @@ private String flinkClient(String statements) throws Exception {
                                 Trino.catalogOf(lakes.get(1).agent()) + s3,
                                 "pruned",
                                 Trino.catalogOf(pruned.agent()),
-                                "keyed", Trino.catalogOf(keyed.agent()), "hive", hive))) {
-keyed.assertRows(trino.run("hive", Engine.TRINO.ddl(keyed.location) + KeyedLake.query("", "varchar") + KeyedLake.query("keyed.", "varchar")), 2);
-assertProbe(trino.run("weir", queries(Probe.TRINO, "") + queries(Probe.TRINO, "remote.")), 4, Probe.expected());
+                                "keyed",
+                                Trino.catalogOf(keyed.agent()),
+                                "hive",
+                                hive))) {
+            keyed.assertRows(
+                    trino.run(
+                            "hive",
+                            Engine.TRINO.ddl(keyed.location)
+                                    + KeyedLake.query("", "varchar")
+                                    + KeyedLake.query("keyed.", "varchar")),
+                    2);
+            assertProbe(
+                    trino.run("weir", queries(Probe.TRINO, "") + queries(Probe.TRINO, "remote.")), 4, Probe.expected());
             assertThat(trino.query(
                             "weir",
                             "SELECT _headers['via'] || from_utf8(payload) FROM my_shop.messages WHERE _offset = 1"))
@@ -256,7 +270,7 @@ assertProbe(trino.run("weir", queries(Probe.TRINO, "") + queries(Probe.TRINO, "r
                 Files.deleteIfExists(table.resolve("..prestoSchema.crc"));
             }
             keyed.assertRows(presto.run("hive", Engine.PRESTO.ddl(keyed.location) + KeyedLake.query("", "varchar")), 1);
-// Its timestamps are in milliseconds, rounded toward 1970.
+            // Its timestamps are in milliseconds, rounded toward 1970.
             assertProbe(
                     output.toString(),
                     4,
@@ -273,9 +287,11 @@ assertProbe(trino.run("weir", queries(Probe.TRINO, "") + queries(Probe.TRINO, "r
                 folder.resolve("out"),
                 Minio.engine("pyiceberg").resolve("bin/python"),
                 resource("probe.py"),
-                minio.endpoint(), keyed.catalogUri(), lakes.get(0).catalogUri(),
+                minio.endpoint(),
+                keyed.catalogUri(),
+                lakes.get(0).catalogUri(),
                 lakes.get(1).catalogUri())));
-keyed.assertRows(output, 1);
+        keyed.assertRows(output, 1);
         assertProbe(output, 4, Probe.expected());
     }
 
@@ -291,7 +307,9 @@ keyed.assertRows(output, 1);
                 .map(table -> Probe.SPARK.query(table) + ";\n")
                 .collect(Collectors.joining());
         Path script = Files.writeString(
-                folder.resolve("script.sql"), Engine.SPARK.ddl(keyed.location) + KeyedLake.query("", "STRING") + KeyedLake.query("weir2.", "STRING") + onTheDdl(Engine.SPARK, Probe.SPARK, lakes) + throughIceberg + """
+                folder.resolve("script.sql"),
+                Engine.SPARK.ddl(keyed.location) + KeyedLake.query("", "STRING") + KeyedLake.query("weir2.", "STRING")
+                        + onTheDdl(Engine.SPARK, Probe.SPARK, lakes) + throughIceberg + """
    SELECT concat('columns ', count(*)) FROM (SELECT DISTINCT id, _topic_partition FROM (SELECT * FROM weir0.my_shop.timeless));
    SELECT concat('raw ', count(payload), ' ', sum(_topic_partition)) FROM weir0.my_shop.messages;
    SELECT concat('files ', sum(record_count)) FROM weir0.my_shop.things.files;
@@ -311,7 +329,7 @@ keyed.assertRows(output, 1);
    spark.hadoop.fs.s3a.aws.credentials.provider=org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider
    """.formatted(minio.endpoint(), Minio.REGION, Minio.ACCESS_KEY, Minio.SECRET_KEY));
         List<String> catalogs = List.of(lakes.get(0).catalogUri(), lakes.get(1).catalogUri(), keyed.catalogUri());
-for (int index = 0; index < catalogs.size(); index++) {
+        for (int index = 0; index < catalogs.size(); index++) {
             settings.append("""
      NAME=org.apache.iceberg.spark.SparkCatalog
      NAME.type=rest
@@ -335,7 +353,7 @@ for (int index = 0; index < catalogs.size(); index++) {
         spark.environment().putAll(Map.of("SPARK_HOME", home.toString(), "SPARK_LOCAL_IP", "127.0.0.1"));
         String output = Programs.run(spark);
         assertProbe(output, 8, Probe.expected());
-keyed.assertRows(output, 2);
+        keyed.assertRows(output, 2);
         assertThat(output).contains("columns 11", "raw 12 0", "files 11");
     }
 
@@ -372,7 +390,8 @@ keyed.assertRows(output, 2);
         dates.commit("{\"v\":{\"n\":1,\"days\":{\"a\":[\"0001-01-01\",null,\"9999-12-31\"]}}}");
         List<String> statements = Statements.split(
                         "SET cast_keep_nullable = 1;\n" + onTheDdl(Engine.CLICKHOUSE, Probe.CLICKHOUSE, lakes)
-                                + Engine.CLICKHOUSE.ddl(keyed.location) + KeyedLake.query("", "String") + Engine.CLICKHOUSE.ddl(dates.location) + "SELECT v FROM my_shop.dates")
+                                + Engine.CLICKHOUSE.ddl(keyed.location) + KeyedLake.query("", "String")
+                                + Engine.CLICKHOUSE.ddl(dates.location) + "SELECT v FROM my_shop.dates")
                 .all();
         Path script =
                 Files.writeString(folder.resolve("script.json"), new ObjectMapper().writeValueAsString(statements));
@@ -387,7 +406,7 @@ keyed.assertRows(output, 2);
                         Minio.engine("clickhouse").resolve("chdb/node_modules").toString());
         String output = Programs.run(node);
         keyed.assertRows(output, 1);
-// A list or a map that is NULL is read as empty.
+        // A list or a map that is NULL is read as empty.
         assertProbe(
                 output,
                 4,
@@ -400,7 +419,9 @@ keyed.assertRows(output, 2);
     @ParameterizedTest
     @EnumSource(names = {"SNOWFLAKE", "DATABRICKS"})
     void sqlglotParsesTheDdlOfAnEngineThatCannotRunHere(Engine engine) throws Exception {
-        for (AwkwardLake each : lakes) { Path script = Files.writeString(folder.resolve("script.sql"), engine.ddl(each.lake.location) + engine.ddl(keyed.location));
+        for (AwkwardLake each : lakes) {
+            Path script = Files.writeString(
+                    folder.resolve("script.sql"), engine.ddl(each.lake.location) + engine.ddl(keyed.location));
             assertThat(Programs.run(Programs.program(
                                     folder.resolve("out"),
                                     Minio.engine("python").resolve("bin/python"),

@@ -71,6 +71,17 @@ final class Eraser {
         return false;
     }
 
+    /** With no other job in between, which would end the upkeep that is paused. */
+    void runBeside(Job job) {
+        int before = erased.size();
+        for (int turn = 0;
+                turn < 200 && erased.size() == before && job != null && !job.dead && !job.paused && !process.paused;
+                turn++) {
+            job.step();
+            step(job, true);
+        }
+    }
+
     private boolean advance(boolean mayBegin) throws IOException {
         if (current == null) {
             ErasureOrder order =

@@ -128,7 +128,16 @@ final class Upkeeper {
                 RowFiles.FORMAT,
                 1 + world.random.nextInt(30),
                 Duration.ofMillis(500));
-        Backfill.Result result = new Backfill(lake, amendments, job, progress -> letOthersIn()).run();
+        Backfill.Result result = new Backfill(lake, amendments, job, progress -> {
+                    if (world.eraser != null && progress.read() > progress.committed() && world.fault(8)) {
+                        // Long enough for a whole erasure of what it has read.
+                        process.paused = true;
+                        world.eraser.runBeside(world.anyOwner());
+                        process.paused = false;
+                    }
+                    letOthersIn();
+                })
+                .run();
         if (result.progress().committed() > 0) {
             world.count("backfill committed");
         }
