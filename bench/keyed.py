@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fills a keyed table beside a plain one, and measures its CPU, its commits, its scans, its index's rebuild, and an erasure.
+"""Measures a keyed table beside a plain one: its CPU, commits, scans and index, and then an erasure.
 
 docs/performance.md gives the method. It needs a built Weir, `bench/run.py --prepare`, and about 25 GB of disk.
 """
@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from harness import trino, weir
-from harness.figures import HEADING
+from harness.figures import HEADING, Figure
 from harness.load import Server
 from harness.processes import cpu_seconds
 from harness.turns import WEIR, Reading, in_turns, take
@@ -103,9 +103,7 @@ def fill(work: Path, servers: dict[str, Server], events: Events, millions: int) 
             name = f"CPU ms for a commit of {SMALL_COMMIT_ROWS:,} updates, among {million} million keys"
             print(in_turns(3, turns).figure(name, "cpu", PLAIN), flush=True)
     ours, theirs = spent[WEIR], spent[PLAIN]
-    print(
-        f"| CPU s per million, up to {millions} million keys | {ours:.1f} | {PLAIN} | {theirs:.1f} | {ours / theirs:.2f} | 1 |"
-    )
+    print(Figure(f"CPU s per million, up to {millions} million keys", [ours], PLAIN, [theirs], ""), flush=True)
 
     def updates(server: Server) -> Reading:
         if server is servers[WEIR]:
@@ -122,9 +120,8 @@ def scans(work: Path, server: Server, keys: int) -> None:
 
         def scan(table: str) -> Reading:
             began = time.monotonic()
-            rows = in_trino(
-                f"SELECT count(*), {', '.join(f'max({name})' for name in COLUMNS)} FROM weir.clicks.{table}"
-            )[0][0]
+            maxima = ", ".join(f"max({name})" for name in COLUMNS)
+            rows = in_trino(f"SELECT count(*), {maxima} FROM weir.clicks.{table}")[0][0]
             if table == "events" and rows != keys:
                 raise RuntimeError(f"the table has {rows} rows, and should have {keys}")
             return {"seconds": (time.monotonic() - began) * keys / rows}
@@ -155,9 +152,9 @@ def erase(folder: Path, server: Server) -> None:
         raise RuntimeError("a file was rewritten that has nothing of the key's partition")
     shared = [size for size, partitions in written if len(partitions) > 1]
     print(
-        f"Erasing {sum(manifest['erased'] for manifest in manifests)} messages of one key took {seconds:.0f} s, and wrote"
-        f" {len(written)} files of {sum(size for size, _ in written) >> 20} MiB. Of those, {len(shared)} files of"
-        f" {sum(shared) >> 20} MiB are merged from several partitions. The topic has"
+        f"Erasing {sum(manifest['erased'] for manifest in manifests)} messages of one key took {seconds:.0f} s,"
+        f" and wrote {len(written)} files of {sum(size for size, _ in written) >> 20} MiB."
+        f" Of those, {len(shared)} files of {sum(shared) >> 20} MiB are merged from several partitions. The topic has"
         f" {sum(file.stat().st_size for file in topic.rglob('*') if file.is_file()) >> 20} MiB.",
         flush=True,
     )
@@ -186,9 +183,8 @@ def main() -> None:
                 return view_of(again).get("unique", {}).get("index", {})
 
             wait_until(lambda: (state := index()).get("keys") == keys and "rebuild_rows" not in state)
-            print(
-                f"After a start, the index of {index()['bytes'] >> 20} MiB took {time.monotonic() - began:.0f} s to build."
-            )
+            seconds = time.monotonic() - began
+            print(f"After a start, the index of {index()['bytes'] >> 20} MiB took {seconds:.0f} s to build.")
 
 
 if __name__ == "__main__":

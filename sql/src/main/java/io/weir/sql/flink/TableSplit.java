@@ -154,7 +154,6 @@ final class TableSplit extends FileSourceSplit {
      * @param folder that of the view's files, which a pruned copy is not in
      * @param inFile whether the split's file has any of them
      */
-    @SuppressWarnings("ArrayRecordComponent")
     record Superseded(byte[] rows, String folder, boolean inFile) implements Serializable {}
 
     record Uncommitted(LogSlice messages, int definition) implements Serializable {}

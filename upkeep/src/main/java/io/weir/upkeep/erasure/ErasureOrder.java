@@ -17,7 +17,6 @@ import java.util.UUID;
  * @param messages an encoded {@link RowSet}
  */
 @Checksummed
-@SuppressWarnings("ArrayRecordComponent")
 public record ErasureOrder(String id, long afterCommit, byte[] messages) {
     public static ErasureOrder save(Store store, String topic, long afterCommit, RowSet messages) throws IOException {
         ErasureOrder order =
