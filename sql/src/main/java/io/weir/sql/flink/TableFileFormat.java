@@ -6,9 +6,9 @@ import io.weir.lake.store.Store;
 import io.weir.sql.iceberg.FooterMetrics;
 import io.weir.sql.read.FlinkTypes;
 import java.io.IOException;
-import java.io.Reader;
 import java.util.Iterator;
 import java.util.List;
+import java.util.concurrent.Semaphore;
 import java.util.function.BiPredicate;
 import java.util.function.UnaryOperator;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class TableFileFormat implements BulkFormat<RowData, TableSplit> {
     private static final long serialVersionUID = 1;
+    private static final int BATCHES_IN_FLIGHT = 4;
 
     private final transient Store store;
     private final ScanSpec scan;
@@ -35,6 +36,7 @@ final class TableFileFormat implements BulkFormat<RowData, TableSplit> {
     private final transient LogSplitReader log;
     private final transient UnaryOperator<RowData> asDeclared;
     private final transient BiPredicate<FileMetaData, RowGroup> mayMatch;
+    private final transient Semaphore room = new Semaphore(BATCHES_IN_FLIGHT);
     /** Only the task's thread uses it, since that is where rows are taken out of a batch. */
     private long rowsGiven;
 
@@ -97,10 +99,15 @@ final class TableFileFormat implements BulkFormat<RowData, TableSplit> {
         @Override
         public @Nullable RecordIterator<RowData> readBatch() throws IOException {
             List<RowData> rows = split.next();
-            return rows.isEmpty()
-                    ? null
-                    : new IteratorResultIterator<>(
-                            counted(rows.iterator()), CheckpointedPosition.NO_OFFSET, split.position() - rows.size());
+            if (rows.isEmpty()) {
+                return null;
+            }
+            room.acquireUninterruptibly();
+            return new IteratorResultIterator<>(
+                    counted(rows.iterator()),
+                    CheckpointedPosition.NO_OFFSET,
+                    split.position() - rows.size(),
+                    room::release);
         }
 
         @Override

@@ -9,6 +9,8 @@ import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.connector.base.source.reader.SourceReaderOptions;
 import org.apache.flink.connector.file.src.impl.FileSourceReader;
 import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.table.data.RowData;
@@ -16,6 +18,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Flink's file reader, which is final, with three additions: it closes the store, emits watermarks, and ends at the query's limit. */
 final class TableSourceReader implements SourceReader<RowData, TableSplit> {
+    /**
+     * So large that it never fills, as the format bounds the batches. A fetcher that ends while Flink's queue is full
+     * may hang, and then the query ends 30 s late (FLINK-40660).
+     */
+    private static final int QUEUE_CAPACITY = 4096;
+
     private final long limit;
     private final Store store;
     private final TableFileFormat format;
@@ -28,7 +36,9 @@ final class TableSourceReader implements SourceReader<RowData, TableSplit> {
         this.limit = scan.limit();
         this.store = scan.lake().open();
         this.format = new TableFileFormat(store, scan);
-        this.files = new FileSourceReader<>(context, format, context.getConfiguration());
+        Configuration config = new Configuration(context.getConfiguration());
+        config.set(SourceReaderOptions.ELEMENT_QUEUE_CAPACITY, QUEUE_CAPACITY);
+        this.files = new FileSourceReader<>(context, format, config);
     }
 
     @Override

@@ -105,6 +105,10 @@ class UniqueTest {
                             expected(history).stream().map(row -> "+I," + row).toList());
             assertAChangelogFollows(history);
         }
+        Wait.until(
+                "no reader's fetcher hangs",
+                () -> Thread.getAllStackTraces().keySet().stream()
+                        .noneMatch(thread -> thread.getName().startsWith("Source Data Fetcher for Source: t.")));
     }
 
     private static void assertAChangelogFollows(KeyedHistory history) throws Exception {
