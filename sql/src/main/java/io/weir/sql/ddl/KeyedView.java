@@ -23,10 +23,11 @@ record KeyedView(Dialect dialect, LakeTable table, LakeTable.Keyed keyed) {
                     rows,
                     "max(" + time + ") OVER (" + byTime + " ROWS BETWEEN 1 PRECEDING AND 1 PRECEDING)",
                     "_previous");
+            // Without the cast, Flink gives this window's column the same name as the next one's, and fails.
             rows = with(
                     rows,
-                    "sum(CASE WHEN " + time + " > " + dialect.plusSeconds(dialect.name("_previous"), within)
-                            + " THEN 1 ELSE 0 END) OVER (" + byTime + ")",
+                    "CAST(sum(CASE WHEN " + time + " > " + dialect.plusSeconds(dialect.name("_previous"), within)
+                            + " THEN 1 ELSE 0 END) OVER (" + byTime + ") AS BIGINT)",
                     "_run");
             key += ", " + dialect.name("_run");
         }
