@@ -58,6 +58,7 @@ class TablesTest {
             columns: [{name: b, type: int}]                             | column a was removed
             columns: [{name: a, type: int}, {name: b, type: int not null}] | new column b is not null
             columns: [{name: a, type: int}], partition_by: a            | partition_by changed
+            columns: [{name: a, type: int}], unique: {by: a}            | unique changed
             """)
     void refusesOtherChangesUntilTheVersionIsRaised(String body, String problem) {
         JsonNode stored = view("columns: [" + A + "]");
@@ -68,6 +69,30 @@ class TablesTest {
         assertThat(Tables.fromJson(raised).all()).extracting(Table::version).containsExactly(1, 2);
         assertThat(Tables.fromJson(raised).active()).extracting(Table::version).containsExactly(2);
         assertThatThrownBy(() -> Tables.evolve(raised, stored)).hasMessageContaining("lower than the lake's");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            keep: last                               | the key "by" is missing
+            by: []                                   | by: expected 1 to 16 different columns
+            by: [a, a]                               | by: expected 1 to 16 different columns
+            by: [nome]                               | by: the view has no column "nome"
+            by: [hidden]                             | by: the view has no column "hidden"
+            by: [price]                              | by: column price has the type double
+            by: [name]                               | by: column name has on_error: set_null
+            by: a, order_by: tags                    | order_by: column tags has the type list<int>
+            by: a, keep: newest                      | expected one of first, last
+            by: a, keep: first, delete_when: a == 1  | delete_when: it needs keep: last
+            by: a, delete_when: a + 1                | delete_when:
+            by: a, delete_when: b == 1               | delete_when:
+            by: a, within: 500ms                     | within: must be whole seconds
+            """)
+    void namesTheMistakeInAUnique(String unique, String problem) {
+        String columns = A + ", {name: name, type: string, on_error: set_null}, {name: price, type: double},"
+                + " {name: tags, type: list<int>}, {name: hidden, type: int, output: false}";
+        assertThatThrownBy(() -> view("columns: [" + columns + "], unique: {" + unique + "}"))
+                .isInstanceOf(ConfigException.class)
+                .hasMessageContainingAll("weir.yaml:1", problem);
     }
 
     @Test

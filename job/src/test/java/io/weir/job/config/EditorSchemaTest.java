@@ -55,6 +55,9 @@ class EditorSchemaTest {
             Map.entry("/definitions/explode", "topics: {t: {views: {v: {explode: [{zzzzzz: 1}]}}}}"),
             Map.entry("/definitions/column", "topics: {t: {views: {v: {columns: [{zzzzzz: 1}]}}}}"),
             Map.entry(
+                    "/definitions/view/properties/unique",
+                    "topics: {t: {views: {v: {columns: [{name: a, type: int}], unique: {zzzzzz: 1}}}}}"),
+            Map.entry(
                     "/definitions/view/properties/limits",
                     "topics: {t: {views: {v: {columns: [{name: a, type: int}], limits: {zzzzzz: 1}}}}}"));
 

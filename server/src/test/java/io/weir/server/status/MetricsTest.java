@@ -9,6 +9,7 @@ import io.weir.lake.metrics.MetricSample;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -71,7 +72,7 @@ class MetricsTest {
     }
 
     private static boolean wasReleased(MetricSample sample) {
-        return !sample.labels().contains("damage") && !sample.labels().contains("compaction");
+        return Collections.disjoint(sample.labels(), List.of("damage", "compaction", "erasure"));
     }
 
     private static List<String> comments(String text) {

@@ -30,6 +30,7 @@ final class Shop {
                     columns: [{name: total, type: long}, {name: at, type: timestamp}]
                     event_time: at
                     where: total >= 100
+                  totals: {columns: [{name: total, type: string}], unique: {by: [total]}}
               payments:
                 partitions: 1
                 views:

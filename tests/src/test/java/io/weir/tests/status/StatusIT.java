@@ -77,6 +77,15 @@ class StatusIT {
     }
 
     @Test
+    void tellsTheSizeOfAKeyedTablesIndex() throws Exception {
+        assertThat(Shop.get(weir, "/metrics", ADMIN).lines())
+                .contains(
+                        "weir_unique_index_keys{topic=\"orders\",version=\"1\",view=\"totals\"} 4.0",
+                        "weir_unique_behind_messages{topic=\"orders\",version=\"1\",view=\"totals\"} 0.0");
+        assertThat(status().success()).containsPattern("index +4 keys in \\d");
+    }
+
+    @Test
     void namesTheViewOffsetAndCauseOfAHold() throws Exception {
         StatusReport.Topic payments = Shop.topic(Shop.status(weir, ADMIN), "payments");
 
@@ -93,8 +102,8 @@ class StatusIT {
         assertThat(status().success())
                 .contains("amounts v1: 1 kept, 0 filtered, 0 rejected, 1 failed")
                 .containsPattern("gaps +1 message: 0:1-1")
-                .containsPattern(
-                        "view amounts lacks 1 message; it last failed at partition 0, offset 1: column amount: .*private");
+                .contains("view amounts lacks 1 message; it last failed at partition 0, offset 1: "
+                        + "column amount: expected long, found …");
     }
 
     @Test
