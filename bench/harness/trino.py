@@ -18,7 +18,7 @@ HOME = ENGINES / "trino/opt/trino-server"
 
 @contextmanager
 def started(parent: Path, weir_http: str) -> Iterator[Callable[[str], list[Any]]]:
-    """Gives a function from a statement to its rows."""
+    """Gives a function from a statement to its rows, once it can read the benchmark's view."""
     folder, port = parent / "trino", free_port()
     address = f"http://127.0.0.1:{port}"
     (folder / "etc/catalog").mkdir(parents=True)
@@ -45,14 +45,14 @@ def started(parent: Path, weir_http: str) -> Iterator[Callable[[str], list[Any]]
             if server.poll() is not None:
                 raise RuntimeError((folder / "log").read_text())
             time.sleep(0.5)
-        # For some seconds more, the server has not discovered itself as a worker.
-        wait_until(partial(_has_worker, address), 60, "Trino to find its worker", pause=0.5)
+        # For some seconds more, the server has not discovered itself as a worker for the catalog.
+        wait_until(partial(_can_read, address), 60, "Trino to find its worker", pause=0.5)
         yield partial(query, address)
 
 
-def _has_worker(address: str) -> bool:
+def _can_read(address: str) -> bool:
     try:
-        return bool(query(address, "SELECT count(*) FROM system.runtime.nodes WHERE state = 'active'")[0][0])
+        return bool(query(address, "SELECT id FROM weir.clicks.events LIMIT 1"))
     except RuntimeError:
         return False
 

@@ -31,6 +31,10 @@ public final class MappedHashTable implements Closeable {
     private long slots;
     private long size;
 
+    /** So that the compiler keeps the loads. */
+    @SuppressWarnings("UnusedVariable")
+    private long prefetched;
+
     /** @param expected how many keys it takes before it first grows */
     public MappedHashTable(int valueWords, long expected, Expiry expiry) throws IOException {
         this.slotWords = KEY_WORDS + valueWords;
@@ -94,6 +98,15 @@ public final class MappedHashTable implements Closeable {
         return slot;
     }
 
+    /** Loads these keys' slots into the processor's cache. Loads that do not wait for each other overlap, and later ones would not. */
+    public void prefetch(long[] hashes, int count) {
+        long sum = 0;
+        for (int index = 0; index < count; index++) {
+            sum += word(home(hashes[index]), 0) + word(home(hashes[index]), slotWords - 1);
+        }
+        prefetched = sum;
+    }
+
     public long get(long slot, int index) {
         return word(slot, KEY_WORDS + index);
     }
@@ -103,8 +116,12 @@ public final class MappedHashTable implements Closeable {
     }
 
     /** Slots are in the order of their hashes, so a resize reads and writes in sequence. */
+    private long home(long hash) {
+        return Math.multiplyHigh(hash >>> 1, slots << 1);
+    }
+
     private long probe(long hash, long rest) {
-        long slot = Math.multiplyHigh(hash >>> 1, slots << 1);
+        long slot = home(hash);
         while (word(slot, 0) != 0 && (word(slot, 0) != (hash | 1) || word(slot, 1) != rest)) {
             slot = slot + 1 == slots ? 0 : slot + 1;
         }

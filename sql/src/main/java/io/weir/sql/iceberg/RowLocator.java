@@ -16,20 +16,23 @@ import java.util.Optional;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Finds where rows are in a table's files. A large file that is asked for again gets a hash table outside the heap, so that the cost
- * follows the rows that are looked for, and not the file's.
+ * Finds where rows are in a table's files. It remembers a large file as {@link OffsetRuns}, or if those do not fit
+ * it and it is asked for again, in a hash table outside the heap. So the cost follows the rows that are looked for, and not the file's.
  */
 final class RowLocator implements Closeable {
     /** A smaller file is read again each time. */
     private static final int LARGE_ROWS = 20_000;
     /** Each table keeps a local file open. */
     private static final int MAX_TABLES = 256;
+    /** Of the heap, for all files together. A row takes two bytes at most. */
+    private static final long MAX_RUNS_BYTES = 16 << 20;
     /** A table costs about as much as so many scans, and the file may be merged away before it has paid. */
     private static final int SCANS_BEFORE_TABLE = 4;
 
     private final Store store;
     private final String topic;
     private final Map<String, Integer> scans = new HashMap<>();
+    private final Map<String, OffsetRuns> runs = new HashMap<>();
     /** The least lately used comes first. */
     private final Map<String, MappedHashTable> tables = new LinkedHashMap<>(16, 0.75f, true);
 
@@ -44,7 +47,15 @@ final class RowLocator implements Closeable {
         if (rows.isEmpty()) {
             return found;
         }
-        if (file.rows() < LARGE_ROWS || scans.merge(file.path(), 1, Integer::sum) <= SCANS_BEFORE_TABLE) {
+        boolean large = file.rows() >= LARGE_ROWS;
+        if (large && !scans.containsKey(file.path())) {
+            learnRuns(file);
+        }
+        OffsetRuns known = runs.get(file.path());
+        if (known != null) {
+            return known.positions(rows);
+        }
+        if (!large || scans.merge(file.path(), 1, Integer::sum) <= SCANS_BEFORE_TABLE) {
             scan(file, (position, partition, offset, index) -> {
                 if (rows.contains(partition, offset, index)) {
                     found.add(position);
@@ -60,6 +71,16 @@ final class RowLocator implements Closeable {
             }
         });
         return found;
+    }
+
+    private void learnRuns(KeptFile file) throws IOException {
+        OffsetRuns learnt = new OffsetRuns();
+        scan(file, learnt);
+        scans.put(file.path(), 1);
+        if (learnt.isWhole()
+                && runs.values().stream().mapToLong(OffsetRuns::heapBytes).sum() < MAX_RUNS_BYTES) {
+            runs.put(file.path(), learnt);
+        }
     }
 
     private MappedHashTable tableOf(KeptFile file) throws IOException {
@@ -96,6 +117,7 @@ final class RowLocator implements Closeable {
 
     void forget(String path) {
         scans.remove(path);
+        runs.remove(path);
         Optional.ofNullable(tables.remove(path)).ifPresent(MappedHashTable::close);
     }
 

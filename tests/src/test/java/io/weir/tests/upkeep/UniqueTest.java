@@ -205,18 +205,29 @@ class UniqueTest {
         }
     }
 
-    @Test
-    void deleteFilesStayFewAndOldOnesAreDeletedThoughEachCommitTouchesALargeFile() throws Exception {
-        try (LocalLake lake = new LocalLake(folder, "{partitions: 1, compaction: off, " + STATE + "}")) {
+    /** The large file has gaps in its offsets, and with explode two rows for each. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void deleteFilesStayFewAndOldOnesAreDeletedThoughEachCommitTouchesALargeFile(boolean explode) throws Exception {
+        String views = explode
+                ? STATE.replace("{columns", "{explode: '$[*]', columns").replaceAll("name: (\\w+)", "$0, path: '@.$1'")
+                : STATE;
+        String row = explode ? "[{\"id\":%d,\"n\":1}]" : "{\"id\":%d,\"n\":1}";
+        String two =
+                explode ? "[{\"id\":%d,\"n\":0},{\"id\":%d,\"n\":0}] []" : "{\"id\":%d,\"n\":0} {} {\"id\":%d,\"n\":0}";
+        try (LocalLake lake = new LocalLake(folder, "{partitions: 1, compaction: off, " + views + "}")) {
             lake.listener = new IcebergTables(lake.store);
             TopicUpkeep upkeep = lake.upkeep();
             BatchBuilder all = new BatchBuilder(0, 0);
-            IntStream.range(0, 25_000)
-                    .forEach(id -> all.add(null, Map.of(), ("{\"id\":" + id + ",\"n\":0}").getBytes(UTF_8)));
+            for (int id = 0; id < 25_000; id += 2) {
+                for (String message : two.formatted(id, id + 1).split(" ")) {
+                    all.add(null, Map.of(), message.getBytes(UTF_8));
+                }
+            }
             lake.owner.append(List.of(all), null).get();
             AtomicInteger reads = new AtomicInteger();
             for (int commit = 1; commit <= 70; commit++) {
-                lake.publish(0, null, "{\"id\":" + commit * 331 + ",\"n\":1}");
+                lake.publish(0, null, row.formatted(commit * 331));
                 lake.commit();
                 upkeep.deduplicate(() -> {});
                 if (commit == 10) {

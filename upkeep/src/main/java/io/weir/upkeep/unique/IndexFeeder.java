@@ -48,9 +48,7 @@ final class IndexFeeder {
             int folder = index.folderNumber(file.folder());
             RowReader reader = open(file);
             for (RowVector rows = reader.next(); rows.size() > 0; rows = reader.next()) {
-                for (int row = 0; row < rows.size(); row++) {
-                    index.add(rows, row, folder, losers);
-                }
+                index.addAll(rows, row -> folder, losers);
                 progress.advance(rows.size());
             }
         }
@@ -78,9 +76,7 @@ final class IndexFeeder {
             }
             for (; rows.size() > 0; rows = sorted.next()) {
                 LongVector folders = (LongVector) rows.field(columns.size());
-                for (int row = 0; row < rows.size(); row++) {
-                    index.add(rows, row, (int) folders.get(row), losers);
-                }
+                index.addAll(rows, row -> (int) folders.get(row), losers);
                 progress.advance(rows.size());
             }
             return true;

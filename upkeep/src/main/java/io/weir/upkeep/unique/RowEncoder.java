@@ -53,8 +53,8 @@ final class RowEncoder {
         return orderWords + (nullable ? 1 : 0);
     }
 
-    /** The first 128 bits of the key's SHA-256, which no publisher can make two keys share. */
-    void hash(RowVector rows, int row, long[] out) {
+    /** The key's SHA-256, until the next call. No publisher can make two keys share its first 128 bits. */
+    ByteBuffer hash(RowVector rows, int row) {
         for (int column : key) {
             if (rows.field(column) instanceof BytesVector bytes) {
                 digest.update(scratch.putInt(0, bytes.length(row)).array(), 0, Integer.BYTES);
@@ -72,8 +72,7 @@ final class RowEncoder {
         } catch (DigestException e) {
             throw new AssertionError("the buffer is larger than a digest", e);
         }
-        out[0] = scratch.getLong(0);
-        out[1] = scratch.getLong(Long.BYTES);
+        return scratch;
     }
 
     /** Writes longs that compare, one after another, as the values of {@code order_by} do. */

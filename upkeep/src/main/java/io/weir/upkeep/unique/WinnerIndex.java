@@ -9,11 +9,13 @@ import io.weir.views.unique.SupersededRows;
 import io.weir.views.vector.RowVector;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntUnaryOperator;
 
 /**
  * Knows each key's winning row, and so which row a new one supersedes. It names rows by their offsets and not by their files, so
@@ -21,6 +23,7 @@ import java.util.Map;
  */
 final class WinnerIndex implements Closeable {
     private static final int OFFSET_BITS = 48;
+    private static final int BATCH_ROWS = 128;
 
     private final RowEncoder encoder;
     private final int direction;
@@ -35,7 +38,8 @@ final class WinnerIndex implements Closeable {
     private final int seenWord;
 
     private final MappedHashTable table;
-    private final long[] hash = new long[2];
+    private final long[] hashes = new long[BATCH_ROWS];
+    private final long[] hashRests = new long[BATCH_ROWS];
     private final long[] entry;
     private final List<String> folders = new ArrayList<>();
     private final Map<String, Integer> folderNumbers = new HashMap<>();
@@ -83,16 +87,30 @@ final class WinnerIndex implements Closeable {
         });
     }
 
-    /** Adds the rows that are superseded because of this one, itself included, to {@code losers}. */
-    void add(RowVector rows, int row, int folder, SupersededRows losers) throws IOException {
+    /** Adds the rows that are superseded because of these, themselves included, to {@code losers}. */
+    void addAll(RowVector rows, IntUnaryOperator folderOfRow, SupersededRows losers) throws IOException {
+        for (int first = 0; first < rows.size(); first += BATCH_ROWS) {
+            int count = Math.min(BATCH_ROWS, rows.size() - first);
+            for (int index = 0; index < count; index++) {
+                ByteBuffer hash = encoder.hash(rows, first + index);
+                hashes[index] = hash.getLong(0);
+                hashRests[index] = hash.getLong(Long.BYTES);
+            }
+            table.prefetch(hashes, count);
+            for (int index = 0; index < count; index++) {
+                long slot = table.findOrAdd(hashes[index], hashRests[index]);
+                add(rows, first + index, folderOfRow.applyAsInt(first + index), slot, losers);
+            }
+        }
+    }
+
+    private void add(RowVector rows, int row, int folder, long slot, SupersededRows losers) {
         RowIds ids = encoder.ids();
         encoder.order(rows, row, entry);
         entry[timeWord] = encoder.timeMicros(rows, row);
         entry[messageWord] = (long) ids.partition(rows, row) << OFFSET_BITS | ids.offset(rows, row);
         entry[rowWord] = (long) ids.index(rows, row) << Integer.SIZE | folder;
         latestMicros = Math.max(latestMicros, entry[timeWord]);
-        encoder.hash(rows, row, hash);
-        long slot = table.findOrAdd(hash[0], hash[1]);
 
         boolean contested = table.get(slot, rowWord) != 0 && !isForgotten(table, slot);
         int outcome = contested ? direction * compareWith(slot) : 1;
