@@ -33,6 +33,7 @@ final class TableFollower {
 
     private final Lake lake;
     private final LakeTable table;
+    private final boolean picks;
     private final Predicate<TableFile> wanted;
     private final InventoryTracker inventories;
     private final @Nullable LogTail tail;
@@ -45,6 +46,7 @@ final class TableFollower {
     TableFollower(Lake lake, ScanSpec scan, PendingSplits.Position start) {
         this.lake = lake;
         this.table = scan.table();
+        this.picks = scan.picks();
         this.wanted = new Partitioning(table).mayMatch(scan.filter());
         this.inventories = lake.inventory(table.topic());
         this.tail = scan.fresh() ? new LogTail(lake, table.topic()) : null;
@@ -58,6 +60,10 @@ final class TableFollower {
                 tail == null ? inventories.latest() : inventories.atLeast(Math.max(tail.commit(), position.commit()));
         if (inventory.totals().beganAfter() > position.commit()) {
             throw new IOException("the topic has been removed");
+        }
+        if (picks && inventory.totals().thinnedAt(table.folder()) > position.commit()) {
+            // An erased row in the query's state would go on superseding others.
+            throw new IOException("rows of view " + table.view() + " have been erased; start the query anew");
         }
         List<TableSplit> splits = new ArrayList<>();
         if (inventory.commit() > position.commit() || !slices.isEmpty() || definition == null) {

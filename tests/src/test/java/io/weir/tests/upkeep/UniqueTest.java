@@ -2,6 +2,7 @@ package io.weir.tests.upkeep;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.store.StoreLocation;
@@ -25,6 +26,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -182,6 +184,29 @@ class UniqueTest {
             session.run(query, Format.CSV, out);
         }
         return out.toString().lines().skip(1).toList();
+    }
+
+    @Test
+    void aStreamingQueryFailsWhenARowIsErasedWhichWouldGoOnHidingOthers() throws Exception {
+        try (LocalLake lake = new LocalLake(folder, "{" + STATE + "}")) {
+            lake.publish("a", "{\"id\":1,\"n\":1}");
+            lake.commit();
+            StringWriter out = new StringWriter();
+            FutureTask<Void> query = new FutureTask<>(() -> {
+                try (SqlSession session = new SqlSession(
+                        new StoreLocation.Folder(folder.resolve("lake").toString()), true, false, warning -> {})) {
+                    session.run("SELECT n FROM t.state", Format.CSV, out);
+                }
+                return null;
+            });
+            new Thread(query).start();
+            Wait.until("the query has the row", () -> out.toString().contains("+I,1"));
+
+            lake.erase("--key", "a", "--yes").success();
+
+            assertThatThrownBy(() -> query.get(1, TimeUnit.MINUTES))
+                    .hasMessageContaining("rows of view state have been erased; start the query anew");
+        }
     }
 
     @Test
