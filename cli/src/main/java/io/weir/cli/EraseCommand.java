@@ -165,7 +165,7 @@ final class EraseCommand implements Callable<Integer> {
                                 + (list == null
                                         ? "number " + shown
                                         : list.file() + ", line " + shown
-                                                + "; a value is a whole line, so a header, quotes or a second column do not match"));
+                                                + "; if that is a surprise, note that a header, quotes or a second column count as part of a value"));
     }
 
     private static String count(long number, String noun) {

@@ -85,7 +85,8 @@ public record DeclaredTopics(String run, Declaration file) implements SourceSett
         List<String> undone = new ArrayList<>(applied.topics() ? changes(lake) : List.of());
         file.with(applied).tokenChange(file).ifPresent(undone::add);
         file.with(applied).compactionChange(file).ifPresent(undone::add);
-        undone.forEach(change -> OperatorLog.warn("this job's file replaces what weir apply had set: " + change));
+        undone.forEach(change ->
+                OperatorLog.warn("this job's file differs from what weir apply had set, and replaces it: " + change));
     }
 
     private static FatalLakeException refusal(TopicDefinition declared, IllegalArgumentException cause) {

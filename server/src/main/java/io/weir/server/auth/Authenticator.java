@@ -57,7 +57,8 @@ public final class Authenticator {
         }
         if (header == null || !header.regionMatches(true, 0, SCHEME, 0, SCHEME.length())) {
             throw Status.UNAUTHENTICATED
-                    .withDescription("this Weir asks for a token; send it as \"Authorization: Bearer\"")
+                    .withDescription(
+                            "this Weir asks for a token; send it as \"Authorization: Bearer\", or give a command --token")
                     .asException();
         }
         return now.find(header.substring(SCHEME.length()).strip())

@@ -91,7 +91,9 @@ class RotationIT {
             job.terminate();
             job.start();
             assertThat(job.err())
-                    .contains("replaces what weir apply had set: tokens", "had set: topic t: retention changed");
+                    .contains(
+                            "what weir apply had set, and replaces it: tokens",
+                            "replaces it: topic t: retention changed");
         }
     }
 

@@ -290,6 +290,25 @@ class ErasureTest {
     }
 
     @Test
+    void aPathFindsARejectWhoseMessageIsGoneAndAWrongPathIsNamed() throws Exception {
+        start("retention: {segments: 1m, raw: 1m}, ", "");
+        lake.publish(ANN, "{\"who\":\"" + ANN + "\",\"n\":\"many\"}");
+        lake.commit();
+        lake.now = lake.now.plusSeconds(120);
+        lake.upkeep().tidy();
+
+        assertThat(lake.erase("--key", ANN).success()).contains("in rejects/v/v1; --path finds those");
+        assertThat(lake.erase("--column", "v.who", "--value", ANN).success())
+                .contains("1 that the view has rejected or filtered", "--path finds those");
+        assertThat(lake.erase("--path", "$.whom", "--value", ANN).success()).contains("check the path");
+        assertThat(lake.erase("--path", "$.who", "--value", ANN, "--yes").success())
+                .contains("erased 1 message")
+                .doesNotContain("out of reach");
+
+        assertThat(MarkerSearch.holders(lake.store, ANN)).isEmpty();
+    }
+
+    @Test
     void aViewThatFailsOnTheMessageLeavesNothingOfItInAManifest() throws Exception {
         start("", ", on_error: fail");
         lake.publish(ANN, "{\"n\":\"" + ANN + "\"}");
@@ -360,7 +379,7 @@ class ErasureTest {
                 "--column who --value SECRET|expected a column as VIEW.NAME",
                 "--column w.who --value SECRET|the topic has no view w",
                 "--column v.whom --value SECRET|did you mean",
-                "--column v.id --value 1 --value SECRET|column id has the type long, and value 2 of those given does not"
+                "--column v.id --value 1 --value SECRET|column id has the type long, and value 2 of those given is not of that type"
             })
     void aMistakeIsNamedWithoutTheValue(String arguments, String problem) throws Exception {
         start("", "");

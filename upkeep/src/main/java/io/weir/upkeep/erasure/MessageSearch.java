@@ -1,6 +1,7 @@
 package io.weir.upkeep.erasure;
 
 import io.weir.lake.error.FailureText;
+import io.weir.lake.inventory.TopicTotals;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.OffsetSet;
@@ -101,7 +102,8 @@ final class MessageSearch {
                         }
                     }
                 });
-        noteUnkept(gone, Set.of(Artifact.Kind.VIEW, Artifact.Kind.REJECTS, Artifact.Kind.CSV));
+        noteUnkept(gone, Set.of(Artifact.Kind.VIEW, Artifact.Kind.CSV), "--column");
+        noteUnkept(gone, Set.of(Artifact.Kind.REJECTS), "--path");
     }
 
     private void byPath() throws IOException, RefusedException {
@@ -130,7 +132,10 @@ final class MessageSearch {
                     null,
                     payloads);
         }
-        noteUnkept(gone, Set.of(Artifact.Kind.VIEW, Artifact.Kind.CSV));
+        noteUnkept(gone, Set.of(Artifact.Kind.VIEW, Artifact.Kind.CSV), "--column");
+        if (test.sawMessage && !test.sawValue) {
+            notes.add("every message, as none has a string or a number at that path; check the path");
+        }
     }
 
     private JsonPath path() throws RefusedException {
@@ -149,15 +154,15 @@ final class MessageSearch {
         return path;
     }
 
-    private void noteUnkept(OffsetSet gone, Set<Artifact.Kind> kinds) throws IOException {
+    private void noteUnkept(OffsetSet gone, Set<Artifact.Kind> kinds, String option) throws IOException {
         Set<String> unsearched = new TreeSet<>();
         scan.inventory()
                 .forEach(
                         files -> kinds.contains(files.kind()) && gone.overlapsAny(files.offsets()),
                         file -> unsearched.add(file.table()));
         if (!unsearched.isEmpty()) {
-            notes.add("rows whose messages are no longer kept, in " + String.join(", ", unsearched)
-                    + "; --column finds those of a view");
+            notes.add("rows whose messages are no longer kept, in " + String.join(", ", unsearched) + "; " + option
+                    + " finds those");
         }
     }
 
@@ -175,6 +180,7 @@ final class MessageSearch {
                                             names[0],
                                             tables.all().stream()
                                                     .map(Table::view)
+                                                    .distinct()
                                                     .toList()));
         }
         Map<Table, Field> columns = new LinkedHashMap<>();
@@ -188,13 +194,21 @@ final class MessageSearch {
                             versions.stream()
                                     .flatMap(table -> table.columns().stream())
                                     .map(Field::name)
+                                    .distinct()
                                     .toList()));
         }
         for (Map.Entry<Table, Field> column : columns.entrySet()) {
             byColumn(column.getKey(), column.getValue());
         }
+        TopicTotals totals = scan.inventory().totals();
+        long rowless = columns.keySet().stream()
+                .map(table -> totals.view(table.view(), table.version()))
+                .mapToLong(view -> view.rejected() + view.filtered())
+                .min()
+                .orElse(0);
         notes.add(
-                "messages that have no value in that column, since the view rejected or filtered them or gained the column later; --key and --path find those");
+                "messages with no value in that column: " + rowless + " that the view has rejected or filtered so far,"
+                        + " and any from before it had the column; --path finds those");
     }
 
     private void byColumn(Table table, Field column) throws IOException, RefusedException {
@@ -244,7 +258,7 @@ final class MessageSearch {
                 converter.append(JsonKind.STRING, new Slice().set(value, 0, value.length), values);
             } catch (MismatchException e) {
                 throw Criterion.invalid("column " + column.name() + " has the type " + type + ", and value "
-                        + (values.size() + 1) + " of those given does not");
+                        + (values.size() + 1) + " of those given is not of that type");
             }
         }
         return SoughtValues.of(values);
@@ -255,6 +269,8 @@ final class MessageSearch {
         private final Selector selector;
         private final JsonIndex index;
         private final SoughtValues sought;
+        boolean sawMessage;
+        boolean sawValue;
 
         PayloadTest(JsonPath path, SoughtValues sought) {
             JsonProjection projection = new JsonProjection();
@@ -269,10 +285,12 @@ final class MessageSearch {
             } catch (MismatchException notJson) {
                 return;
             }
+            sawMessage = true;
             Tokens found = selector.findAll(index, JsonIndex.ROOT);
             for (int each = 0; each < found.size(); each++) {
                 JsonKind kind = index.kind(found.get(each));
                 if (kind == JsonKind.STRING || kind == JsonKind.NUMBER) {
+                    sawValue = true;
                     Slice text = index.text(found.get(each));
                     matches.add(sought.placeOf(text.bytes(), text.start(), text.length()), partition, offset);
                 }
