@@ -8,6 +8,7 @@ import io.weir.lake.commit.CommitListener;
 import io.weir.lake.decision.Decisions;
 import io.weir.lake.inventory.Summary;
 import io.weir.lake.layout.Layout;
+import io.weir.lake.manifest.RowSet;
 import io.weir.lake.owner.RefusedException;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.task.RetriedTask;
@@ -374,6 +375,11 @@ public final class TopicUpkeep implements AutoCloseable {
 
         ErasedElsewhere(UpkeepHost host) {
             this.host = host;
+        }
+
+        @Override
+        public Map<String, byte[]> settledRows(RowSet messages, FileMerger.Progress progress) throws IOException {
+            return uniqueViews.settledRows(tables(), messages, progress);
         }
 
         @Override

@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.expressions.Expressions;
 import org.jspecify.annotations.Nullable;
@@ -126,7 +127,7 @@ final class KeyedTableMirror implements Closeable {
             @Nullable Published before)
             throws IOException {
         Set<String> stored = before != null
-                ? before.files()
+                ? before.files().keySet()
                 : pending.files(Expressions.alwaysTrue(), false).stream()
                         .map(pending::pathInTopic)
                         .collect(Collectors.toSet());
@@ -167,9 +168,14 @@ final class KeyedTableMirror implements Closeable {
         deletes.values().removeIf(List::isEmpty);
 
         if (!changes.isEmpty()) {
-            pending.addSnapshot(now.inventory().commit(), changes, before != null && now.hasRowsOf(before.table()));
+            // A merge of pruned files has their superseded rows again, and to Iceberg that is no rewrite.
+            boolean rewrite = before != null
+                    && now.hasRowsOf(before.table())
+                    && changes.added().stream().mapToLong(DataFile::recordCount).sum()
+                            <= gone.stream().mapToLong(before::rowsOf).sum();
+            pending.addSnapshot(now.inventory().commit(), changes, rewrite);
         }
-        return new Published(pending.snapshotId(), now, parts.keySet(), deletes);
+        return new Published(pending.snapshotId(), now, parts, deletes);
     }
 
     private static boolean haveComeBack(SupersededRows noLonger, Collection<UniqueTable.Part> parts) {
@@ -208,7 +214,12 @@ final class KeyedTableMirror implements Closeable {
      *
      * @param deletes by partition folder
      */
-    private record Published(long snapshot, UniqueTable table, Set<String> files, Map<String, List<Deletes>> deletes) {}
+    private record Published(
+            long snapshot, UniqueTable table, Map<String, UniqueTable.Part> files, Map<String, List<Deletes>> deletes) {
+        long rowsOf(String path) {
+            return requireNonNull(files.get(path)).file().rows();
+        }
+    }
 
     /** @param live what it holds of data files that the table still has */
     private record Deletes(DeleteFile stored, PositionDeletes live) {}

@@ -309,6 +309,20 @@ class ErasureTest {
     }
 
     @Test
+    void icebergForgetsAMessageThatRetentionHasTakenAlready() throws Exception {
+        start("retention: {segments: 1m, raw: 1m, views: 1m}, ", "");
+        lake.publish("zz@x", "{\"who\":\"zz@x\"}");
+        lake.commit();
+        lake.now = lake.now.plusSeconds(120);
+        lake.upkeep().tidy();
+        assertThat(MarkerSearch.holders(lake.store, "zz@x")).anyMatch(path -> path.endsWith(".avro"));
+
+        assertThat(lake.erase("--key", "zz@x", "--yes").success()).contains("erased 0 messages");
+
+        assertThat(MarkerSearch.holders(lake.store, "zz@x")).isEmpty();
+    }
+
+    @Test
     void aViewThatFailsOnTheMessageLeavesNothingOfItInAManifest() throws Exception {
         start("", ", on_error: fail");
         lake.publish(ANN, "{\"n\":\"" + ANN + "\"}");

@@ -3,6 +3,7 @@ package io.weir.tests.upkeep;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.store.StoreLocation;
@@ -20,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -299,6 +301,86 @@ class UniqueTest {
             upkeep.deduplicate(() -> {});
             assertThat(iceberg(folder.resolve("lake"), "state").column("n")).containsExactlyInAnyOrder("20", "11");
             lake.assertSound();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"a restart", "another key's erasure", "an erasure and a restart"})
+    void aRowWhoseWinnerIsRetiredNeitherComesBackNorBeatsANewOneAfter(String event) throws Exception {
+        String yaml = "{retention: {views: 1h}, " + STATE.replace("[id]}", "[id], keep: first}") + "}";
+        try (LocalLake lake = new LocalLake(folder, yaml)) {
+            lake.listener = new IcebergTables(lake.store);
+            lake.publish("a", "{\"id\":1,\"n\":1}");
+            lake.commit();
+            lake.now = lake.now.plus(Duration.ofMinutes(40));
+            lake.publish("a", "{\"id\":1,\"n\":2}");
+            lake.publish("b", "{\"id\":7,\"n\":7}");
+            lake.now = lake.now.plusSeconds(1);
+            lake.publish("a", "{\"id\":7,\"n\":8}");
+            lake.commit();
+            lake.upkeep().deduplicate(() -> {});
+            lake.now = lake.now.plus(Duration.ofMinutes(40));
+            lake.upkeep().tidy();
+
+            if (event.contains("erasure")) {
+                lake.erase("--key", "b", "--yes").success();
+            }
+            if (event.contains("restart")) {
+                lake.listener = new IcebergTables(lake.store);
+                lake.start(yaml);
+            }
+            lake.publish("a", "{\"id\":1,\"n\":3}");
+            lake.commit();
+            lake.upkeep().deduplicate(() -> {});
+
+            assertThat(iceberg(folder.resolve("lake"), "state").column("n"))
+                    .containsExactlyInAnyOrder("3", event.contains("erasure") ? "8" : "7");
+            lake.assertSound();
+        }
+    }
+
+    @Test
+    void aKeyIsForgottenWithItsRowThoughAnotherFolderKeepsEarlierOffsets() throws Exception {
+        String views = STATE.replace("unique: {by: [id]}", "partition_by: [n], unique: {by: [id], keep: first}");
+        try (LocalLake lake = new LocalLake(folder, "{partitions: 1, retention: {views: 100d}, " + views + "}")) {
+            lake.listener = new IcebergTables(lake.store);
+            TopicUpkeep upkeep = lake.upkeep();
+            for (int id = 1; id <= 3; id++) {
+                lake.publish("a", "{\"id\":" + id + ",\"n\":" + id % 2 + "}");
+                lake.commit();
+                lake.now = lake.now.plus(Duration.ofHours(1));
+            }
+            upkeep.compact(() -> {});
+            lake.now = lake.now.plus(Duration.ofDays(100).minusMinutes(90));
+            upkeep.tidy();
+            assertThat(iceberg(folder.resolve("lake"), "state").column("id")).containsExactlyInAnyOrder("1", "3");
+
+            lake.publish("a", "{\"id\":2,\"n\":0}");
+            lake.commit();
+            upkeep.deduplicate(() -> {});
+
+            assertThat(iceberg(folder.resolve("lake"), "state").column("id")).containsExactlyInAnyOrder("1", "2", "3");
+        }
+    }
+
+    @Test
+    void icebergTakesAMergeOfPrunedFiles() throws Exception {
+        try (LocalLake lake = new LocalLake(folder, "{partitions: 1, " + STATE + "}")) {
+            IcebergTables tables = new IcebergTables(lake.store);
+            List<Throwable> failures = new ArrayList<>();
+            lake.listener = topic -> failures.add(catchThrowable(() -> tables.committed(topic)));
+            TopicUpkeep upkeep = lake.upkeep();
+            for (int round = 0; round < 2; round++) {
+                for (int n = 0; n < 9; n++) {
+                    lake.publish("a", "{\"id\":" + (n < 8 ? round : 10 + round) + ",\"n\":" + n + "}");
+                }
+                lake.commit();
+                upkeep.compact(() -> {});
+            }
+
+            assertThat(failures).containsOnlyNulls();
+            assertThat(iceberg(folder.resolve("lake"), "state").column("n"))
+                    .containsExactlyInAnyOrder("7", "7", "8", "8");
         }
     }
 

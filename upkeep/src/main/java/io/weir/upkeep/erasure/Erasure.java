@@ -16,6 +16,7 @@ import io.weir.lake.store.Store;
 import io.weir.upkeep.compaction.FileMerger;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
@@ -58,8 +59,12 @@ public final class Erasure {
             return Stage.AWAITING_COMMIT;
         }
         RowSet messages = RowSet.decode(order.messages());
-        if (!rewritten && !messages.isEmpty()) {
-            new FileEraser(lake, amendments, tables, messages).erase(order.afterCommit(), progress);
+        if (!rewritten) {
+            if (!messages.isEmpty()) {
+                settle(messages, progress);
+                new FileEraser(lake, amendments, tables, messages).erase(order.afterCommit(), progress);
+            }
+            // Also with no match, as they may still have what retention has taken.
             dependents.forget(progress);
         }
         rewritten = true;
@@ -69,6 +74,18 @@ public final class Erasure {
         deleteLeftovers();
         lake.store().delete(order.path(topic));
         return Stage.DONE;
+    }
+
+    /** After the first rewrite, nobody can tell which keys the erased rows had. */
+    private void settle(RowSet messages, FileMerger.Progress progress) throws IOException {
+        Map<String, byte[]> rows = hasRewritten() ? Map.of() : dependents.settledRows(messages, progress);
+        if (!rows.isEmpty() && !hasRewritten()) {
+            order.saveSettled(lake.store(), topic, rows);
+        }
+    }
+
+    private boolean hasRewritten() throws IOException {
+        return amendments.inventory().totals().erasedAt() > order.afterCommit();
     }
 
     /** The log's last file always stays, so a new one is begun, whose first entry must be committed. */
@@ -135,6 +152,9 @@ public final class Erasure {
 
     /** What else holds something of a topic's messages. */
     public interface Dependents {
+        /** By view folder, the superseded rows that are to stay so when its keyed table is chosen anew. */
+        Map<String, byte[]> settledRows(RowSet messages, FileMerger.Progress progress) throws IOException;
+
         /** Called once the files no longer have them. */
         void forget(FileMerger.Progress progress) throws IOException;
 

@@ -6,6 +6,7 @@ import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.RowSet;
 import io.weir.lake.store.Store;
 import java.io.IOException;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 
@@ -15,14 +16,23 @@ import java.util.UUID;
  *
  * @param afterCommit the topic's last commit when it began
  * @param messages an encoded {@link RowSet}
+ * @param settled as {@link Erasure.Dependents#settledRows} gave them before the first rewrite
  */
 @Checksummed
-public record ErasureOrder(String id, long afterCommit, byte[] messages) {
+public record ErasureOrder(String id, long afterCommit, byte[] messages, Map<String, byte[]> settled) {
     public static ErasureOrder save(Store store, String topic, long afterCommit, RowSet messages) throws IOException {
-        ErasureOrder order =
-                new ErasureOrder(Layout.padded(afterCommit) + "-" + UUID.randomUUID(), afterCommit, messages.encode());
-        store.put(order.path(topic), JsonRecords.encode(order));
-        return order;
+        return new ErasureOrder(
+                        Layout.padded(afterCommit) + "-" + UUID.randomUUID(), afterCommit, messages.encode(), Map.of())
+                .save(store, topic);
+    }
+
+    private ErasureOrder save(Store store, String topic) throws IOException {
+        store.put(path(topic), JsonRecords.encode(this));
+        return this;
+    }
+
+    void saveSettled(Store store, String topic, Map<String, byte[]> rows) throws IOException {
+        new ErasureOrder(id, afterCommit, messages, rows).save(store, topic);
     }
 
     public static Optional<ErasureOrder> oldest(Store store, String topic) throws IOException {

@@ -21,6 +21,7 @@ import io.weir.lake.segment.StagedFile;
 import io.weir.lake.segment.StagedOutput;
 import io.weir.lake.segment.Staging;
 import io.weir.upkeep.compaction.FileMerger;
+import io.weir.upkeep.erasure.ErasureOrder;
 import io.weir.views.type.Table;
 import io.weir.views.unique.SupersededRows;
 import io.weir.views.unique.UniqueTable;
@@ -122,13 +123,15 @@ final class Deduplicator implements Closeable {
             close();
             anew = stale;
         }
-        List<SegmentRange> kept = OffsetSet.hull(files.stream().flatMap(file -> file.offsets().stream()));
         WinnerIndex current = index;
         if (current == null) {
+            SupersededRows settled =
+                    anew ? settledByErasure() : table(inventory).allSuperseded();
             current = feeder.newIndex();
             index = current;
             basis = totals.thinnedAt(folder);
-            current.keepFrom(kept);
+            current.keepOnly(files);
+            current.settle(settled);
             OffsetSet old = OffsetSet.of(anew ? totals.view(view, version).built() : stored.offsets());
             rebuild(
                     current,
@@ -136,9 +139,10 @@ final class Deduplicator implements Closeable {
                             .filter(file -> file.merged() || old.contains(file.range()))
                             .toList(),
                     progress);
+            current.settle(new SupersededRows());
             indexed = old;
         }
-        current.keepFrom(kept);
+        current.keepOnly(files);
         List<KeptFile> news = files.stream()
                 .filter(file -> !file.merged() && !indexed.contains(file.range()))
                 .toList();
@@ -152,13 +156,18 @@ final class Deduplicator implements Closeable {
         return true;
     }
 
+    private SupersededRows settledByErasure() throws IOException {
+        Optional<ErasureOrder> order = ErasureOrder.oldest(lake.store(), topic);
+        byte[] rows = order.map(each -> each.settled().get(folder)).orElse(null);
+        return rows == null ? new SupersededRows() : SupersededRows.decode(Layout.erasures(topic), rows);
+    }
+
     private void rebuild(WinnerIndex empty, List<KeptFile> files, FileMerger.Progress progress) throws IOException {
         long total = files.stream().mapToLong(KeptFile::rows).sum();
         AtomicLong read = new AtomicLong();
         boolean whole = false;
         try {
-            // Else what it finds is in the lake already, or is a row that came back only because retention took
-            // another.
+            // Else what it finds is in the lake already.
             whole = feeder.feed(empty, files, anew ? found : new SupersededRows(), rows -> {
                 report(empty, total, read.addAndGet(rows));
                 progress.check();

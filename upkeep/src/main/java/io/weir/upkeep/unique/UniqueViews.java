@@ -4,18 +4,24 @@ import io.weir.lake.Lake;
 import io.weir.lake.commit.AmendmentCommitter;
 import io.weir.lake.error.FailureText;
 import io.weir.lake.error.Fault;
+import io.weir.lake.inventory.Inventory;
+import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.layout.Layout;
+import io.weir.lake.manifest.RowSet;
 import io.weir.lake.metrics.IndexState;
 import io.weir.upkeep.compaction.Compactor;
 import io.weir.upkeep.compaction.FileMerger;
 import io.weir.views.Tables;
 import io.weir.views.type.Table;
+import io.weir.views.unique.SupersededRows;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.NoSuchFileException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -77,6 +83,30 @@ public final class UniqueViews implements Closeable {
                         (folder, state) -> state == null
                                 ? new IndexState(0, 0, null, null, cause)
                                 : new IndexState(state.keys(), state.bytes(), null, null, cause));
+    }
+
+    /** The encoded {@link SettledRows} of an erasure of these messages, by view folder. Only a view that has retired rows needs them. */
+    public Map<String, byte[]> settledRows(Tables tables, RowSet messages, FileMerger.Progress progress)
+            throws IOException {
+        deduplicate(tables, progress);
+        Inventory inventory = amendments.inventory();
+        Map<String, byte[]> settled = new TreeMap<>();
+        try {
+            for (Table table : among(tables)) {
+                if (inventory.totals().retired().containsKey(folder(table))) {
+                    List<KeptFile> files = inventory.list(group -> group.liveIn(folder(table)));
+                    SupersededRows rows = new SettledRows(lake.store(), amendments.topic(), table, progress)
+                            .among(of(table).table(inventory).allSuperseded(), files, messages);
+                    settled.put(folder(table), rows.encode());
+                }
+            }
+        } catch (NoSuchFileException gone) {
+            if (amendments.inventory().commit() == inventory.commit()) {
+                throw gone;
+            }
+            return settledRows(tables, messages, progress);
+        }
+        return settled;
     }
 
     /** One round for each. {@code everything} is as for {@link Pruner#round}. */

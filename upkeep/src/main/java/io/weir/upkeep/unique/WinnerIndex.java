@@ -1,6 +1,8 @@
 package io.weir.upkeep.unique;
 
-import io.weir.lake.manifest.SegmentRange;
+import io.weir.lake.inventory.KeptFile;
+import io.weir.lake.manifest.OffsetSet;
+import io.weir.lake.manifest.RowSet;
 import io.weir.lake.store.MappedHashTable;
 import io.weir.views.parquet.RowIds;
 import io.weir.views.type.Field;
@@ -11,7 +13,6 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -41,9 +42,8 @@ final class WinnerIndex implements Closeable {
     private final long[] hashes = new long[BATCH_ROWS];
     private final long[] hashRests = new long[BATCH_ROWS];
     private final long[] entry;
-    private final List<String> folders = new ArrayList<>();
+    private final List<Folder> folders = new ArrayList<>();
     private final Map<String, Integer> folderNumbers = new HashMap<>();
-    private long[] firstKept = {};
     private long latestMicros = Long.MIN_VALUE;
 
     /** For vectors of these columns. */
@@ -72,17 +72,20 @@ final class WinnerIndex implements Closeable {
         return latestMicros;
     }
 
-    /** Forgets the keys whose rows retention has taken: those that lie before these offsets, or in another partition. */
-    void keepFrom(List<SegmentRange> kept) {
-        firstKept =
-                new long[kept.stream().mapToInt(SegmentRange::partition).max().orElse(-1) + 1];
-        Arrays.fill(firstKept, Long.MAX_VALUE);
-        kept.forEach(range -> firstKept[range.partition()] = range.firstOffset());
+    /** Forgets the keys whose rows are in none of these files, as retention has taken them. */
+    void keepOnly(List<KeptFile> files) {
+        folders.forEach(folder -> folder.kept = new OffsetSet());
+        files.forEach(file -> folders.get(folderNumber(file.folder()) - 1).kept.addAll(file.offsets()));
+    }
+
+    /** Until the next call, these stay superseded, even if no row that it is given beats them. It must know their folders. */
+    void settle(SupersededRows rows) {
+        folders.forEach(folder -> folder.settled = rows.in(folder.name));
     }
 
     int folderNumber(String folder) {
         return folderNumbers.computeIfAbsent(folder, added -> {
-            folders.add(added);
+            folders.add(new Folder(added));
             return folders.size();
         });
     }
@@ -98,20 +101,36 @@ final class WinnerIndex implements Closeable {
             }
             table.prefetch(hashes, count);
             for (int index = 0; index < count; index++) {
-                long slot = table.findOrAdd(hashes[index], hashRests[index]);
-                add(rows, first + index, folderOfRow.applyAsInt(first + index), slot, losers);
+                add(
+                        rows,
+                        first + index,
+                        folderOfRow.applyAsInt(first + index),
+                        hashes[index],
+                        hashRests[index],
+                        losers);
             }
         }
     }
 
-    private void add(RowVector rows, int row, int folder, long slot, SupersededRows losers) {
+    private void add(RowVector rows, int row, int folder, long hash, long hashRest, SupersededRows losers)
+            throws IOException {
         RowIds ids = encoder.ids();
         encoder.order(rows, row, entry);
         entry[timeWord] = encoder.timeMicros(rows, row);
         entry[messageWord] = (long) ids.partition(rows, row) << OFFSET_BITS | ids.offset(rows, row);
         entry[rowWord] = (long) ids.index(rows, row) << Integer.SIZE | folder;
         latestMicros = Math.max(latestMicros, entry[timeWord]);
+        RowSet settled = folders.get(folder - 1).settled;
+        // A row that deletes is superseded even when it wins.
+        if (!settled.isEmpty()
+                && settled.contains(ids.partition(rows, row), ids.offset(rows, row), ids.index(rows, row))
+                && !encoder.deletes(rows, row)) {
+            supersede(entry[messageWord], entry[rowWord], losers);
+            prolong(table.find(hash, hashRest));
+            return;
+        }
 
+        long slot = table.findOrAdd(hash, hashRest);
         boolean contested = table.get(slot, rowWord) != 0 && !isForgotten(table, slot);
         int outcome = contested ? direction * compareWith(slot) : 1;
         if (contested && outcome > 0) {
@@ -128,6 +147,12 @@ final class WinnerIndex implements Closeable {
         }
     }
 
+    private void prolong(long slot) {
+        if (seenWord >= 0 && slot != MappedHashTable.ABSENT && !isForgotten(table, slot)) {
+            table.put(slot, seenWord, entry[timeWord]);
+        }
+    }
+
     private int compareWith(long slot) {
         int order = 0;
         for (int word = 0; order == 0 && word < entry.length; word++) {
@@ -138,13 +163,16 @@ final class WinnerIndex implements Closeable {
 
     private boolean isForgotten(MappedHashTable entries, long slot) {
         long message = entries.get(slot, messageWord);
-        return partition(message) >= firstKept.length
-                || offset(message) < firstKept[partition(message)]
+        return !folderOf(entries.get(slot, rowWord)).kept.contains(partition(message), offset(message))
                 || (seenWord >= 0 && latestMicros - entries.get(slot, seenWord) > withinMicros);
     }
 
     private void supersede(long message, long row, SupersededRows losers) {
-        losers.in(folders.get((int) row - 1)).add(partition(message), offset(message), (int) (row >>> Integer.SIZE));
+        losers.in(folderOf(row).name).add(partition(message), offset(message), (int) (row >>> Integer.SIZE));
+    }
+
+    private Folder folderOf(long row) {
+        return folders.get((int) row - 1);
     }
 
     private static int partition(long message) {
@@ -158,5 +186,15 @@ final class WinnerIndex implements Closeable {
     @Override
     public void close() {
         table.close();
+    }
+
+    private static final class Folder {
+        final String name;
+        OffsetSet kept = new OffsetSet();
+        RowSet settled = new RowSet();
+
+        Folder(String name) {
+            this.name = name;
+        }
     }
 }

@@ -18,6 +18,7 @@ import io.weir.upkeep.erasure.Erasure;
 import io.weir.upkeep.erasure.ErasureOrder;
 import java.io.IOException;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -94,6 +95,11 @@ final class Eraser {
             }
             underWay = world.promises.messagesAt(RowSet.decode(order.messages()));
             current = new Erasure(lake, owner, amendments, order, RowFiles.REMOVER, new Erasure.Dependents() {
+                @Override
+                public Map<String, byte[]> settledRows(RowSet messages, FileMerger.Progress progress) {
+                    return Map.of();
+                }
+
                 @Override
                 public void forget(FileMerger.Progress progress) {}
 

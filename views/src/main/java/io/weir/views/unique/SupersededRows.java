@@ -73,6 +73,11 @@ public final class SupersededRows {
         String path = file.lakePath(topic);
         byte[] bytes = store.read(path).orElseThrow(() -> new NoSuchFileException(path));
         Sha256.check(RangeReader.of(bytes), path, bytes.length, requireNonNull(file.sha256()));
+        return decode(path, bytes);
+    }
+
+    /** @param path for errors */
+    public static SupersededRows decode(String path, byte[] bytes) throws IOException {
         SupersededRows rows = new SupersededRows();
         for (Map.Entry<String, byte[]> folder :
                 JsonRecords.decode(path, bytes, Stored.class).folders().entrySet()) {
