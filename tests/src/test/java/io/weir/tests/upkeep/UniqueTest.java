@@ -33,6 +33,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.StreamSupport;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -92,6 +93,7 @@ class UniqueTest {
     }
 
     @Test
+    @Tag("engines")
     void flinkGivesTheSameRowsInBatchFreshAndStreaming() throws Exception {
         try (KeyedHistory history = new KeyedHistory(folder, 100)) {
             history.run(20);
@@ -189,6 +191,7 @@ class UniqueTest {
     }
 
     @Test
+    @Tag("engines")
     void aStreamingQueryFailsWhenARowIsErasedWhichWouldGoOnHidingOthers() throws Exception {
         try (LocalLake lake = new LocalLake(folder, "{" + STATE + "}")) {
             lake.publish("a", "{\"id\":1,\"n\":1}");
