@@ -55,6 +55,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.iceberg.expressions.Expressions;
@@ -81,6 +83,8 @@ final class LocalLake implements AutoCloseable {
     private DeliveryService deliveries;
     private Server server;
     private long published;
+    private final ReadWriteLock calls = new ReentrantReadWriteLock();
+    private volatile Thread closedBy;
     private final UpkeepHost host = new UpkeepHost() {
         @Override
         public void commitSoon() {}
@@ -102,10 +106,16 @@ final class LocalLake implements AutoCloseable {
                     if (arguments != null && fails.test(method.getName() + " " + arguments[0])) {
                         throw new IOException("the store failed");
                     }
+                    calls.readLock().lock();
                     try {
+                        if (closedBy != null && closedBy != Thread.currentThread()) {
+                            throw new IOException("the process has ended");
+                        }
                         return method.invoke(real, arguments);
                     } catch (InvocationTargetException e) {
                         throw e.getCause();
+                    } finally {
+                        calls.readLock().unlock();
                     }
                 });
         start(topic);
@@ -113,7 +123,8 @@ final class LocalLake implements AutoCloseable {
 
     /** Starts as a new job does. */
     void start(String topic) throws IOException {
-        close();
+        stop();
+        closedBy = null;
         lake = new Lake(store);
         fails = call -> false;
         Files.writeString(config(), "lake: ./lake\ntopics:\n  " + TOPIC + ": " + topic + "\n");
@@ -282,8 +293,16 @@ final class LocalLake implements AutoCloseable {
         return Cli.inProcess("", "verify", "-c", config().toString());
     }
 
+    /** Background work ends here as it does with a process, or it would write to a folder that the test is deleting. */
     @Override
     public void close() {
+        stop();
+        calls.writeLock().lock();
+        closedBy = Thread.currentThread();
+        calls.writeLock().unlock();
+    }
+
+    private void stop() {
         if (server != null) {
             deliveries.close();
             server.shutdownNow();
