@@ -116,7 +116,7 @@ def fill(work: Path, servers: dict[str, Server], events: Events, millions: int) 
 
 def scans(work: Path, server: Server, keys: int) -> None:
     weir.command(work, "compact", "clicks", "--server", server.address)
-    with trino.started(work, server.http) as in_trino:
+    with trino.started(work, server.http, "weir.clicks.events") as in_trino:
 
         def scan(table: str) -> Reading:
             began = time.monotonic()

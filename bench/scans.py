@@ -58,7 +58,10 @@ def main() -> None:
         subprocess.run([DUCKDB, "-c", copy], check=True)
         cluster = Cluster(work)
         cluster.add_parquet()
-        with trino.started(work, server.http) as in_trino, started(cluster, "jobmanager", "taskmanager-1"):
+        with (
+            trino.started(work, server.http, "weir.decayed.events") as in_trino,
+            started(cluster, "jobmanager", "taskmanager-1"),
+        ):
             in_trino("CREATE SCHEMA hive.offline")
             declared = ", ".join(f"{name} {types[0]}" for name, types in COLUMNS.items())
             in_trino(

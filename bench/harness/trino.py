@@ -17,8 +17,8 @@ HOME = ENGINES / "trino/opt/trino-server"
 
 
 @contextmanager
-def started(parent: Path, weir_http: str) -> Iterator[Callable[[str], list[Any]]]:
-    """Gives a function from a statement to its rows, once it can read the benchmark's view."""
+def started(parent: Path, weir_http: str, table: str) -> Iterator[Callable[[str], list[Any]]]:
+    """Gives a function from a statement to its rows, once it can read the table."""
     folder, port = parent / "trino", free_port()
     address = f"http://127.0.0.1:{port}"
     (folder / "etc/catalog").mkdir(parents=True)
@@ -46,13 +46,13 @@ def started(parent: Path, weir_http: str) -> Iterator[Callable[[str], list[Any]]
                 raise RuntimeError((folder / "log").read_text())
             time.sleep(0.5)
         # For some seconds more, the server has not discovered itself as a worker for the catalog.
-        wait_until(partial(_can_read, address), 60, "Trino to find its worker", pause=0.5)
+        wait_until(partial(_can_read, address, table), 60, "Trino to find its worker", pause=0.5)
         yield partial(query, address)
 
 
-def _can_read(address: str) -> bool:
+def _can_read(address: str, table: str) -> bool:
     try:
-        return bool(query(address, "SELECT id FROM weir.clicks.events LIMIT 1"))
+        return bool(query(address, f"SELECT id FROM {table} LIMIT 1"))
     except RuntimeError:
         return False
 
