@@ -38,6 +38,7 @@
     <protobuf.version>4.36.2</protobuf.version>
     <prometheus.version>1.10.0</prometheus.version>
     <parquet.version>1.17.1</parquet.version>
+    <kafka.version>4.4.0</kafka.version>
     <hadoop.version>3.4.2</hadoop.version>
     <!-- Tests tagged "engines" need programs beyond a JDK. -Pengines runs them instead of the rest. -->
     <tests.tags>!engines</tests.tags>
@@ -282,7 +283,7 @@
           <configuration>
             <java>
               <includes>
-                <include>src/*/java/**/*.java</include>
+                <include>src/**/*.java</include>
               </includes>
               <palantirJavaFormat>
                 <version>2.103.0</version>

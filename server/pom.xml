@@ -8,7 +8,7 @@
   </parent>
 
   <artifactId>weir-server</artifactId>
-  <description>The ports: routing, tokens, TLS, HTTP, SeaweedMQ and status.</description>
+  <description>The ports: routing, tokens, TLS, HTTP, SeaweedMQ, Kafka and status.</description>
 
   <dependencies>
     <dependency>
@@ -38,6 +38,24 @@
     <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-util</artifactId>
+    </dependency>
+    <dependency>
+      <!-- For the classes of its protocol. -->
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-clients</artifactId>
+      <version>${kafka.version}</version>
+      <exclusions>
+        <exclusion>
+          <!-- Its stream takes as much memory as a batch asks for. -->
+          <groupId>org.xerial.snappy</groupId>
+          <artifactId>snappy-java</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.airlift</groupId>
+      <artifactId>aircompressor</artifactId>
+      <version>2.0.3</version>
     </dependency>
     <dependency>
       <groupId>org.eclipse.jetty</groupId>

@@ -60,7 +60,7 @@ final class RepairCommand implements Callable<Integer> {
                         .run());
             }
             for (Fault folder : folders) {
-                outcomes.add(TopicRepair.ofUndefined(lake, folder, InstantSource.system(), yes, this::print));
+                outcomes.add(TopicRepair.ofNoTopic(lake, folder, InstantSource.system(), yes, this::print));
             }
         }
         if (outcomes.contains(TopicRepair.Outcome.UNREPAIRABLE)) {

@@ -46,6 +46,10 @@ final class RunCommand implements Callable<Integer> {
 
     static String readyLine(Node node, Config config, Path log) {
         return "weir is ready: grpc " + node.door().grpcAddress() + ", http "
-                + node.door().httpAddress() + ", lake " + config.lake() + ", log " + log;
+                + node.door().httpAddress()
+                + node.door()
+                        .kafkaAddress()
+                        .map(address -> ", kafka " + address)
+                        .orElse("") + ", lake " + config.lake() + ", log " + log;
     }
 }

@@ -30,6 +30,7 @@ public final class NodeResources {
                 role,
                 config.grpc(),
                 config.http(),
+                config.kafka(),
                 config.auth(),
                 config.tls(),
                 config.allowedOrigins(),

@@ -10,6 +10,9 @@ import io.weir.server.complete.CompletePage;
 import io.weir.server.complete.CompletenessService;
 import io.weir.server.door.DoorSettings;
 import io.weir.server.door.FrontDoor;
+import io.weir.server.kafka.group.CoordinatorClient;
+import io.weir.server.kafka.group.CoordinatorService;
+import io.weir.server.kafka.owner.RecordService;
 import io.weir.server.seaweed.SeaweedAgent;
 import io.weir.server.settings.CurrentRun;
 import io.weir.server.status.StatusEndpoints;
@@ -35,6 +38,7 @@ public final class Node implements Closeable {
     private final FrontDoor door;
     private final SettingsWatcher watcher;
     private final DeliveryService deliveries;
+    private final CoordinatorService coordinator;
     private final StatusEndpoints monitor;
     private final UpkeepScheduler upkeepScheduler;
     private volatile Runnable checkpoints = () -> {};
@@ -48,6 +52,7 @@ public final class Node implements Closeable {
         SettingsWatcher applied = new SettingsWatcher(job, run, door);
         this.watcher = applied;
         this.deliveries = new DeliveryService(lake.value(), door.directory(), door.asJob());
+        this.coordinator = new CoordinatorService(lake.value());
         this.upkeepScheduler = new UpkeepScheduler(
                 lake.value(),
                 () -> new UpkeepSettings(applied.current().compaction(), job.writeTasks()),
@@ -80,16 +85,20 @@ public final class Node implements Closeable {
         upkeepScheduler.watch(door.directory()::owners);
         SeaweedAgent seaweed = new SeaweedAgent(lake(), door.creator(), door.asCaller());
         OwnerCalls calls = new OwnerCalls(door.directory(), upkeepScheduler);
+        CoordinatorClient kafkaGroups = new CoordinatorClient(lake(), door.asCaller());
         door.open(
                 List.of(
-                        deliveries.service().bindService(),
-                        new UpkeepService(lake(), door.directory(), upkeepScheduler, deliveries).bindService(),
+                        deliveries.service(kafkaGroups).bindService(),
+                        new RecordService(door.publishing(), deliveries).bindService(),
+                        new UpkeepService(lake(), door.directory(), upkeepScheduler, deliveries, kafkaGroups)
+                                .bindService(),
                         new CompletenessService(lake(), calls).bindService(),
                         calls.reloadService(),
                         monitor.ownerStatusService()),
                 List.of(
                         seaweed.bindService(),
                         monitor.statusService(),
+                        door.atEntrance(coordinator.bindService()),
                         door.atJob(new ApplyService(lake(), job, run, watcher, door.asJob()).bindService())),
                 monitor.pagesWith(Map.of(
                         "/iceberg",
@@ -127,6 +136,7 @@ public final class Node implements Closeable {
     public void close() {
         try (lake;
                 door;
+                coordinator;
                 watcher;
                 upkeepScheduler) {
             deliveries.close();

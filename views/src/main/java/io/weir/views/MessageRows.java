@@ -182,6 +182,9 @@ public final class MessageRows implements RowReader {
 
         @Override
         void add(int partition, Frames message) {
+            if (message.isTombstone()) {
+                return;
+            }
             try {
                 jsonIndex.read(message.bytes(), message.payloadStart(), message.payloadLength());
                 // With no limit of time, since the rows must be the same each time that they are made.

@@ -49,6 +49,11 @@ public final class PublishValidator {
         return new PublishValidator(definition.inputOrDefault().allowNan() ? index.allowingNan() : index, key, schema);
     }
 
+    /** The same check, for messages that must keep the key that they came with, even if that is none. */
+    public PublishValidator keepingKeys() {
+        return new PublishValidator(jsonIndex, null, schema);
+    }
+
     /** Returns the path, or throws {@link IllegalArgumentException} with a message for the user. */
     public static String checkKeyPath(String path) {
         keyPath(path);
@@ -66,7 +71,7 @@ public final class PublishValidator {
 
     /** Returns null if the message may be stored, and then has given it the key at the key path, if it had none. */
     public @Nullable Refusal check(MessageSlices message) {
-        if (jsonIndex == null) {
+        if (jsonIndex == null || message.isTombstone()) {
             return null;
         }
         try {

@@ -63,7 +63,9 @@ final class SegmentFiles implements DerivedFiles {
         }
         try {
             for (Frames message = batch.frames(); anyLive && message.nextKept(); ) {
-                write(extractor.jsonIndex(), message);
+                if (!message.isTombstone()) {
+                    write(extractor.jsonIndex(), message);
+                }
             }
             endBatch(batch);
         } finally {

@@ -46,6 +46,7 @@ final class ViewSpecParser {
         "path",
         "header",
         "key",
+        "timestamp",
         "expr",
         "format",
         "zone",
@@ -229,10 +230,10 @@ final class ViewSpecParser {
         YamlNode named = node.entries().get("name");
         YamlMap column = (named == null ? node : node.in(context + ", column " + named.text())).map(COLUMN_KEYS);
         String name = column.require("name").text();
-        boolean key = column.find("key").map(YamlNode::bool).orElse(false);
-        List<String> sources = Stream.of("path", "header", "key", "expr")
-                .filter(source ->
-                        source.equals("key") ? key : column.find(source).isPresent())
+        List<String> sources = Stream.of("path", "header", "key", "timestamp", "expr")
+                .filter(source -> source.equals("key") || source.equals("timestamp")
+                        ? isSet(column, source)
+                        : column.find(source).isPresent())
                 .toList();
         if (sources.size() > 1) {
             throw column.error(sources.get(1), "has both " + sources.get(0) + " and " + sources.get(1) + "; keep one");
@@ -247,7 +248,11 @@ final class ViewSpecParser {
         String path = sources.isEmpty()
                 ? JsonPath.of(name).toString()
                 : column.find("path").map(ViewSpecParser::path).orElse(null);
-        return readOptions(name, column, path, key);
+        return readOptions(name, column, path);
+    }
+
+    private static boolean isSet(YamlMap column, String flag) {
+        return column.find(flag).map(YamlNode::bool).orElse(false);
     }
 
     private ColumnSpec readField(String name, YamlNode node) {
@@ -255,14 +260,13 @@ final class ViewSpecParser {
             return readOptions(
                     name,
                     node.map("type", "format", "zone", "year_from", "round", "default"),
-                    JsonPath.of(name).toString(),
-                    false);
+                    JsonPath.of(name).toString());
         }
         columnErrors.put(name, (key, problem) -> node.error(problem));
         return ColumnSpec.of(node.as(type -> TypeText.parse(name, type)));
     }
 
-    private ColumnSpec readOptions(String name, YamlMap column, @Nullable String path, boolean key) {
+    private ColumnSpec readOptions(String name, YamlMap column, @Nullable String path) {
         columnErrors.put(name, column::error);
         return new ColumnSpec(
                 name,
@@ -270,7 +274,8 @@ final class ViewSpecParser {
                 List.of(),
                 path,
                 column.find("header").map(YamlNode::text).orElse(null),
-                key,
+                isSet(column, "key"),
+                isSet(column, "timestamp"),
                 column.find("expr").map(expr -> expr.text().strip()).orElse(null),
                 column.find("format")
                         .map(formats ->

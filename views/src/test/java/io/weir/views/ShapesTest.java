@@ -116,6 +116,7 @@ class ShapesTest {
                 null,
                 null,
                 new InputRules(List.of(), allowNan),
+                null,
                 null);
     }
 

@@ -6,6 +6,7 @@ import io.weir.lake.topic.Compaction;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.server.apply.Declaration;
 import io.weir.server.auth.AuthSettings;
+import io.weir.server.kafka.KafkaSettings;
 import io.weir.server.status.StatusSettings;
 import io.weir.server.transport.HostPort;
 import io.weir.server.transport.TlsSettings;
@@ -24,6 +25,7 @@ public record Config(
         StoreLocation lake,
         HostPort grpc,
         HostPort http,
+        @Nullable KafkaSettings kafka,
         AuthSettings auth,
         @Nullable TlsSettings tls,
         List<String> allowedOrigins,
@@ -48,7 +50,8 @@ public record Config(
                 auth,
                 Map.of(
                         "lake", lake.toString(),
-                        "listen", grpc + " " + http,
+                        "listen", grpc + " " + http + (kafka == null ? "" : " " + kafka.listen()),
+                        "kafka", String.valueOf(kafka == null ? null : kafka.advertised()),
                         "http", allowedOrigins.toString(),
                         "tls", Boolean.toString(tls != null),
                         "commit_interval", commitInterval.toString(),

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.weir.lake.error.FailureText;
 import io.weir.lake.layout.TopicName;
 import io.weir.server.auth.AuthSettings;
+import io.weir.server.kafka.KafkaSettings;
 import io.weir.server.transport.HostPort;
 import io.weir.server.transport.TlsSettings;
 import io.weir.views.yaml.YamlMap;
@@ -27,14 +28,16 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads {@code listen}, {@code http}, {@code auth} and {@code tls}. */
+/** Reads {@code listen}, {@code http}, {@code kafka}, {@code auth} and {@code tls}. */
 record DoorSections(
         HostPort grpc,
         HostPort http,
+        @Nullable KafkaSettings kafka,
         AuthSettings auth,
         @Nullable TlsSettings tls,
         List<String> allowedOrigins) {
     private static final String LOOPBACK = "127.0.0.1";
+    private static final int KAFKA_PORT = 9092;
     private static final Pattern ADDRESS = Pattern.compile("(?:([\\w.-]+):|\\[([\\p{XDigit}:.]+)]:)?(\\d{1,5})");
     private static final Pattern LOOPBACK_HOST = Pattern.compile("(?i)localhost|127(\\.\\d{1,3}){3}|[0:]*:0*1");
     private static final Pattern ORIGIN =
@@ -42,16 +45,31 @@ record DoorSections(
 
     static DoorSections read(YamlMap root) {
         Optional<YamlMap> listen =
-                root.find("listen").map(node -> node.in("listen").map("grpc", "http"));
+                root.find("listen").map(node -> node.in("listen").map("grpc", "http", "kafka"));
         boolean decided = root.find("auth").isPresent();
         HostPort grpc = address(listen.flatMap(map -> map.find("grpc")), 16777, decided);
         HostPort http = address(listen.flatMap(map -> map.find("http")), 16778, decided);
         if (grpc.equals(http) && grpc.port() != 0) {
             throw listen.orElseThrow().error("http", "grpc and http are both " + grpc + ", and need a port each");
         }
+        Optional<HostPort> kafka =
+                listen.flatMap(map -> map.find("kafka")).map(node -> address(Optional.of(node), KAFKA_PORT, decided));
+        if (kafka.filter(address -> address.port() != 0 && (address.equals(grpc) || address.equals(http)))
+                .isPresent()) {
+            throw listen.orElseThrow()
+                    .error("kafka", "kafka needs a port of its own, and " + kafka.get() + " is taken");
+        }
+        Optional<YamlNode> advertise = root.find("kafka")
+                .flatMap(node -> node.in("kafka").map("advertise").find("advertise"));
+        if (advertise.isPresent() && kafka.isEmpty()) {
+            throw advertise.get().error("kafka.advertise needs listen.kafka, which turns Kafka's port on");
+        }
         return new DoorSections(
                 grpc,
                 http,
+                kafka.map(address -> new KafkaSettings(
+                                address, advertise.map(DoorSections::advertised).orElse(null)))
+                        .orElse(null),
                 root.find("auth").map(DoorSections::auth).orElse(AuthSettings.NONE),
                 root.find("tls").map(DoorSections::tls).orElse(null),
                 root.find("http")
@@ -59,6 +77,16 @@ record DoorSections(
                         .map(list ->
                                 list.list().stream().map(DoorSections::origin).toList())
                         .orElse(List.of()));
+    }
+
+    private static HostPort advertised(YamlNode node) {
+        HostPort address = address(Optional.of(node), KAFKA_PORT, true);
+        if (address.port() == 0 || !node.text().contains(":") || address.host().matches("[0.:]+")) {
+            throw node.error(
+                    "expected the host and port at which clients reach Weir, such as weir.example.com:9092, found \""
+                            + node.text() + "\"");
+        }
+        return address;
     }
 
     private static String origin(YamlNode node) {

@@ -94,6 +94,7 @@ final class TopicsSection {
                         .orElse(null),
                 topic.find("compaction").map(TopicsSection::compaction).orElse(null),
                 input(topic),
+                null,
                 null);
     }
 

@@ -11,6 +11,7 @@ import io.weir.lake.topic.Compaction;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.TopicDefinition.PayloadFormat;
 import io.weir.server.auth.AuthSettings;
+import io.weir.server.kafka.KafkaSettings;
 import io.weir.server.transport.HostPort;
 import io.weir.server.transport.TlsSettings;
 import io.weir.views.yaml.ConfigException;
@@ -44,6 +45,7 @@ class ConfigFileTest {
                         new StoreLocation.Folder(folder.resolve("lake").toString()),
                         new HostPort("127.0.0.1", 16777),
                         new HostPort("127.0.0.1", 16778),
+                        null,
                         AuthSettings.NONE,
                         null,
                         List.of(),
@@ -64,7 +66,8 @@ class ConfigFileTest {
         Config config = load("""
                 lake: s3://bucket/a/b/
                 s3: {endpoint: "http://127.0.0.1:9000", region: r, access_key: hunter1, secret_key: "${SECRET}"}
-                listen: {grpc: "[::]:1", http: 2}
+                listen: {grpc: "[::]:1", http: 2, kafka: 3}
+                kafka: {advertise: "weir.example.com:4"}
                 http: {allowed_origins: ["https://Shop.example.com:443/", "http://localhost:3000"]}
                 commit_interval: 1m30s
                 resend_window: 2d
@@ -89,6 +92,7 @@ class ConfigFileTest {
                                 new S3Settings("http://127.0.0.1:9000", "r", true, "hunter1", "hunter2", null)),
                         new HostPort("::", 1),
                         new HostPort("127.0.0.1", 2),
+                        new KafkaSettings(new HostPort("127.0.0.1", 3), new HostPort("weir.example.com", 4)),
                         new AuthSettings(
                                 List.of(AuthSettings.Token.of("hunter2", Set.of("orders"), Set.of("*"), Set.of()))),
                         new TlsSettings(

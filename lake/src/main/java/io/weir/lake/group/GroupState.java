@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param partitions one for each of the topic's
  */
 @Checksummed
-public record GroupState(String name, Policy policy, List<Progress> partitions) {
+public record GroupState(String name, Policy policy, List<Progress> partitions) implements StoredGroup {
     private static final int MAX_NAME_BYTES = 256;
 
     /** Returns the name, or throws {@link IllegalArgumentException} with a message for the user. */

@@ -10,9 +10,11 @@ import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.memory.MemoryPool;
 import io.weir.lake.message.Batch;
+import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.owner.TopicOwner.Head;
 import io.weir.lake.segment.RawMessages;
 import java.io.IOException;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -59,23 +61,36 @@ public final class History {
         Inventory inventory = lake.inventory(topic).atLeast(decision.commit());
         SegmentRange place = new SegmentRange(partition, offset, offset);
         List<KeptFile> found = inventory.list(group -> group.overlaps(place) && group.liveIn(Layout.SEGMENTS));
-        if (found.isEmpty() && offset >= earliest(inventory, partition)) {
+        if (found.isEmpty() && offset >= inventory.earliest(partition)) {
             throw new CorruptLakeException(
                     Layout.topic(topic), "has no segment for offset " + offset + " of partition " + partition);
         }
-        return found.stream().findAny().map(segment -> new SegmentCursor(lake, topic, segment, fallback));
+        return found.stream().findAny().map(this::cursor);
+    }
+
+    SegmentCursor cursor(KeptFile segment) {
+        return new SegmentCursor(lake, topic, segment, fallback);
+    }
+
+    /** A partition's live ones, in order, as of this decision or a later one. */
+    List<KeptFile> segments(int partition, Decision decision) throws IOException {
+        SegmentRange all = new SegmentRange(partition, 0, Long.MAX_VALUE - 1);
+        return lake
+                .inventory(topic)
+                .atLeast(decision.commit())
+                .list(group -> group.overlaps(all) && group.liveIn(Layout.SEGMENTS))
+                .stream()
+                .sorted(Comparator.comparingLong(file -> file.range().firstOffset()))
+                .toList();
     }
 
     long earliest(int partition, Decision decision) throws IOException {
-        return earliest(lake.inventory(topic).atLeast(decision.commit()), partition);
+        return lake.inventory(topic).atLeast(decision.commit()).earliest(partition);
     }
 
-    private static long earliest(Inventory inventory, int partition) {
-        return inventory.inSegments().stream()
-                .filter(range -> range.partition() == partition)
-                .mapToLong(SegmentRange::firstOffset)
-                .findAny()
-                .orElseGet(() -> inventory.totals().nextOffsets().get(partition));
+    /** As {@link #earliest()} for one partition, without reading. It may be out of date. */
+    public long earliestKnown(int partition) {
+        return lake.inventory(topic).earliestKnown(partition);
     }
 
     MemoryPool.Charge largeEntries() {

@@ -7,6 +7,7 @@ import io.weir.lake.message.Batch;
 import io.weir.lake.owner.TopicOwner.Head;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -49,6 +50,17 @@ public final class HistoryReader {
                 }
             }
             return readLog(committed, wanted);
+        });
+    }
+
+    /** As {@link #read}, but no block is read for another partition than this. What the log has for the others comes along. */
+    public Read readFor(int partition, long[] wanted) throws IOException {
+        return history.attempt(committed -> {
+            long[] inLog = wanted.clone();
+            Arrays.setAll(inLog, each -> wanted[each] < committed.nextOffsets().get(each) ? NONE : wanted[each]);
+            return inLog[partition] == NONE
+                    ? readSegment(committed, partition, wanted[partition])
+                    : readLog(committed, inLog);
         });
     }
 

@@ -76,6 +76,18 @@ final class SegmentCursor {
         return offset;
     }
 
+    /** See {@link SegmentReader#blocksReaching}. All of it, where its indexes are damaged. */
+    List<SegmentRange> reaching(long timestampMillis) throws IOException {
+        try {
+            return open().blocksReaching(timestampMillis);
+        } catch (IOException e) {
+            if (!Fault.isDamage(e)) {
+                throw e;
+            }
+            return List.of(range());
+        }
+    }
+
     /** If so it holds a row group, and is not worth keeping at its end. */
     boolean readsRaw() {
         return raw != null;

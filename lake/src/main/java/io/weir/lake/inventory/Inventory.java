@@ -14,6 +14,7 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A topic's files and totals after one commit. It never changes. It holds the files that have changed lately, and reads
@@ -28,6 +29,7 @@ public final class Inventory {
     private final TopicTotals totals;
     private final long summary;
     private final long changedFiles;
+    private volatile @Nullable List<SegmentRange> inSegments;
 
     Inventory(
             PartReader reader,
@@ -69,8 +71,23 @@ public final class Inventory {
 
     /** The offsets that are still in segments. Those go oldest first, so each partition has one range. */
     public List<SegmentRange> inSegments() {
-        return OffsetSet.hull(
-                groups().filter(group -> group.liveIn(Layout.SEGMENTS)).flatMap(group -> group.offsets().stream()));
+        List<SegmentRange> ranges = inSegments;
+        if (ranges == null) {
+            ranges = List.copyOf(OffsetSet.hull(groups().filter(group -> group.liveIn(Layout.SEGMENTS))
+                    .flatMap(group -> group.offsets().stream())));
+            inSegments = ranges;
+        }
+        return ranges;
+    }
+
+    /** The first offset of a partition that retention has left. */
+    public long earliest(int partition) {
+        for (SegmentRange kept : inSegments()) {
+            if (kept.partition() == partition) {
+                return kept.firstOffset();
+            }
+        }
+        return partition < totals.nextOffsets().size() ? totals.nextOffsets().get(partition) : 0;
     }
 
     /** The part of a view's gaps whose messages are still kept. */

@@ -32,6 +32,11 @@ public final class InventoryTracker {
         return Optional.ofNullable(known.get());
     }
 
+    /** {@link Inventory#earliest}, as far as it has read. */
+    public long earliestKnown(int partition) {
+        return known().map(inventory -> inventory.earliest(partition)).orElse(0L);
+    }
+
     /** As of a commit whose manifest is written, or a later one. */
     public Inventory atLeast(long commit) throws IOException {
         Inventory held = known.get();

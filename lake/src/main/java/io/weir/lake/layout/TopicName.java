@@ -10,9 +10,13 @@ public final class TopicName {
 
     private TopicName() {}
 
+    public static boolean isValid(String name) {
+        return ALLOWED.matcher(name).matches() && !name.startsWith(".");
+    }
+
     /** Returns the name, or throws {@link IllegalArgumentException} with a message for the user. */
     public static String check(String name) {
-        if (!ALLOWED.matcher(name).matches() || name.startsWith(".")) {
+        if (!isValid(name)) {
             String shown = name.length() > MAX_LENGTH ? name.substring(0, MAX_LENGTH) + "..." : name;
             throw new IllegalArgumentException("\"" + shown.replaceAll("\\p{Cntrl}", "?")
                     + "\" is not a topic name: use 1 to " + MAX_LENGTH

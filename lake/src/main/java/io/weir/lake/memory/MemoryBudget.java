@@ -25,6 +25,10 @@ public final class MemoryBudget {
     private final MemoryPool readBacks;
     private final MemoryPool wideBatches;
     private final MemoryPool receipts;
+    private final MemoryPool smallKafkaRequests;
+    private final MemoryPool kafkaRequests;
+    private final MemoryPool fetches;
+    private final MemoryPool kafkaGroups;
     private final AtomicInteger writers = new AtomicInteger();
 
     public MemoryBudget(long heapBytes) {
@@ -37,6 +41,10 @@ public final class MemoryBudget {
         this.readBacks = new MemoryPool(heapBytes / 32);
         this.wideBatches = new MemoryPool(heapBytes / 8, Long.MAX_VALUE);
         this.receipts = new MemoryPool(heapBytes / 8);
+        this.smallKafkaRequests = new MemoryPool(heapBytes / 32, SMALL_BYTES);
+        this.kafkaRequests = new MemoryPool(heapBytes / 16, Long.MAX_VALUE);
+        this.fetches = new MemoryPool(heapBytes / 16, Long.MAX_VALUE);
+        this.kafkaGroups = new MemoryPool(heapBytes / 32);
     }
 
     public long heapBytes() {
@@ -76,6 +84,21 @@ public final class MemoryBudget {
     /** For what owners remember of producers, and of idempotency keys that are not yet committed. */
     public MemoryPool receipts() {
         return receipts;
+    }
+
+    /** For a request of Kafka's protocol at its front door, from before it is read until its answer. */
+    public MemoryPool kafkaRequests(long bytes) {
+        return smallKafkaRequests.takes(bytes) ? smallKafkaRequests : kafkaRequests;
+    }
+
+    /** For the records of a fetch, from before they are read until they are sent. */
+    public MemoryPool fetches() {
+        return fetches;
+    }
+
+    /** For the members and offsets of those of Kafka's groups that are in use. */
+    public MemoryPool kafkaGroups() {
+        return kafkaGroups;
     }
 
     /** What one merge may hold in rows. The JVM runs {@link #MERGES_AT_ONCE} of them. */

@@ -40,6 +40,21 @@ public record Batch(int partition, long firstOffset, int count, byte[] bytes, in
         return new Batch(partition, firstOffset, count - rest.count, bytes, start, length - rest.length);
     }
 
+    /** The first messages, whose frames fit in so many bytes. */
+    public Batch upTo(long maxBytes, boolean atLeastOne) {
+        if (length <= maxBytes) {
+            return this;
+        }
+        int taken = 0;
+        int end = start;
+        for (Frames frames = frames();
+                frames.next() && (frames.frameEnd() - start <= maxBytes || (atLeastOne && taken == 0));
+                taken++) {
+            end = frames.frameEnd();
+        }
+        return new Batch(partition, firstOffset, taken, bytes, start, end - start);
+    }
+
     public long ingestedAtMicros(long offset) {
         Frames frames = from(offset).frames();
         frames.next();

@@ -97,6 +97,12 @@ public final class Frames {
         return LittleEndian.readInt(bytes, frame + HEADERS_SIZE);
     }
 
+    /** Only for a message that has headers. */
+    public boolean hasOneHeader() {
+        int nameEnd = headersStart() + Integer.BYTES + LittleEndian.readInt(bytes, headersStart());
+        return nameEnd + Integer.BYTES + LittleEndian.readInt(bytes, nameEnd) == payloadStart();
+    }
+
     public int payloadStart() {
         return headersStart() + headersLength();
     }
@@ -108,6 +114,22 @@ public final class Frames {
     /** See {@link Blank}. */
     public boolean isBlank() {
         return payloadLength() == 0 && keyLength() < 0 && Blank.isMarked(bytes, headersStart(), headersLength());
+    }
+
+    /** Whether the empty payload stands for a null one. */
+    public boolean isTombstone() {
+        return payloadLength() == 0 && ReservedHeaders.marksNull(bytes, headersStart(), payloadStart());
+    }
+
+    /** The time that the producer gave, or {@link ReservedHeaders#ABSENT}. */
+    public long producedAtMillis() {
+        return ReservedHeaders.timestampMillis(bytes, headersStart(), payloadStart());
+    }
+
+    /** What Kafka calls its timestamp: the producer's time, or else the time of ingest. */
+    public long timestampMillis() {
+        long produced = producedAtMillis();
+        return produced == ReservedHeaders.ABSENT ? Math.floorDiv(ingestedAtMicros(), 1000) : produced;
     }
 
     public byte @Nullable [] copyKey() {

@@ -74,6 +74,11 @@ public final class MessageSlices {
         return payloadLength == 0 && keyLength < 0 && Blank.isMarked(headers, 0, headers.length);
     }
 
+    /** See {@link Frames#isTombstone}. */
+    public boolean isTombstone() {
+        return payloadLength == 0 && ReservedHeaders.marksNull(headers, 0, headers.length);
+    }
+
     /** The partition of this message's key, which it must have, by the rule of Kafka's default partitioner. */
     public int partitionOfKey(int partitions) {
         return (Murmur2.hash(key, keyStart, keyLength) & Integer.MAX_VALUE) % partitions;

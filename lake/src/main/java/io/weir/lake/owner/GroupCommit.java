@@ -93,13 +93,12 @@ final class GroupCommit {
     }
 
     /** Completes when these, and all before them, are durable. */
-    synchronized CompletableFuture<@Nullable Void> add(
-            List<Batch> batches, @Nullable Receipt receipt, long timeMicros) {
+    synchronized CompletableFuture<@Nullable Void> add(List<Batch> batches, List<Receipt> receipts, long timeMicros) {
         if (waiting.isEmpty() || waiting.getLast().bytes >= ENTRY_BYTES) {
             waiting.add(new Group(nextEntry++));
         }
         try {
-            waiting.getLast().add(batches, receipt, timeMicros);
+            waiting.getLast().add(batches, receipts, timeMicros);
         } catch (RuntimeException | Error e) {
             // Half of an append, such as messages without their receipt, must never be written.
             closed = true;
@@ -118,7 +117,7 @@ final class GroupCommit {
         long number = nextEntry++;
         appender.startChunkAt(number);
         waiting.add(new Group(number));
-        return add(List.of(), null, timeMicros).thenApply(durable -> number);
+        return add(List.of(), List.of(), timeMicros).thenApply(durable -> number);
     }
 
     /** Completes when all that was added so far is durable. */
@@ -288,14 +287,12 @@ final class GroupCommit {
             this.number = number;
         }
 
-        void add(List<Batch> more, @Nullable Receipt receipt, long now) {
+        void add(List<Batch> more, List<Receipt> issued, long now) {
             for (Batch batch : more) {
                 batches.add(batch);
                 bytes += batch.length();
             }
-            if (receipt != null) {
-                receipt.encodeTo(receipts);
-            }
+            issued.forEach(receipt -> receipt.encodeTo(receipts));
             timeMicros = now;
         }
 

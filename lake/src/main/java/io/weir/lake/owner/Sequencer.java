@@ -10,6 +10,8 @@ import io.weir.lake.resend.ProducerReceipts;
 import io.weir.lake.resend.Receipt;
 import io.weir.lake.resend.RecentReceipts;
 import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
@@ -21,6 +23,9 @@ final class Sequencer {
 
     /** So many are not charged, so that a topic that has used up the pool does not close the others to new producers. */
     private static final int FREE_RECEIPTS = 256;
+
+    /** A receipt's sequence number has Kafka's epoch above these bits, and below them a count that does not wrap. */
+    private static final int EPOCH_SHIFT = 48;
 
     private final String topic;
     private final RecentReceipts receipts;
@@ -120,6 +125,65 @@ final class Sequencer {
             return Optional.empty();
         }
         return Optional.of(known.original(receipt).orElseThrow(() -> conflict(receipt, next.getAsLong())));
+    }
+
+    /** Gives offsets to what is the producer's next, and adds that and its receipt to the lists. */
+    PartitionAppend.Result place(PartitionAppend append, List<Batch> sequenced, List<Receipt> issued) {
+        PartitionAppend.Sequence given = append.sequence();
+        if (given == null && append.batches().isEmpty()) {
+            return PartitionAppend.Skipped.EMPTY;
+        }
+        long firstOffset = nextOffsets[append.partition()];
+        if (given != null) {
+            String producer = Receipt.BY_PARTITION + given.producer() + ":" + append.partition();
+            OptionalLong next = receipts.of(producer).nextSequence(producer);
+            Receipt receipt = new Receipt(
+                    producer, widen(given, next), given.count(), given.fingerprint(), new BitSet(0), firstOffset, 0);
+            Optional<PartitionAppend.Result> instead = unlessNext(given, receipt, next);
+            if (instead.isPresent() || append.batches().isEmpty()) {
+                return instead.orElse(PartitionAppend.Skipped.EMPTY);
+            }
+            try {
+                if (next.isEmpty()) {
+                    makeRoom();
+                }
+            } catch (RefusedException e) {
+                return new PartitionAppend.Refused(e);
+            }
+            issued.add(remember(receipt));
+        }
+        append.batches().forEach(builder -> sequenced.add(sequence(builder)));
+        return new PartitionAppend.Stored(firstOffset);
+    }
+
+    /** Of all the numbers with these lowest 31 bits, the one that is nearest to the next. */
+    private static long widen(PartitionAppend.Sequence given, OptionalLong next) {
+        return next.isPresent() && next.getAsLong() >> EPOCH_SHIFT == given.epoch()
+                ? next.getAsLong() + ((given.first() - (int) next.getAsLong()) << 1 >> 1)
+                : ((long) given.epoch() << EPOCH_SHIFT) + given.first();
+    }
+
+    private Optional<PartitionAppend.Result> unlessNext(
+            PartitionAppend.Sequence given, Receipt receipt, OptionalLong next) {
+        ProducerReceipts known = receipts.of(receipt.producer());
+        boolean follows;
+        if (next.isEmpty()) {
+            // One that has been forgotten may start anywhere, but must not pass a batch that it will send again.
+            follows = given.first() == 0 || !given.overtakes();
+        } else if (given.epoch() < next.getAsLong() >> EPOCH_SHIFT) {
+            return Optional.of(PartitionAppend.Skipped.OLD_EPOCH);
+        } else {
+            long expected = Math.max(next.getAsLong(), (long) given.epoch() << EPOCH_SHIFT);
+            follows = receipt.firstSequence() == expected
+                    || (receipt.firstSequence() > expected
+                            && !given.overtakes()
+                            && known.mayBeBehind(receipt.producer()));
+        }
+        return follows
+                ? Optional.empty()
+                : Optional.of(known.original(receipt)
+                        .<PartitionAppend.Result>map(original -> new PartitionAppend.Stored(original.firstOffset()))
+                        .orElse(PartitionAppend.Skipped.OUT_OF_ORDER));
     }
 
     private void makeRoom() throws RefusedException {

@@ -29,6 +29,8 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -54,6 +56,7 @@ public final class TopicOwner implements AutoCloseable {
     private final Object removing = new Object();
 
     private volatile @Nullable IOException failure;
+    private volatile Consumer<LogEntry> tail = entry -> {};
     private volatile long emission;
     private volatile TopicDefinition emittedUnder;
     private LogMark emitted;
@@ -137,6 +140,11 @@ public final class TopicOwner implements AutoCloseable {
     /** Has it learn of each commit as soon as it can, which takes more reading, and then run this, which must not block. */
     public void afterEachCommit(Runnable follower) {
         commits.afterEachCommit(follower);
+    }
+
+    /** Gives each entry to one follower, as soon as {@link #head} has it. It must not block. */
+    public void afterEachEntry(Consumer<LogEntry> follower) {
+        tail = follower;
     }
 
     /** For one who has found a later epoch in the lake, which an idle owner would not notice. */
@@ -299,6 +307,30 @@ public final class TopicOwner implements AutoCloseable {
         if (batches.isEmpty() && receipt == null) {
             return CompletableFuture.completedFuture(new AppendResult.Stored(new long[0]));
         }
+        return writing(full, () -> sequence(batches, receipt, started));
+    }
+
+    /** As {@link #append}, for producers that choose partitions and count for each. All go into one write. */
+    public CompletableFuture<List<PartitionAppend.Result>> appendEach(List<PartitionAppend> appends)
+            throws RefusedException {
+        boolean full = isLogFull();
+        long started = System.nanoTime();
+        synchronized (sequencer) {
+            log.checkWritable();
+            sequencer.tick();
+            return writing(full, () -> {
+                List<Batch> sequenced = new ArrayList<>();
+                List<Receipt> issued = new ArrayList<>();
+                List<PartitionAppend.Result> results = appends.stream()
+                        .map(append -> sequencer.place(append, sequenced, issued))
+                        .toList();
+                return (sequenced.isEmpty() ? log.allDurable() : write(sequenced, issued, started))
+                        .thenApply(durable -> results);
+            });
+        }
+    }
+
+    private <T> T writing(boolean full, Supplier<T> step) throws RefusedException {
         if (full) {
             throw new RefusedException(
                     RefusedException.Reason.OVERLOADED,
@@ -306,7 +338,7 @@ public final class TopicOwner implements AutoCloseable {
                             + " bytes of uncommitted log, which is limits.log; its commits are behind or held");
         }
         try {
-            return sequence(batches, receipt, started);
+            return step.get();
         } catch (RuntimeException | Error e) {
             // Offsets may have been given that the log will never hold. Only a new owner knows the true ones.
             log.fail(new IOException("cannot append to topic " + topic + ": " + e, e));
@@ -322,11 +354,13 @@ public final class TopicOwner implements AutoCloseable {
             sequenced.add(sequencer.sequence(batches.get(index)));
             firstOffsets[index] = sequenced.get(index).firstOffset();
         }
-        return log.add(sequenced, receipt == null ? null : sequencer.remember(receipt), sequencer.timeMicros())
-                .thenApply(durable -> {
-                    meters.acks().recordSince(started);
-                    return new AppendResult.Stored(firstOffsets);
-                });
+        return write(sequenced, receipt == null ? List.of() : List.of(sequencer.remember(receipt)), started)
+                .thenApply(durable -> new AppendResult.Stored(firstOffsets));
+    }
+
+    private CompletableFuture<?> write(List<Batch> sequenced, List<Receipt> issued, long started) {
+        return log.add(sequenced, issued, sequencer.timeMicros())
+                .thenRun(() -> meters.acks().recordSince(started));
     }
 
     /** Starts a new file of the log. Once the entry with the number that it gives is committed, no earlier one needs to stay. */
@@ -412,6 +446,7 @@ public final class TopicOwner implements AutoCloseable {
         @Override
         public void durable(LogEntry entry) {
             feed.add(entry);
+            tail.accept(entry);
             long now = System.currentTimeMillis();
             meters.messages().add(now, LogMark.START.after(entry).messages());
             meters.bytes().add(now, entry.size());

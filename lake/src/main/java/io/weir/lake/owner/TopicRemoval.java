@@ -41,7 +41,7 @@ final class TopicRemoval {
             end = ending(context, topic, last);
         } while (!decisions.decide(end));
         // Those that joined while the files went. Under the later epoch, no save of the old owner brings one back.
-        GroupStore groups = new GroupStore(lake.store(), topic);
+        GroupStore<GroupState> groups = GroupStore.ofTopic(lake.store(), topic);
         for (GroupState group : groups.list()) {
             groups.drop(end.epoch(), group.name());
         }

@@ -17,6 +17,9 @@ public final class ProducerReceipts {
     /** How many receipts of a producer are kept, and so how many batches it may have unacknowledged. */
     public static final int WINDOW = 32;
 
+    /** Kafka's clients have no more than this in flight for a partition. */
+    private static final int PARTITION_WINDOW = 5;
+
     /** In order of last use, so that the ones to forget come first. */
     private final Map<String, Deque<Receipt>> receipts = new LinkedHashMap<>();
 
@@ -54,7 +57,7 @@ public final class ProducerReceipts {
         // A break in the sequence means that the producer was forgotten in between.
         if (known == null || known.getLast().nextSequence() != receipt.firstSequence()) {
             known = new ArrayDeque<>(1);
-        } else if (known.size() == WINDOW) {
+        } else if (known.size() == (receipt.producer().startsWith(Receipt.BY_PARTITION) ? PARTITION_WINDOW : WINDOW)) {
             known.removeFirst();
         }
         known.addLast(receipt);

@@ -16,10 +16,20 @@ import java.util.Objects;
  * @param count rejected messages included
  * @param fingerprint of the messages as they were sent
  * @param rejected which of them were not stored. A resend gets the same verdicts, even if the schema has changed
+ * @param firstOffset where they were stored, for a producer that counts {@linkplain #BY_PARTITION by partition}; else -1
  * @param timeMicros when it was stored
  */
 public record Receipt(
-        String producer, long firstSequence, int count, long fingerprint, BitSet rejected, long timeMicros) {
+        String producer,
+        long firstSequence,
+        int count,
+        long fingerprint,
+        BitSet rejected,
+        long firstOffset,
+        long timeMicros) {
+    /** What the name of a Kafka producer in one partition begins with. Its batches are stored whole or not at all. */
+    public static final String BY_PARTITION = "kafka:";
+
     /** What the name of an {@code Idempotency-Key} begins with. */
     public static final String REQUEST = "request:";
 
@@ -27,6 +37,10 @@ public record Receipt(
     static final String LOST = "lost:";
 
     private static final int FIXED_BYTES = 36;
+
+    public Receipt(String producer, long firstSequence, int count, long fingerprint, BitSet rejected, long timeMicros) {
+        this(producer, firstSequence, count, fingerprint, rejected, -1, timeMicros);
+    }
 
     public static byte[] encodedLoss(long timeMicros) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
@@ -59,13 +73,15 @@ public record Receipt(
     }
 
     public Receipt at(long newTimeMicros) {
-        return new Receipt(producer, firstSequence, count, fingerprint, rejected, newTimeMicros);
+        return new Receipt(producer, firstSequence, count, fingerprint, rejected, firstOffset, newTimeMicros);
     }
 
     /** Receipts are encoded one after another, so two encodings joined are an encoding too. */
     public void encodeTo(ByteArrayOutputStream target) {
         byte[] name = producer.getBytes(UTF_8);
-        byte[] bits = rejected.toByteArray();
+        byte[] bits = producer.startsWith(BY_PARTITION)
+                ? LittleEndian.wrap(new byte[Long.BYTES]).putLong(firstOffset).array()
+                : rejected.toByteArray();
         ByteBuffer out = LittleEndian.wrap(new byte[FIXED_BYTES + name.length + bits.length]);
         out.putInt(name.length).put(name).putLong(firstSequence).putInt(count);
         out.putLong(fingerprint).putInt(bits.length).put(bits).putLong(timeMicros);
@@ -73,13 +89,21 @@ public record Receipt(
     }
 
     static Receipt decode(ByteBuffer in) {
-        return new Receipt(
-                new String(sized(in), UTF_8),
-                in.getLong(),
-                in.getInt(),
-                in.getLong(),
-                BitSet.valueOf(sized(in)),
-                in.getLong());
+        String producer = new String(sized(in), UTF_8);
+        long firstSequence = in.getLong();
+        int count = in.getInt();
+        long fingerprint = in.getLong();
+        byte[] outcome = sized(in);
+        return producer.startsWith(BY_PARTITION)
+                ? new Receipt(
+                        producer,
+                        firstSequence,
+                        count,
+                        fingerprint,
+                        new BitSet(0),
+                        LittleEndian.wrap(outcome).getLong(),
+                        in.getLong())
+                : new Receipt(producer, firstSequence, count, fingerprint, BitSet.valueOf(outcome), in.getLong());
     }
 
     private static byte[] sized(ByteBuffer in) {

@@ -5,6 +5,7 @@ import io.weir.lake.log.LogGap;
 import io.weir.lake.message.Frames;
 import io.weir.lake.message.LittleEndian;
 import io.weir.lake.message.MessageSlices;
+import io.weir.lake.message.ReservedHeaders;
 import io.weir.lake.resend.Receipt;
 import java.io.IOException;
 import java.nio.BufferUnderflowException;
@@ -109,7 +110,7 @@ final class FrameScanner {
     /** No checksum of its own covers a header's partition, and a run of zeros that reaches it looks like partition 0. */
     private boolean isCredible(int header, int partition, long first) {
         Frames frame = frameAt(header + EntryFormat.BATCH_HEADER_BYTES, first, first + 1);
-        if (frame != null && frame.keyLength() >= 0) {
+        if (frame != null && isPlacedByKey(frame)) {
             return partitionOf(frame) == partition;
         }
         boolean endsZeros = partition == 0
@@ -132,7 +133,7 @@ final class FrameScanner {
 
     /** A frame does not say. Returns -1 if there is any doubt. */
     private int partitionOf(Frames frame) {
-        if (frame.keyLength() >= 0) {
+        if (isPlacedByKey(frame)) {
             MessageSlices message = new MessageSlices();
             message.setKey(bytes, frame.keyStart(), frame.keyLength());
             return message.partitionOfKey(partitions);
@@ -146,6 +147,11 @@ final class FrameScanner {
                         && frame.offset() - findings.nextOffset(partition) <= reach)
                 .toArray();
         return candidates.length == 1 ? candidates[0] : -1;
+    }
+
+    /** A Kafka producer, whose every record has a time, may have chosen any partition. */
+    private static boolean isPlacedByKey(Frames frame) {
+        return frame.keyLength() >= 0 && frame.producedAtMillis() == ReservedHeaders.ABSENT;
     }
 
     /** The sound frame that starts here, if its offset is in the range. */

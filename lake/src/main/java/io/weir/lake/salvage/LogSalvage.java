@@ -336,7 +336,7 @@ public final class LogSalvage implements Log.Visitor, FrameScanner.Findings {
     public static long[] seenByGroups(Lake lake, String topic, int partitions) throws IOException {
         long[] seen = new long[partitions];
         try {
-            for (GroupState group : new GroupStore(lake.store(), topic).list()) {
+            for (GroupState group : GroupStore.ofTopic(lake.store(), topic).list()) {
                 for (int partition = 0;
                         partition < Math.min(partitions, group.partitions().size());
                         partition++) {

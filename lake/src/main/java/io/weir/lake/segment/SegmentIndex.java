@@ -27,8 +27,12 @@ public record SegmentIndex(int partition, long lastOffset, List<Block> blocks) {
     /** One zstd frame of whole messages. */
     public record Block(long position, int compressedBytes, int bytes, long firstOffset, long firstTimeMicros) {}
 
+    int frameBytes() {
+        return FRAME_HEADER_BYTES + blocks.size() * BLOCK_BYTES + TRAILER_BYTES;
+    }
+
     byte[] encode() {
-        int size = blocks.size() * BLOCK_BYTES + TRAILER_BYTES;
+        int size = frameBytes() - FRAME_HEADER_BYTES;
         ByteBuffer out = LittleEndian.wrap(new byte[FRAME_HEADER_BYTES + size]);
         out.putInt(SKIPPABLE_FRAME).putInt(size);
         for (Block block : blocks) {

@@ -21,10 +21,15 @@ public final class SegmentMergeWriter implements MergeWriter {
     public long append(RangeReader source, String path, long bytes) throws IOException {
         SegmentReader reader = new SegmentReader(source, path, bytes);
         List<SegmentIndex.Block> blocks = reader.index().blocks();
+        long[] latest = reader.latestTimestamps();
         for (int number = 0; number < blocks.size(); number++) {
             SegmentIndex.Block block = blocks.get(number);
             if (block.bytes() >= COPIED_BLOCK_BYTES) {
-                writer.copy(block, source.read(path, block.position(), block.compressedBytes()), reader.endOf(number));
+                writer.copy(
+                        block,
+                        source.read(path, block.position(), block.compressedBytes()),
+                        reader.endOf(number),
+                        latest[number]);
             } else {
                 writer.write(reader.read(number));
             }

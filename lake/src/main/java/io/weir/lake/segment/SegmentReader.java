@@ -12,12 +12,14 @@ import io.weir.lake.store.Store;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.Iterator;
+import java.util.List;
 import java.util.stream.IntStream;
 
 /** Reads a segment a block at a time, checking every message. It holds only the index, and needs no closing. */
 public final class SegmentReader {
     private final RangeReader store;
     private final String path;
+    private final long fileBytes;
     private final SegmentIndex index;
 
     public SegmentReader(Store store, String path) throws IOException {
@@ -27,6 +29,7 @@ public final class SegmentReader {
     SegmentReader(RangeReader store, String path, long bytes) throws IOException {
         this.store = store;
         this.path = path;
+        this.fileBytes = bytes;
         this.index = SegmentIndex.read(store, path, bytes);
     }
 
@@ -65,6 +68,22 @@ public final class SegmentReader {
         }
         return new Batch(
                 index.partition(), block.firstOffset(), (int) (end - block.firstOffset()), bytes, 0, bytes.length);
+    }
+
+    long[] latestTimestamps() throws IOException {
+        return TimestampIndex.read(store, path, fileBytes, index);
+    }
+
+    /** The offsets of the blocks that may have a message with this {@linkplain Frames#timestampMillis timestamp} or a later one. */
+    public List<SegmentRange> blocksReaching(long timestampMillis) throws IOException {
+        long[] latest = latestTimestamps();
+        return IntStream.range(0, latest.length)
+                .filter(block -> latest[block] == TimestampIndex.INGEST_ONLY
+                        ? block + 1 == latest.length
+                                || index.blocks().get(block + 1).firstTimeMicros() / 1000 >= timestampMillis
+                        : latest[block] >= timestampMillis)
+                .mapToObj(this::rangeOf)
+                .toList();
     }
 
     public SegmentRange rangeOf(int block) {

@@ -20,6 +20,7 @@ public final class SegmentWriter implements Closeable {
     private final int partition;
     private final long firstOffset;
     private final List<SegmentIndex.Block> blocks = new ArrayList<>();
+    private final List<Long> latestTimestamps = new ArrayList<>();
     private byte[] buffer = new byte[0];
     private int buffered;
     private long nextOffset;
@@ -73,13 +74,14 @@ public final class SegmentWriter implements Closeable {
     }
 
     /** Takes the next messages as a block of another segment, still compressed. */
-    void copy(SegmentIndex.Block block, byte[] compressed, long end) throws IOException {
+    void copy(SegmentIndex.Block block, byte[] compressed, long end, long latestTimestamp) throws IOException {
         if (block.firstOffset() != nextOffset) {
             throw new IllegalStateException("expected offset " + nextOffset + ", and got " + block.firstOffset());
         }
         writeBuffer();
         blocks.add(new SegmentIndex.Block(
                 out.position(), compressed.length, block.bytes(), block.firstOffset(), block.firstTimeMicros()));
+        latestTimestamps.add(latestTimestamp);
         out.write(compressed);
         nextOffset = end;
     }
@@ -99,6 +101,7 @@ public final class SegmentWriter implements Closeable {
     public StagedFile finish() throws IOException {
         releaseBuffer();
         throwIfFailed();
+        out.write(TimestampIndex.encode(latestTimestamps));
         out.write(new SegmentIndex(partition, nextOffset - 1, blocks).encode());
         return out.finish(Artifact.Kind.SEGMENT, null, null, range().segmentPath(), range().messages());
     }
@@ -131,6 +134,7 @@ public final class SegmentWriter implements Closeable {
             long position = out.position();
             int size = compressor.compress(bytes, start, length, out);
             blocks.add(new SegmentIndex.Block(position, size, length, first.offset(), first.ingestedAtMicros()));
+            latestTimestamps.add(TimestampIndex.ofBlock(new Frames(bytes, start, length)));
         }
     }
 

@@ -7,6 +7,7 @@ import io.weir.lake.chain.Checksummed;
 import io.weir.lake.chain.Versioned;
 import java.io.Serializable;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param retention absent if everything is kept for ever
  * @param compaction absent if the job's own setting holds
  * @param input absent for {@link InputRules#STRICT}
+ * @param kafkaConfig the settings that a Kafka client made it with, which are shown back to such clients
  * @param removedAt present if this only says that the topic was removed: the commit that ended it
  */
 @Checksummed(format = 2)
@@ -35,6 +37,7 @@ public record TopicDefinition(
         @Nullable Retention retention,
         @Nullable Compaction compaction,
         @Nullable InputRules input,
+        @Nullable Map<String, String> kafkaConfig,
         @Nullable Long removedAt)
         implements Serializable, Versioned {
     public static final int DEFAULT_PARTITIONS = 4;
@@ -50,7 +53,7 @@ public record TopicDefinition(
             boolean segments,
             boolean raw,
             JsonNode tables) {
-        this(name, number, partitions, payloadFormat, key, segments, raw, tables, null, null, null, null);
+        this(name, number, partitions, payloadFormat, key, segments, raw, tables, null, null, null, null, null);
     }
 
     /** The topic that a first publish makes. */
@@ -79,6 +82,7 @@ public record TopicDefinition(
                 retention,
                 compaction,
                 input,
+                kafkaConfig,
                 removedAt);
     }
 
@@ -95,6 +99,7 @@ public record TopicDefinition(
                 retention,
                 compaction,
                 input,
+                kafkaConfig,
                 removedAt);
     }
 
@@ -111,6 +116,7 @@ public record TopicDefinition(
                 retention,
                 compaction,
                 input,
+                kafkaConfig,
                 removedAt);
     }
 
@@ -124,6 +130,7 @@ public record TopicDefinition(
                 false,
                 false,
                 JsonNodeFactory.instance.objectNode(),
+                null,
                 null,
                 null,
                 null,

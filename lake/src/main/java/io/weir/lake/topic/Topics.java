@@ -84,9 +84,14 @@ public final class Topics {
         return store.list(NAMES).size();
     }
 
+    /** Whether the topic has been neither changed nor removed since. */
+    public boolean isLatest(TopicDefinition known) throws IOException {
+        return !definitions(known.name()).has(known.number() + 1L);
+    }
+
     /** The latest definition, if it is later than this one. */
     public Optional<TopicDefinition> after(TopicDefinition known) throws IOException {
-        return definitions(known.name()).has(known.number() + 1L) ? latest(known.name()) : Optional.empty();
+        return isLatest(known) ? Optional.empty() : latest(known.name());
     }
 
     public Optional<TopicDefinition> latest(String topic) throws IOException {

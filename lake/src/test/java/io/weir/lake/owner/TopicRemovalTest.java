@@ -33,7 +33,7 @@ class TopicRemovalTest {
                         topic -> {}),
                 lake.topics()
                         .define("t", stored -> TopicDefinition.defaults("t").withPartitions(1)));
-        GroupStore groups = new GroupStore(lake.store(), "t");
+        GroupStore<GroupState> groups = GroupStore.ofTopic(lake.store(), "t");
         GroupState late = new GroupState("late", GroupState.Policy.NONE, List.of(GroupState.Progress.at(7)));
         groups.save(owner.epoch(), late);
 

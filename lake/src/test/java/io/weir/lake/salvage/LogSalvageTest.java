@@ -207,7 +207,7 @@ class LogSalvageTest {
     @Test
     void aMissingLastFileIsKnownFromAGroupThatSawIt() throws Exception {
         publishAll(false);
-        new GroupStore(store, "t")
+        GroupStore.ofTopic(store, "t")
                 .save(
                         1,
                         new GroupState(

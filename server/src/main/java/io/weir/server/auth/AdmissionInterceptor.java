@@ -39,8 +39,8 @@ public final class AdmissionInterceptor implements ServerInterceptor {
     }
 
     /** The context of a request that did not come as a gRPC call, in which it is served as one. */
-    public static Context contextOf(Authenticator.Caller caller, @Nullable String header) {
-        return Context.ROOT.withValues(CALLER, caller, AUTHORIZATION, header);
+    public static Context contextOf(Context parent, Authenticator.Caller caller, @Nullable String header) {
+        return parent.withValues(CALLER, caller, AUTHORIZATION, header);
     }
 
     /** Gives each outgoing call the token of the call that its thread is serving, and no rights beyond that. */

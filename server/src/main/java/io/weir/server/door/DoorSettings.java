@@ -2,6 +2,7 @@ package io.weir.server.door;
 
 import io.weir.lake.Limits;
 import io.weir.server.auth.AuthSettings;
+import io.weir.server.kafka.KafkaSettings;
 import io.weir.server.routing.NodeRole;
 import io.weir.server.transport.HostPort;
 import io.weir.server.transport.TlsSettings;
@@ -22,6 +23,7 @@ public record DoorSettings(
         NodeRole role,
         HostPort grpc,
         HostPort http,
+        @Nullable KafkaSettings kafka,
         AuthSettings auth,
         @Nullable TlsSettings tls,
         List<String> allowedOrigins,

@@ -24,6 +24,9 @@ import io.weir.server.auth.AuthSettings;
 import io.weir.server.auth.Authenticator;
 import io.weir.server.http.HttpEndpoint;
 import io.weir.server.http.HttpPage;
+import io.weir.server.kafka.KafkaBackend;
+import io.weir.server.kafka.KafkaEndpoint;
+import io.weir.server.kafka.KafkaSettings;
 import io.weir.server.routing.EntranceRelay;
 import io.weir.server.routing.NodeRole;
 import io.weir.server.routing.RelayChannels;
@@ -41,6 +44,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -69,8 +73,11 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
     private final Deque<Runnable> closers = new ArrayDeque<>();
 
     private final GrpcEndpoint grpcEndpoint;
+    private final PublishContext publishing;
 
     private @Nullable HttpEndpoint httpEndpoint;
+    private @Nullable KafkaEndpoint kafkaEndpoint;
+    private @Nullable HostPort kafka;
     private HostPort grpc;
     private HostPort http;
 
@@ -90,6 +97,12 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
                 settings.limits().topics());
         this.directory = new TopicDirectory(lake, creator, id, settings.role());
         this.grpcEndpoint = new GrpcEndpoint(access);
+        this.publishing = new PublishContext(
+                lake,
+                directory,
+                settings.limits(),
+                grpcEndpoint.calls(),
+                Scheduler.threads("weir-lookup", LOOKUP_THREADS));
         this.relays = new RelayChannels(
                 identity == null ? InsecureChannelCredentials.create() : identity.peers(),
                 settings.role(),
@@ -123,7 +136,18 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
 
     /** A local service that an agent passes on to the job. */
     public ServerServiceDefinition atJob(ServerServiceDefinition service) {
-        return ServerInterceptors.intercept(service, new EntranceRelay(lake.store(), id, settings.role(), relays));
+        return ServerInterceptors.intercept(
+                service, new EntranceRelay(lake.store(), id, settings.role() != NodeRole.AGENT, relays));
+    }
+
+    /** A local service that only one door of the job answers. */
+    public ServerServiceDefinition atEntrance(ServerServiceDefinition service) {
+        return ServerInterceptors.intercept(
+                service, new EntranceRelay(lake.store(), id, settings.role() == NodeRole.EMBEDDED, relays));
+    }
+
+    public PublishContext publishing() {
+        return publishing;
     }
 
     /** The routed services, with the right to publish to any topic. */
@@ -136,7 +160,9 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
     /** A context in which {@link #asCaller} has the rights of {@link #asJob}. */
     public Context jobContext() {
         return AdmissionInterceptor.contextOf(
-                new Authenticator.Caller(settings.jobToken()), Authenticator.header(settings.jobSecret()));
+                Context.ROOT,
+                new Authenticator.Caller(settings.jobToken()),
+                Authenticator.header(settings.jobSecret()));
     }
 
     /** The routed services, with the rights of the gRPC call in whose context each call is made. */
@@ -155,9 +181,6 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
             List<ServerServiceDefinition> routed, List<ServerServiceDefinition> local, Map<String, HttpPage> pages)
             throws IOException {
         Limits limits = settings.limits();
-
-        PublishContext publishing = new PublishContext(
-                lake, directory, limits, grpcEndpoint.calls(), Scheduler.threads("weir-lookup", LOOKUP_THREADS));
         PublishContext.Services publishers = publishing.services(topic -> creator.require(topic, true), asCaller());
         Router router = new Router(
                 id,
@@ -169,7 +192,7 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
         List<ServerServiceDefinition> services = Stream.concat(publishers.atOwner().stream(), routed.stream())
                 .map(router::route)
                 .toList();
-        grpcEndpoint.serveInProcess(id, services);
+        grpcEndpoint.serveInProcess(id, services, local);
         grpc = listen(
                 "grpc",
                 grpc,
@@ -188,6 +211,16 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
             httpEndpoint = door;
             return door.start();
         });
+        KafkaSettings wanted = settings.kafka();
+        if (wanted != null) {
+            kafkaEndpoint = new KafkaEndpoint(
+                    wanted,
+                    new KafkaBackend(lake, limits, access, creator, asCaller()),
+                    identity == null ? null : identity.context(),
+                    grpcEndpoint.network());
+            closers.push(kafkaEndpoint::close);
+            kafka = listen("kafka", wanted.listen(), kafkaEndpoint::listen);
+        }
     }
 
     private HostPort listen(String key, HostPort address, Listener listener) throws IOException {
@@ -214,7 +247,9 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
     public void drain() throws InterruptedException {
         try {
             CompletableFuture.allOf(
-                            grpcEndpoint.drain(), requireNonNull(httpEndpoint).drain())
+                            grpcEndpoint.drain(),
+                            requireNonNull(httpEndpoint).drain(),
+                            kafkaEndpoint == null ? CompletableFuture.allOf() : kafkaEndpoint.drain())
                     .get(DRAIN_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
         } catch (ExecutionException | TimeoutException e) {
             OperatorLog.warn("stopping with requests unanswered after " + DRAIN_TIMEOUT.toSeconds()
@@ -228,6 +263,10 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
 
     public HostPort httpAddress() {
         return http;
+    }
+
+    public Optional<HostPort> kafkaAddress() {
+        return Optional.ofNullable(kafka);
     }
 
     @Override

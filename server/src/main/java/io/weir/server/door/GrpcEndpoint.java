@@ -45,7 +45,7 @@ final class GrpcEndpoint implements AutoCloseable {
     private static final int CALL_THREADS =
             Math.max(32, 2 * Runtime.getRuntime().availableProcessors());
 
-    /** One for each SeaweedMQ publisher that a door takes, and more for status. */
+    /** One for each SeaweedMQ publisher that a door takes, and more for status and Kafka's groups. */
     private static final int BLOCKING_CALL_THREADS = 600;
 
     private final Authenticator access;
@@ -75,8 +75,9 @@ final class GrpcEndpoint implements AutoCloseable {
     }
 
     /** Serves callers in this JVM, under a name that is unique in it. */
-    void serveInProcess(String name, List<ServerServiceDefinition> services) throws IOException {
-        start(InProcessServerBuilder.forName(name).addServices(services));
+    void serveInProcess(String name, List<ServerServiceDefinition> services, List<ServerServiceDefinition> blocking)
+            throws IOException {
+        start(InProcessServerBuilder.forName(name), services, blocking);
     }
 
     /**
@@ -93,9 +94,6 @@ final class GrpcEndpoint implements AutoCloseable {
             List<ServerServiceDefinition> services,
             List<ServerServiceDefinition> blocking)
             throws IOException {
-        Set<String> blockingNames = blocking.stream()
-                .map(service -> service.getServiceDescriptor().getName())
-                .collect(Collectors.toSet());
         InboundMemory inbound = new InboundMemory(Math.max(heapBytes / 8, requestBytes + 16L * ENVELOPE_BYTES));
         ServerBuilder<?> builder = NettyServerBuilder.forAddress(
                         new InetSocketAddress(address.host(), address.port()),
@@ -109,6 +107,24 @@ final class GrpcEndpoint implements AutoCloseable {
                 .addStreamTracerFactory(inbound)
                 .intercept(streams)
                 .intercept(inbound)
+                .keepAliveTime(30, TimeUnit.SECONDS)
+                .permitKeepAliveTime(5, TimeUnit.SECONDS)
+                .permitKeepAliveWithoutCalls(true)
+                .addService(new HealthStatusManager().getHealthService())
+                .addService(ProtoReflectionServiceV1.newInstance())
+                .addService(ProtoReflectionService.newInstance());
+        return start(builder, services, blocking).getPort();
+    }
+
+    private Server start(
+            ServerBuilder<?> builder, List<ServerServiceDefinition> services, List<ServerServiceDefinition> blocking)
+            throws IOException {
+        Set<String> blockingNames = blocking.stream()
+                .map(service -> service.getServiceDescriptor().getName())
+                .collect(Collectors.toSet());
+        Server server = builder.addServices(services)
+                .addServices(blocking)
+                .executor(calls)
                 .callExecutor(new ServerCallExecutorSupplier() {
                     @Override
                     public <Q, A> @Nullable Executor getExecutor(ServerCall<Q, A> call, Metadata headers) {
@@ -117,17 +133,6 @@ final class GrpcEndpoint implements AutoCloseable {
                                 : null;
                     }
                 })
-                .keepAliveTime(30, TimeUnit.SECONDS)
-                .permitKeepAliveTime(5, TimeUnit.SECONDS)
-                .permitKeepAliveWithoutCalls(true)
-                .addService(new HealthStatusManager().getHealthService())
-                .addService(ProtoReflectionServiceV1.newInstance())
-                .addService(ProtoReflectionService.newInstance());
-        return start(builder.addServices(services).addServices(blocking)).getPort();
-    }
-
-    private Server start(ServerBuilder<?> builder) throws IOException {
-        Server server = builder.executor(calls)
                 .intercept(new AdmissionInterceptor(access))
                 .build();
         servers.push(server);

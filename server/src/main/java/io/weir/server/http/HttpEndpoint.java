@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.grpc.Channel;
+import io.grpc.Context;
 import io.grpc.StatusException;
 import io.weir.lake.Limits;
 import io.weir.lake.error.FailureText;
@@ -261,7 +262,8 @@ public final class HttpEndpoint implements AutoCloseable {
                                 pageRequests.release();
                             }
                         },
-                        AdmissionInterceptor.contextOf(caller, header).fixedContextExecutor(pageThreads))
+                        AdmissionInterceptor.contextOf(Context.ROOT, caller, header)
+                                .fixedContextExecutor(pageThreads))
                 .copy()
                 .completeOnTimeout(
                         page.error(503, "the lake has not answered in time"),

@@ -52,14 +52,20 @@ public final class Router {
             "Reload",
             Right.PUBLISH,
             "Subscribe",
+            Right.SUBSCRIBE,
+            "AppendRecords",
+            Right.PUBLISH,
+            "ReadRecords",
+            Right.SUBSCRIBE,
+            "AwaitRecords",
             Right.SUBSCRIBE);
 
     private static final Set<String> CREATING = Set.of("Publish", "PublishBody", "Subscribe");
 
-    /** This method is not kept waiting for an owner. */
-    private static final String OWNER_STATUS = "GetPulse";
+    /** These are not kept waiting for an owner, as their callers ask about other topics too. */
+    private static final Set<String> IMPATIENT = Set.of("GetPulse", "ReadRecords");
 
-    private static final Set<String> WITH_ANY_RIGHT = Set.of(OWNER_STATUS, "CheckComplete");
+    private static final Set<String> WITH_ANY_RIGHT = Set.of("GetPulse", "CheckComplete", "FindOffsets");
 
     private final String doorId;
     private final TopicDirectory directory;
@@ -218,7 +224,6 @@ public final class Router {
             }
             String name = name();
             Authenticator.Caller caller = access.caller(headers.get(Authenticator.AUTHORIZATION));
-            boolean ownerStatus = name.equals(OWNER_STATUS);
             if (!WITH_ANY_RIGHT.contains(name) || !caller.covers(topic)) {
                 caller.require(RIGHTS.getOrDefault(name, Right.ADMIN), topic);
             }
@@ -236,7 +241,7 @@ public final class Router {
                     topic,
                     CREATING.contains(name) && !existingOnly && standIn() == null,
                     !headers.containsKey(LAST_HOP),
-                    !ownerStatus);
+                    !IMPATIENT.contains(name));
         }
 
         private void refuse(Status status) {

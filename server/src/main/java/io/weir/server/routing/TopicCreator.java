@@ -40,14 +40,7 @@ public final class TopicCreator {
                         "no job has run on the lake " + lake.store().uri() + ", or it has vanished");
             }
             if (!exists(topic)) {
-                if (!createTopics) {
-                    throw notFound(topic, ", and create_topics is false");
-                }
-                if (topics.count() >= maxTopics) {
-                    throw new RefusedException(
-                            RefusedException.Reason.TOO_LARGE,
-                            "cannot make topic " + topic + ": the lake has " + maxTopics + ", which is limits.topics");
-                }
+                checkRoom(topic);
             }
             return topics.define(topic, change);
         } catch (IllegalArgumentException e) {
@@ -55,6 +48,22 @@ public final class TopicCreator {
         } catch (IOException e) {
             throw new RefusedException(
                     RefusedException.Reason.UNAVAILABLE, "cannot define topic " + topic + ": " + FailureText.of(e));
+        }
+    }
+
+    public boolean createsTopics() {
+        return createTopics;
+    }
+
+    /** Checks that a client may make one more topic. */
+    public void checkRoom(String topic) throws IOException, RefusedException {
+        if (!createTopics) {
+            throw notFound(topic, ", and create_topics is false");
+        }
+        if (topics.count() >= maxTopics) {
+            throw new RefusedException(
+                    RefusedException.Reason.TOO_LARGE,
+                    "cannot make topic " + topic + ": the lake has " + maxTopics + ", which is limits.topics");
         }
     }
 

@@ -60,8 +60,13 @@ final class Metrics {
         add(Family.UNCOMMITTED_MESSAGES, labels, topic.uncommitted().messages());
         add(Family.UNCOMMITTED_BYTES, labels, topic.uncommitted().bytes());
         add(Family.OLDEST_UNCOMMITTED_SECONDS, labels, topic.uncommitted().oldestSeconds());
-        topic.groups()
-                .forEach(group -> add(Family.GROUP_LAG_MESSAGES, with(labels, "group", group.name()), group.lag()));
+        for (StatusReport.Group group : topic.groups()) {
+            List<String> named = with(labels, "group", group.name());
+            add(
+                    Family.GROUP_LAG_MESSAGES,
+                    group.protocol() == null ? named : with(named, "protocol", group.protocol()),
+                    group.lag());
+        }
         StatusReport.Committed committed = topic.committed();
         if (committed != null) {
             add(Family.COMMITS_TOTAL, labels, committed.commit());

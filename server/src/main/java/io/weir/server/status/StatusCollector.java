@@ -3,6 +3,9 @@ package io.weir.server.status;
 import static java.util.Objects.requireNonNull;
 
 import io.weir.lake.Lake;
+import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.group.GroupStore;
+import io.weir.lake.group.KafkaGroupState;
 import io.weir.lake.task.Scheduler;
 import io.weir.server.auth.AuthSettings;
 import io.weir.server.status.StatusReport.Kind;
@@ -15,6 +18,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
@@ -43,6 +47,8 @@ public final class StatusCollector {
     private final Executor counts = Scheduler.threads("weir-totals", THREADS);
     private final BackgroundLookup<List<String>> names =
             new BackgroundLookup<>(Scheduler.threads("weir-topics", 1), this::listTopics);
+    private final BackgroundLookup<KafkaReading> kafkaGroups =
+            new BackgroundLookup<>(Scheduler.threads("weir-kafka-status", 1), this::readKafkaGroups);
     private final Map<String, TopicStatusReader> watches = new ConcurrentHashMap<>();
 
     StatusCollector(Lake lake, StatusSettings settings, @Nullable OwnerStatusService ownerStatuses) {
@@ -70,6 +76,11 @@ public final class StatusCollector {
         return found;
     }
 
+    private KafkaReading readKafkaGroups() throws IOException {
+        List<CorruptLakeException> damage = new ArrayList<>();
+        return new KafkaReading(GroupStore.ofKafka(lake.store()).list(reads, damage::add), damage);
+    }
+
     /**
      * Takes three steps' time at most.
      *
@@ -94,13 +105,26 @@ public final class StatusCollector {
         }
         List<Problem> problems = new ArrayList<>();
         if (listed.failure() == null) {
-            readLake(topics, new Deadline(step), withRejects);
+            Deadline deadline = new Deadline(step);
+            CompletableFuture<KafkaReading> groups = kafkaGroups.ask();
+            readLake(topics, deadline, withRejects);
+            Deadline.Answer<KafkaReading> read = deadline.await(groups);
+            if (read.value() != null) {
+                read.value()
+                        .damage()
+                        .forEach(damage -> problems.add(new Problem(
+                                Kind.DAMAGE, "a Kafka group is closed: " + damage.getMessage() + "; run weir repair")));
+            } else if (topics.stream().allMatch(topic -> topic.failures.isEmpty())) {
+                problems.add(read.problem(Kind.LAKE, "cannot read Kafka's groups"));
+            }
         } else {
             // The cause can name the folder of any topic.
             String cause = listed.late() || visible.test(AuthSettings.EVERY_TOPIC) ? ": " + listed.failure() : "";
             problems.add(new Problem(Kind.LAKE, "cannot read the lake " + settings.lake() + cause));
             topics.forEach(topic -> topic.reading = watch(topic).latest());
         }
+        Optional.ofNullable(kafkaGroups.latest())
+                .ifPresent(latest -> topics.forEach(topic -> topic.kafkaGroups = latest.groups()));
         Instant now = Instant.ofEpochMilli(System.currentTimeMillis());
         return new Observation(
                 new StatusReport(
@@ -150,6 +174,8 @@ public final class StatusCollector {
     private TopicStatusReader watch(TopicDiagnosis topic) {
         return watches.computeIfAbsent(topic.topic, name -> new TopicStatusReader(lake, name, reads, counts));
     }
+
+    private record KafkaReading(List<KafkaGroupState> groups, List<CorruptLakeException> damage) {}
 
     /** A report, and for the metrics what each owner said. */
     record Observation(StatusReport report, Map<String, OwnerStatus> ownerStatuses) {}

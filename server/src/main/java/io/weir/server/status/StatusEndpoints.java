@@ -18,6 +18,7 @@ import io.weir.server.door.FrontDoor;
 import io.weir.server.http.HttpPage;
 import io.weir.server.http.HttpReply;
 import io.weir.server.routing.NodeRole;
+import io.weir.server.transport.HostPort;
 import io.weir.upkeep.UpkeepScheduler;
 import java.io.IOException;
 import java.io.InputStream;
@@ -100,7 +101,8 @@ public final class StatusEndpoints {
         StatusReport.Addresses addresses = new StatusReport.Addresses(
                 role.name().toLowerCase(Locale.ROOT),
                 door.grpcAddress().toString(),
-                door.httpAddress().toString());
+                door.httpAddress().toString(),
+                door.kafkaAddress().map(HostPort::toString).orElse(null));
         return collector.observe(
                 addresses,
                 caller::covers,

@@ -40,7 +40,8 @@ public record StatusReport(
     }
 
     /** The front door that answered. */
-    public record Addresses(String role, String grpc, String http) {}
+    public record Addresses(
+            String role, String grpc, String http, @Nullable String kafka) {}
 
     /** Something that an operator should look at. */
     public record Problem(Kind kind, String message) {}
@@ -191,6 +192,16 @@ public record StatusReport(
             @Nullable String payload,
             int payloadBytes) {}
 
-    /** @param lag messages that the group has not acknowledged */
-    public record Group(String name, List<Long> positions, long lag) {}
+    /**
+     * A consumer group.
+     *
+     * @param positions -1 where one of Kafka's has committed nothing
+     * @param lag messages that the group has not acknowledged
+     * @param protocol {@code kafka} for one of Kafka's, and absent for Weir's own
+     */
+    public record Group(
+            String name,
+            List<Long> positions,
+            long lag,
+            @Nullable String protocol) {}
 }

@@ -30,7 +30,8 @@ public final class StatusReportText {
                 "server",
                 door == null
                         ? "none answers, so this is from the lake alone"
-                        : door.role() + ", grpc " + door.grpc() + ", http " + door.http());
+                        : door.role() + ", grpc " + door.grpc() + ", http " + door.http()
+                                + (door.kafka() == null ? "" : ", kafka " + door.kafka()));
         report.problems().forEach(problem -> field("", "PROBLEM", problem.message()));
         if (report.topics().isEmpty() && report.problems().isEmpty()) {
             field("", "topics", "none");
@@ -78,7 +79,11 @@ public final class StatusReportText {
         }
         topic.views().forEach(view -> view(view, topic.completeUntil()));
         topic.tables().forEach(this::table);
-        topic.groups().forEach(group -> field("group", group.name() + ": lag " + group.lag()));
+        topic.groups()
+                .forEach(group -> field(
+                        "group",
+                        group.name() + (group.protocol() == null ? "" : " (" + group.protocol() + ")") + ": lag "
+                                + group.lag()));
     }
 
     private static String uncommitted(StatusReport.Uncommitted uncommitted) {

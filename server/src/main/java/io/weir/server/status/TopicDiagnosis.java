@@ -2,6 +2,7 @@ package io.weir.server.status;
 
 import io.weir.lake.decision.Hold;
 import io.weir.lake.group.GroupState;
+import io.weir.lake.group.KafkaGroupState;
 import io.weir.lake.inventory.TopicTotals;
 import io.weir.lake.inventory.ViewTotals;
 import io.weir.lake.layout.Layout;
@@ -19,6 +20,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All that has been found out about one topic for one report, and what it means. */
@@ -33,6 +36,7 @@ final class TopicDiagnosis {
     OwnerStatus ownerStatus;
 
     TopicStatusReader.@Nullable Reading reading;
+    List<KafkaGroupState> kafkaGroups = List.of();
     RejectSamples.OfViews rejects = RejectSamples.OfViews.NONE;
 
     TopicDiagnosis(String topic) {
@@ -65,8 +69,9 @@ final class TopicDiagnosis {
                 views,
                 lake == null
                         ? List.of()
-                        : lake.groups().stream()
-                                .map(group -> group(group, lake))
+                        : Stream.concat(
+                                        lake.groups().stream().map(group -> group(group, lake)),
+                                        kafkaGroups.stream().flatMap(group -> group(group, lake).stream()))
                                 .toList(),
                 lake == null
                         ? List.of()
@@ -167,10 +172,27 @@ final class TopicDiagnosis {
                 reject.payloadBytes());
     }
 
-    private StatusReport.Group group(GroupState group, TopicStatusReader.Reading lake) {
-        List<Long> ends = ownerStatus == null
+    private List<Long> ends(TopicStatusReader.Reading lake) {
+        return ownerStatus == null
                 ? lake.decision().nextOffsets()
                 : ownerStatus.live().nextOffsets();
+    }
+
+    private Optional<StatusReport.Group> group(KafkaGroupState group, TopicStatusReader.Reading lake) {
+        List<Long> ends = ends(lake);
+        return group.in(topic, lake.totals().beganAfter())
+                .map(offsets -> new StatusReport.Group(
+                        group.name(),
+                        offsets.positions(ends.size()),
+                        IntStream.range(0, ends.size())
+                                .filter(partition -> offsets.position(partition) >= 0)
+                                .mapToLong(partition -> Math.max(0, ends.get(partition) - offsets.position(partition)))
+                                .sum(),
+                        "kafka"));
+    }
+
+    private StatusReport.Group group(GroupState group, TopicStatusReader.Reading lake) {
+        List<Long> ends = ends(lake);
         long lag = 0;
         for (int partition = 0; partition < ends.size(); partition++) {
             GroupState.Progress progress = group.partitions().get(partition);
@@ -180,7 +202,7 @@ final class TopicDiagnosis {
                 lag -= Math.max(0, Math.min(end, run.last() + 1) - run.first());
             }
         }
-        return new StatusReport.Group(group.name(), group.positions(), lag);
+        return new StatusReport.Group(group.name(), group.positions(), lag, null);
     }
 
     private List<Problem> problems(

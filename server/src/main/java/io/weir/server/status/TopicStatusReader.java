@@ -84,7 +84,7 @@ final class TopicStatusReader {
         Instant committedAt =
                 decisions.manifests().last().map(Manifest::committedAt).orElse(null);
         Instant oldestUncommitted = oldestAfter(decision);
-        List<GroupState> groups = new GroupStore(lake.store(), topic).list();
+        List<GroupState> groups = GroupStore.ofTopic(lake.store(), topic).list();
         Deadline.Answer<Long> counted = new Deadline(COUNTING).await(counting);
         Optional<Inventory> inventory = tracker.known();
         return new Reading(

@@ -1,5 +1,6 @@
 package io.weir.server.upkeep;
 
+import io.grpc.Context;
 import io.grpc.Status;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
@@ -21,6 +22,7 @@ import io.weir.lake.log.LogMark;
 import io.weir.lake.owner.OwnerLookup;
 import io.weir.lake.owner.RefusedException;
 import io.weir.lake.task.Scheduler;
+import io.weir.server.kafka.group.CoordinatorClient;
 import io.weir.sinks.delivery.DeliveryService;
 import io.weir.upkeep.TopicUpkeep;
 import io.weir.upkeep.UpkeepScheduler;
@@ -30,6 +32,7 @@ import java.io.IOException;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.function.Function;
@@ -43,11 +46,18 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
     private final Function<String, CompletableFuture<TopicUpkeep>> topics;
     private final UpkeepScheduler scheduler;
     private final DeliveryService deliveries;
+    private final CoordinatorClient kafkaGroups;
     private final Executor threads = Scheduler.threads("weir-upkeep-call");
     private final Semaphore calls = new Semaphore(MAX_CALLS);
     private final Semaphore backfills = new Semaphore(BACKFILLS_AT_ONCE);
 
-    public UpkeepService(Lake lake, OwnerLookup owners, UpkeepScheduler upkeepScheduler, DeliveryService deliveries) {
+    public UpkeepService(
+            Lake lake,
+            OwnerLookup owners,
+            UpkeepScheduler upkeepScheduler,
+            DeliveryService deliveries,
+            CoordinatorClient kafkaGroups) {
+        this.kafkaGroups = kafkaGroups;
         this.lake = lake;
         this.topics = topic -> owners.owner(topic).thenApply(upkeepScheduler::upkeepOf);
         this.scheduler = upkeepScheduler;
@@ -123,7 +133,7 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
                     request.getView().getName(), request.getView().getVersion());
         }
         if (!request.getGroup().isEmpty()) {
-            deliveries.dropGroup(request.getTopic(), request.getGroup()).join();
+            dropGroup(request.getTopic(), request.getGroup());
             return 0;
         }
         if (!request.getEverything() && !request.getRemove()) {
@@ -132,11 +142,24 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
         if (request.getEverything()) {
             awaitCommit(request.getTopic(), call);
         }
-        for (GroupState group : new GroupStore(lake.store(), request.getTopic()).list()) {
+        for (GroupState group :
+                GroupStore.ofTopic(lake.store(), request.getTopic()).list()) {
             deliveries.dropGroup(request.getTopic(), group.name()).join();
         }
+        kafkaGroups.dropAll(request.getTopic());
         return call.topic.dropFiles()
                 + (request.getRemove() ? call.topic.owner().remove() : 0);
+    }
+
+    /** The topic's own group of that name, or else Kafka's. */
+    private void dropGroup(String topic, String group) throws IOException {
+        try {
+            deliveries.dropGroup(topic, group).join();
+        } catch (CompletionException e) {
+            if (Status.fromThrowable(e).getCode() != Status.Code.NOT_FOUND || !kafkaGroups.drop(topic, group)) {
+                throw e;
+            }
+        }
     }
 
     /** Else what is acknowledged and still in the log would land after the drop. */
@@ -163,7 +186,8 @@ public final class UpkeepService extends UpkeepServiceGrpc.UpkeepServiceImplBase
                     .asException());
             return;
         }
-        threads.execute(() -> {
+        // Forked, so that only the work itself decides what a cancel ends.
+        Context.current().fork().fixedContextExecutor(threads).execute(() -> {
             TopicUpkeep upkeep = null;
             try {
                 upkeep = topics.apply(topic).join();

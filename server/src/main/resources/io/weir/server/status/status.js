@@ -202,7 +202,7 @@ function card(topic, status) {
     table(
       "groups",
       ["Group", "Lag"],
-      topic.groups.map((group) => [group.name, count(group.lag)]),
+      topic.groups.map((group) => [group.protocol ? `${group.name} (${group.protocol})` : group.name, count(group.lag)]),
     ),
     partitions(topic),
   );
@@ -276,8 +276,8 @@ function setText(id, words) {
 function show(status) {
   remember(status);
   latest = status;
-  const { role, grpc, http } = status.door;
-  setText("addresses", `${role} · grpc ${grpc} · http ${http} · lake ${status.lake}`);
+  const { role, grpc, http, kafka } = status.door;
+  setText("addresses", `${role} · grpc ${grpc} · http ${http}${kafka ? ` · kafka ${kafka}` : ""} · lake ${status.lake}`);
   setText("summary", summarise(status));
   byId("overview").hidden = status.topics.length < 2 && !byId("filter").value;
   byId("problems").replaceChildren(...problems(status.problems));

@@ -3,7 +3,7 @@ package io.weir.sinks.delivery;
 /**
  * The memory that delivery may use in one JVM.
  *
- * @param tailBytes for the latest batches of all topics that have subscribers
+ * @param tailBytes for the latest batches of all topics that have subscribers, and as much again for what fetches read from the lake
  * @param groupBytes for what one group has read and not had acknowledged
  * @param sharedBytes once all groups together hold this much, each reads only a little ahead; at twice as much, none
  *     reads the lake

@@ -15,6 +15,7 @@ final class DeliveryResources {
     private final Channel weir;
     private final DeliveryLimits bounds;
     private final TailCache tails;
+    private final TailCache blocks;
     private final AtomicLong heldBytes = new AtomicLong();
     private final Executor turns =
             Scheduler.threads("weir-delivery", Runtime.getRuntime().availableProcessors());
@@ -26,6 +27,7 @@ final class DeliveryResources {
         this.weir = weir;
         this.bounds = bounds;
         this.tails = new TailCache(bounds.tailBytes());
+        this.blocks = new TailCache(bounds.tailBytes());
     }
 
     Lake lake() {
@@ -38,6 +40,11 @@ final class DeliveryResources {
 
     TailCache tails() {
         return tails;
+    }
+
+    /** What was last read from the lake for Kafka's consumers. */
+    TailCache blocks() {
+        return blocks;
     }
 
     /** For work that never blocks. */

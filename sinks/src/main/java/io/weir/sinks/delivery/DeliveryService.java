@@ -47,8 +47,12 @@ public final class DeliveryService implements AutoCloseable {
     }
 
     /** {@code weir.v1.SubscriberService}. */
-    public BindableService service() {
-        return new SubscriberService(this::topic);
+    public BindableService service(KafkaGroups kafka) {
+        return new SubscriberService(this::topic, kafka);
+    }
+
+    public CompletableFuture<PartitionReader> reader(String topic) {
+        return topic(topic).thenApply(TopicDelivery::reader);
     }
 
     /** Forgets a group that has no members. */

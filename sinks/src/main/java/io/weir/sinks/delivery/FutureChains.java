@@ -3,32 +3,17 @@ package io.weir.sinks.delivery;
 import io.grpc.Status;
 import io.weir.connector.GrpcStatuses;
 import io.weir.lake.error.FailureText;
-import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Joins blocking work, futures and gRPC's statuses. */
+/** Joins futures and gRPC's statuses. */
 final class FutureChains {
     private static final Logger LOG = LoggerFactory.getLogger(FutureChains.class);
 
     private FutureChains() {}
-
-    static <T> CompletableFuture<T> call(Executor executor, Blocking<T> work) {
-        return CompletableFuture.supplyAsync(
-                () -> {
-                    try {
-                        return work.call();
-                    } catch (IOException e) {
-                        throw new CompletionException(e);
-                    }
-                },
-                executor);
-    }
 
     /** Ends a chain of futures. The action gets the failure, or null. */
     @SuppressWarnings("FutureReturnValueIgnored") // The last stage only logs.
@@ -52,9 +37,5 @@ final class FutureChains {
             LOG.error("Delivery failed", unchecked);
             return Status.UNAVAILABLE.withDescription(FailureText.of(unchecked));
         });
-    }
-
-    interface Blocking<T> {
-        T call() throws IOException;
     }
 }

@@ -5,6 +5,7 @@ import io.weir.lake.history.HistoryReader;
 import io.weir.lake.history.HistoryReader.Read;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.Batch;
+import io.weir.lake.store.Futures;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -107,7 +108,7 @@ final class GroupFetcher {
         }
         if (any && fetched < PREFETCH_BYTES) {
             reading = true;
-            CompletableFuture<Read> read = FutureChains.call(resources.reads(), () -> reader.read(wanted));
+            CompletableFuture<Read> read = Futures.call(resources.reads(), () -> reader.read(wanted));
             FutureChains.always(
                     read,
                     failure -> mailbox.execute(() -> {

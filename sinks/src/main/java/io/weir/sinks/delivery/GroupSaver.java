@@ -6,6 +6,7 @@ import io.weir.lake.error.OperatorLog;
 import io.weir.lake.group.GroupState;
 import io.weir.lake.group.GroupState.Policy;
 import io.weir.lake.group.GroupState.Progress;
+import io.weir.lake.store.Futures;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -43,7 +44,7 @@ final class GroupSaver {
     CompletableFuture<Optional<GroupState>> load() {
         return name.isEmpty()
                 ? CompletableFuture.completedFuture(Optional.empty())
-                : FutureChains.call(threads, () -> topic.stored().read(name));
+                : Futures.call(threads, () -> topic.stored().read(name));
     }
 
     /** Saves a new group. Partitions that the start does not name begin at their end. */
@@ -51,7 +52,7 @@ final class GroupSaver {
         List<Progress> ends = Arrays.stream(topic.history().head().nextOffsets())
                 .mapToObj(Progress::at)
                 .toList();
-        return FutureChains.call(threads, () -> {
+        return Futures.call(threads, () -> {
             if (!name.isEmpty() && topic.stored().count() >= MAX_STORED_GROUPS) {
                 throw topic.refusal(Status.RESOURCE_EXHAUSTED, "already has " + MAX_STORED_GROUPS + " groups");
             }
@@ -60,7 +61,7 @@ final class GroupSaver {
     }
 
     CompletableFuture<GroupState> move(GroupState state, Start start) {
-        return FutureChains.call(threads, () -> saveMoved(state, start));
+        return Futures.call(threads, () -> saveMoved(state, start));
     }
 
     private GroupState saveMoved(GroupState state, Start start) throws IOException {
@@ -75,7 +76,7 @@ final class GroupSaver {
     }
 
     CompletableFuture<Boolean> delete() {
-        return FutureChains.call(threads, () -> {
+        return Futures.call(threads, () -> {
             topic.forget(name);
             return true;
         });
@@ -101,7 +102,7 @@ final class GroupSaver {
     CompletableFuture<Boolean> save(GroupState state) {
         changed = false;
         savedAt = System.nanoTime();
-        return FutureChains.call(threads, () -> {
+        return Futures.call(threads, () -> {
                     topic.save(state);
                     return true;
                 })

@@ -1,5 +1,6 @@
 package io.weir.sinks.delivery;
 
+import io.grpc.Context;
 import io.grpc.Status;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
@@ -15,6 +16,7 @@ import io.weir.api.v1.SubscriberServiceGrpc;
 import io.weir.lake.group.GroupState;
 import io.weir.lake.group.GroupState.Policy;
 import io.weir.lake.layout.TopicName;
+import io.weir.lake.store.Futures;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
@@ -27,9 +29,11 @@ final class SubscriberService extends SubscriberServiceGrpc.SubscriberServiceImp
     private static final int MAX_WINDOW = 65_536;
 
     private final Function<String, CompletableFuture<TopicDelivery>> topics;
+    private final KafkaGroups kafka;
 
-    SubscriberService(Function<String, CompletableFuture<TopicDelivery>> topics) {
+    SubscriberService(Function<String, CompletableFuture<TopicDelivery>> topics, KafkaGroups kafka) {
         this.topics = topics;
+        this.kafka = kafka;
     }
 
     @Override
@@ -46,6 +50,7 @@ final class SubscriberService extends SubscriberServiceGrpc.SubscriberServiceImp
 
     @Override
     public void resetGroup(ResetGroupRequest request, StreamObserver<ResetGroupResponse> response) {
+        Context caller = Context.current();
         CompletableFuture<List<Long>> reset = CompletableFuture.completedFuture(request)
                 .thenCompose(given -> {
                     GroupState.checkName(given.getGroup());
@@ -54,7 +59,18 @@ final class SubscriberService extends SubscriberServiceGrpc.SubscriberServiceImp
                     }
                     return topics.apply(TopicName.check(given.getTopic()));
                 })
-                .thenCompose(topic -> topic.withGroup(request.getGroup(), group -> group.reset(request.getStart())));
+                .thenCompose(topic -> topic.withGroup(request.getGroup(), group -> group.reset(request.getStart()))
+                        .exceptionallyCompose(failure ->
+                                FutureChains.status(failure).getCode() == Status.Code.NOT_FOUND
+                                        ? Futures.call(
+                                                caller.fixedContextExecutor(topic.reads()),
+                                                () -> kafka.move(
+                                                                request.getTopic(),
+                                                                request.getGroup(),
+                                                                StartResolver.resolve(request.getStart(), topic))
+                                                        .orElseThrow(() -> FutureChains.status(failure)
+                                                                .asRuntimeException()))
+                                        : CompletableFuture.failedFuture(failure)));
         FutureChains.always(reset, failure -> {
             if (failure == null) {
                 response.onNext(ResetGroupResponse.newBuilder()

@@ -11,6 +11,7 @@ import io.weir.lake.group.GroupStore;
 import io.weir.lake.history.History;
 import io.weir.lake.message.Batch;
 import io.weir.lake.owner.TopicOwner;
+import io.weir.lake.store.Futures;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.views.parquet.RawReader;
 import java.io.IOException;
@@ -22,6 +23,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.BooleanSupplier;
@@ -37,7 +39,7 @@ final class TopicDelivery {
     private final TopicOwner owner;
     private final DeliveryResources resources;
     private final History history;
-    private final GroupStore stored;
+    private final GroupStore<GroupState> stored;
     private final List<TailCache.Tail> tails;
     private final AtomicLongArray ends;
     private final List<ConsumerGroup> active = new CopyOnWriteArrayList<>();
@@ -45,6 +47,7 @@ final class TopicDelivery {
     private final Set<String> reporting = ConcurrentHashMap.newKeySet();
     private long[] headAtLastTick;
     private volatile long generation = -1;
+    private @Nullable PartitionReader reader;
     private boolean ticking;
     private @Nullable Status ended;
 
@@ -55,7 +58,7 @@ final class TopicDelivery {
         this.resources = resources;
         this.history =
                 new History(resources.lake(), name, owner::head, new History.Fallback(RawReader::new, this::report));
-        this.stored = new GroupStore(resources.lake().store(), name);
+        this.stored = GroupStore.ofTopic(resources.lake().store(), name);
         this.tails =
                 Stream.generate(resources.tails()::newTail).limit(partitions).toList();
         this.ends = new AtomicLongArray(partitions);
@@ -91,7 +94,7 @@ final class TopicDelivery {
     CompletableFuture<TopicDelivery> withGeneration() {
         return generation >= 0
                 ? CompletableFuture.completedFuture(this)
-                : FutureChains.call(resources.saves(), () -> {
+                : Futures.call(resources.saves(), () -> {
                     generation = resources.lake().topics().beganAfter(definition());
                     return this;
                 });
@@ -101,11 +104,25 @@ final class TopicDelivery {
         return generation;
     }
 
+    Executor reads() {
+        return resources.reads();
+    }
+
     History history() {
         return history;
     }
 
-    GroupStore stored() {
+    synchronized PartitionReader reader() {
+        if (ended != null) {
+            throw ended.asRuntimeException();
+        }
+        if (reader == null) {
+            reader = new PartitionReader(owner, history, tails, resources);
+        }
+        return reader;
+    }
+
+    GroupStore<GroupState> stored() {
         return stored;
     }
 
@@ -224,6 +241,9 @@ final class TopicDelivery {
             return CompletableFuture.completedFuture(true);
         }
         ended = status;
+        if (reader != null) {
+            reader.end(status);
+        }
         return CompletableFuture.allOf(
                 active.stream().map(group -> group.end(status)).toArray(CompletableFuture<?>[]::new));
     }

@@ -96,7 +96,7 @@ class ConsumerGroupTest {
 
     @Test
     void positionsAreSavedWhileMembersStayAndWhenTheServerStops() throws Exception {
-        GroupStore stored = new GroupStore(new FolderStore(folder), "t");
+        GroupStore<GroupState> stored = GroupStore.ofTopic(new FolderStore(folder), "t");
         topic.publish("a:0", "a:1", "a:2");
         RawSubscriber member =
                 weir.subscribe(fromEarliest("t", "g").setWindow(1)).open();
@@ -111,8 +111,8 @@ class ConsumerGroupTest {
 
     @Test
     void aFormerOwnerCannotUndoASave() throws Exception {
-        GroupStore former = new GroupStore(weir.lake().store(), "t");
-        GroupStore current = new GroupStore(weir.lake().store(), "t");
+        GroupStore<GroupState> former = GroupStore.ofTopic(weir.lake().store(), "t");
+        GroupStore<GroupState> current = GroupStore.ofTopic(weir.lake().store(), "t");
         GroupState reset = new GroupState("g", GroupState.Policy.NONE, List.of(GroupState.Progress.at(0)));
         current.save(2, reset);
         former.save(1, new GroupState("g", GroupState.Policy.NONE, List.of(GroupState.Progress.at(9))));
@@ -256,7 +256,7 @@ class ConsumerGroupTest {
                 weir.subscribe(fromEarliest("t", "g").setPolicy(policy)).open();
         member.take(2);
         member.die();
-        GroupStore stored = new GroupStore(weir.lake().store(), "t");
+        GroupStore<GroupState> stored = GroupStore.ofTopic(weir.lake().store(), "t");
         LocalWeir.await(() ->
                 stored.read("g").orElseThrow().partitions().get(0).failures().equals(Map.of(0L, 1)));
 

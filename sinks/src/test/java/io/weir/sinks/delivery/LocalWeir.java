@@ -34,6 +34,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -79,7 +80,7 @@ final class LocalWeir implements AutoCloseable {
                 .build();
         resources = new DeliveryResources(lake, channel, bounds);
         deliveries = new DeliveryService(this::owner, resources);
-        services.addService(deliveries.service());
+        services.addService(deliveries.service((anyTopic, anyGroup, offsets) -> Optional.empty()));
         services.addService(new Door());
     }
 

@@ -224,7 +224,7 @@ class ReplayTest {
                 "no topic u");
         assertRefused(at(2, 0), Status.Code.INVALID_ARGUMENT, "no partition 2");
         assertRefused(at(0, 2), Status.Code.OUT_OF_RANGE, "0 to 1, and not at 2");
-        assertThat(new GroupStore(weir.lake().store(), "t").list()).isEmpty();
+        assertThat(GroupStore.ofTopic(weir.lake().store(), "t").list()).isEmpty();
 
         RawSubscriber subscriber = weir.subscribe(fromEarliest("t", "")).open();
         subscriber.ack(Delivery.newBuilder().setId(7).build());

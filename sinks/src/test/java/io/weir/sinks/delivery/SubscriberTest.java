@@ -270,7 +270,7 @@ class SubscriberTest {
         }
 
         assertThat(faults).isEmpty();
-        assertThat(new GroupStore(weir.lake().store(), "t")
+        assertThat(GroupStore.ofTopic(weir.lake().store(), "t")
                         .read("g")
                         .orElseThrow()
                         .positions())

@@ -9,7 +9,7 @@ import java.util.zip.CRC32C;
  * 64 bits that tell a resend from other data under the same sequence numbers. Two CRCs with different polynomials act
  * as one of 64 bits, and the processor computes both for a tenth of what a cryptographic hash costs.
  */
-final class Fingerprint {
+public final class Fingerprint {
     private static final int SIZES_BYTES = 3 * Integer.BYTES;
     private static final int MAX_GATHERED_BYTES = 16 << 10;
 
@@ -21,7 +21,7 @@ final class Fingerprint {
 
     private int size;
 
-    void add(MessageSlices message) {
+    public void add(MessageSlices message) {
         boolean small = message.size() <= MAX_GATHERED_BYTES - SIZES_BYTES;
         int needed = SIZES_BYTES + (small ? (int) message.size() : 0);
         if (gathered.length - size < needed) {
@@ -49,7 +49,7 @@ final class Fingerprint {
         size = 0;
     }
 
-    long value() {
+    public long value() {
         drain();
         return high.getValue() << Integer.SIZE | low.getValue();
     }

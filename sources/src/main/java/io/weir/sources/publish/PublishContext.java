@@ -53,12 +53,12 @@ public record PublishContext(Lake lake, OwnerLookup owners, Limits limits, Execu
     /** @param forNewTopics takes an HTTP body in the place of an owner, while there is no such topic */
     public record Services(List<ServerServiceDefinition> atOwner, ServerServiceDefinition forNewTopics) {}
 
-    RequestRunner runner() {
+    public RequestRunner runner() {
         return new RequestRunner(lake.memory(), workers);
     }
 
     /** It does not wait: a call comes here only once its topic has an owner. */
-    TopicOwner owner(String topic) throws RefusedException {
+    public TopicOwner owner(String topic) throws RefusedException {
         CompletableFuture<TopicOwner> owner = owners.owner(topic);
         if (!owner.isDone()) {
             throw new RefusedException(RefusedException.Reason.UNAVAILABLE, "topic " + topic + " is restarting");
@@ -81,7 +81,7 @@ public record PublishContext(Lake lake, OwnerLookup owners, Limits limits, Execu
         }
     }
 
-    PublishValidator validator(TopicDefinition definition, @Nullable String keyPath) throws RefusedException {
+    public PublishValidator validator(TopicDefinition definition, @Nullable String keyPath) throws RefusedException {
         try {
             return PublishValidator.of(definition, keyPath, limits.jsonDepth());
         } catch (IllegalArgumentException e) {

@@ -11,7 +11,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Starts each request once the memory for it is charged. No thread waits for that. */
-final class RequestRunner {
+public final class RequestRunner {
     private static final Logger LOG = LoggerFactory.getLogger(RequestRunner.class);
 
     /** A request's size does not tell what its messages will take: they may be compressed, or tiny. */
@@ -30,7 +30,7 @@ final class RequestRunner {
      *
      * @param bytes what the request is expected to take
      */
-    <T> CompletableFuture<Taken<T>> run(long bytes, Duration patience, Attempt<T> attempt) {
+    public <T> CompletableFuture<Taken<T>> run(long bytes, Duration patience, Attempt<T> attempt) {
         MemoryPool.Charge charge = budget.requests(bytes).charge();
         CompletableFuture<?> granted = charge.reserve(bytes);
         if (granted.isDone()) {
@@ -63,18 +63,18 @@ final class RequestRunner {
     }
 
     /** A request that has its place in the log, and is answered once that is durable. */
-    record Taken<T>(CompletableFuture<T> answer) {}
+    public record Taken<T>(CompletableFuture<T> answer) {}
 
     /** Must be safe to repeat after an {@link OutgrownException}. */
-    interface Attempt<T> {
+    public interface Attempt<T> {
         CompletableFuture<T> run(MemoryPool.Charge charge, long chargedBytes) throws RefusedException;
     }
 
     /** A request needs more than it has been charged, and more than it can have at once. */
-    static final class OutgrownException extends RuntimeException {
+    public static final class OutgrownException extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
-        OutgrownException() {
+        public OutgrownException() {
             super(null, null, false, false);
         }
     }

@@ -12,14 +12,19 @@ import io.weir.api.Subscriber;
 import io.weir.api.WeirClient;
 import io.weir.api.WeirException;
 import io.weir.lake.Lake;
+import io.weir.lake.manifest.Artifact;
 import io.weir.lake.run.NodeAddress;
 import io.weir.lake.store.Minio;
 import io.weir.lake.store.S3Proxy;
 import io.weir.lake.store.S3Proxy.Action;
 import io.weir.lake.store.S3Proxy.Fate;
 import io.weir.lake.store.Store;
+import io.weir.tests.kafka.KafkaClients;
+import io.weir.tests.kafka.VerifiedTraffic;
 import io.weir.tests.support.Certificate;
 import io.weir.tests.support.Cli;
+import io.weir.tests.support.Committed;
+import io.weir.tests.support.DuckDb;
 import io.weir.tests.support.LiveHeap;
 import io.weir.tests.support.Ports;
 import io.weir.tests.support.WeirProcess;
@@ -74,7 +79,10 @@ class ClusterIT {
                   numbers:
                     required: true
                     columns: [{name: n, type: long}]
-            """;
+              verified: %s
+              # Topics are dealt out in turn, and the one that is created must not go to the reader of the first.
+              wide: {}
+            """.formatted(VerifiedTraffic.TOPIC_YAML);
 
     private final Deque<AutoCloseable> started = new ArrayDeque<>();
     private final List<Traffic> traffic = new ArrayList<>();
@@ -101,6 +109,7 @@ class ClusterIT {
         tls = Certificate.create(folder);
         lineOfKey = Files.readAllLines(tls.key()).get(1);
         agent = closeLater(new WeirProcess(folder.resolve("agent"), "agent", lakeAndDoor()))
+                .withKafka()
                 .start();
         submitUsualJob();
         for (String topic : List.of(DECLARED, CREATED)) {
@@ -274,14 +283,34 @@ class ClusterIT {
     }
 
     @Test
-    void eitherTaskManagerIsKilled() throws Exception {
+    void eitherTaskManagerIsKilledUnderKafkasClientsToo() throws Exception {
         restoreUsualJob();
-        for (String victim : TASK_MANAGERS) {
-            assertThat(cluster.hostsOfReaders(job)).contains(victim);
-            failOver("kill -9 of " + victim, () -> cluster.signal(victim, "KILL"));
-            poll("Flink misses it", () -> !cluster.registeredTaskManagers().contains(victim));
-            cluster.script("start", victim).success();
+        List<String> log;
+        try (VerifiedTraffic kafka = new VerifiedTraffic(
+                folder.resolve("kafka"), KafkaClients.secure(agent.kafka(), TOKEN, tls), "verified", 100)) {
+            for (String victim : TASK_MANAGERS) {
+                kafka.awaitFlow();
+                assertThat(cluster.hostsOfReaders(job)).contains(victim);
+                kafka.replaceConsumer(false);
+                failOver("kill -9 of " + victim, () -> cluster.signal(victim, "KILL"));
+                poll("Flink misses it", () -> !cluster.registeredTaskManagers().contains(victim));
+                cluster.script("start", victim).success();
+            }
+            kafka.awaitFlow();
+            log = kafka.finish();
         }
+        try (WeirClient client = client(agent.server(), TOKEN)) {
+            client.awaitCommit("verified");
+        }
+        Path copies = Files.createDirectories(folder.resolve("verified"));
+        for (String path : new Committed(lake.store(), "verified").paths(Artifact.Kind.VIEW)) {
+            Files.write(
+                    copies.resolve(Path.of(path).getFileName()),
+                    lake.store().read(path).orElseThrow());
+        }
+        assertThat(DuckDb.query("SELECT concat_ws(' ', _partition, _offset, n) FROM " + DuckDb.glob(copies)
+                        + " ORDER BY _partition, _offset"))
+                .isEqualTo(log);
     }
 
     @Test

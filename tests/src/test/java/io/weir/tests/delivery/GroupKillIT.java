@@ -7,6 +7,7 @@ import io.weir.api.Subscription;
 import io.weir.api.WeirClient;
 import io.weir.api.WeirException;
 import io.weir.api.v1.Delivery;
+import io.weir.lake.group.GroupState;
 import io.weir.lake.group.GroupStore;
 import io.weir.lake.store.FolderStore;
 import io.weir.tests.support.Load;
@@ -74,7 +75,7 @@ class GroupKillIT {
             Wait.until("all is processed", () -> processed.size() == total || !faults.isEmpty());
             assertThat(faults).isEmpty();
 
-            GroupStore groups = new GroupStore(new FolderStore(weir.lake()), "t");
+            GroupStore<GroupState> groups = GroupStore.ofTopic(new FolderStore(weir.lake()), "t");
             Wait.until(
                     "the position is at the end",
                     () -> groups.read("g").orElseThrow().positions().stream()

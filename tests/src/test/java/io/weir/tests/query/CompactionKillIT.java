@@ -17,6 +17,7 @@ import io.weir.tests.support.Cli;
 import io.weir.tests.support.Committed;
 import io.weir.tests.support.DuckDb;
 import io.weir.tests.support.Load;
+import io.weir.tests.support.Programs;
 import io.weir.tests.support.Wait;
 import io.weir.tests.support.WeirProcess;
 import java.io.IOException;

@@ -12,6 +12,7 @@ import io.weir.sql.Probe;
 import io.weir.sql.TestLake;
 import io.weir.sql.ddl.Engine;
 import io.weir.sql.query.Statements;
+import io.weir.tests.support.Programs;
 import io.weir.tests.support.WeirProcess;
 import java.io.IOException;
 import java.net.URISyntaxException;

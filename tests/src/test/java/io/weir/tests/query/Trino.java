@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.weir.lake.store.Minio;
 import io.weir.sql.query.Statements;
 import io.weir.tests.support.Ports;
+import io.weir.tests.support.Programs;
 import io.weir.tests.support.WeirProcess;
 import java.io.IOException;
 import java.net.URI;

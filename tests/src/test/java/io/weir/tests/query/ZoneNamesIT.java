@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weir.lake.store.Minio;
 import io.weir.lake.topic.TopicDefinition;
+import io.weir.tests.support.Programs;
 import io.weir.views.DryRun;
 import io.weir.views.Tables;
 import io.weir.views.yaml.YamlNode;

@@ -63,12 +63,12 @@ class StatusIT {
         StatusReport.Topic orders = Shop.topic(report, "orders");
 
         assertThat(report.door())
-                .isEqualTo(new StatusReport.Addresses("embedded", weir.server(), "127.0.0.1:" + weir.httpPort()));
+                .isEqualTo(new StatusReport.Addresses("embedded", weir.server(), "127.0.0.1:" + weir.httpPort(), null));
         assertThat(orders.problems()).isEmpty();
         assertThat(orders.live().nextOffsets()).containsExactly(4L);
         assertThat(orders.committed().nextOffsets()).containsExactly(4L);
         assertThat(orders.uncommitted()).isEqualTo(new StatusReport.Uncommitted(0L, 0L, 0.0));
-        assertThat(orders.groups()).containsExactly(new StatusReport.Group(GROUP, List.of(1L), 3));
+        assertThat(orders.groups()).containsExactly(new StatusReport.Group(GROUP, List.of(1L), 3, null));
         assertThat(orders.views().get(0).rejects().get(0).payload()).isEqualTo("{\"total\": \"" + Shop.MARKUP + "\"}");
         assertThat(status().success())
                 .contains("large v1: 2 kept, 1 filtered, 1 rejected, 0 failed")

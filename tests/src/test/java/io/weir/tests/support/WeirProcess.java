@@ -24,6 +24,8 @@ public final class WeirProcess implements AutoCloseable {
     private final String command;
     private final int grpcPort = Ports.free();
     private final int httpPort = Ports.free();
+    private int kafkaPort;
+    private String yaml;
     private String heap = "1g";
     private Process process;
 
@@ -41,10 +43,24 @@ public final class WeirProcess implements AutoCloseable {
 
     /** Replaces the configuration. This adds {@code listen}, and {@code lake: ./lake} unless a lake is named. */
     public void configure(String yaml) throws IOException {
+        this.yaml = yaml;
         String lake = yaml.lines().anyMatch(line -> line.startsWith("lake:")) ? "" : "lake: ./lake\n";
         Files.writeString(
                 config(),
-                yaml + "\n" + lake + "listen: {grpc: \"" + server() + "\", http: \"127.0.0.1:" + httpPort + "\"}\n");
+                yaml + "\n" + lake + "listen: {grpc: \"" + server() + "\", http: \"127.0.0.1:" + httpPort + "\""
+                        + (kafkaPort == 0 ? "" : ", kafka: " + kafkaPort) + "}\n");
+    }
+
+    /** Opens Kafka's port too, from the next start. */
+    public WeirProcess withKafka() throws IOException {
+        kafkaPort = Ports.free();
+        configure(yaml);
+        return this;
+    }
+
+    /** For {@code bootstrap.servers}. */
+    public String kafka() {
+        return "127.0.0.1:" + kafkaPort;
     }
 
     public WeirProcess withHeap(String size) {

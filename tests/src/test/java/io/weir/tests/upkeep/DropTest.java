@@ -65,7 +65,7 @@ class DropTest {
                 assertThat(lake.files(kind)).isEmpty();
             }
             assertThat(lake.listed("a")).isEmpty();
-            assertThat(new GroupStore(lake.store, "t").count()).isZero();
+            assertThat(GroupStore.ofTopic(lake.store, "t").count()).isZero();
 
             lake.commit(1);
             assertThat(lake.cli("subscribe", "t", "--group", "g", "--from", "earliest", "--max", "1", "--envelope")
@@ -83,7 +83,7 @@ class DropTest {
             try (member) {
                 assertThat(lake.cli("drop", "group", "t", "g").err()).contains("has members in group \"g\"");
             }
-            GroupStore groups = new GroupStore(lake.store, "t");
+            GroupStore<GroupState> groups = GroupStore.ofTopic(lake.store, "t");
             GroupState saved = groups.read("g").orElseThrow();
             lake.cli("drop", "group", "t", "g").success();
             groups.save(lake.owner.epoch() - 1, saved);

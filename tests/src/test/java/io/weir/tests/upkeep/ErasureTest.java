@@ -268,7 +268,7 @@ class ErasureTest {
         start("retention: {segments: 1m, raw: 1m}, ", ", partition_by: [who]");
         fill();
         lake.commit();
-        new GroupStore(lake.store, LocalLake.TOPIC)
+        GroupStore.ofTopic(lake.store, LocalLake.TOPIC)
                 .save(
                         lake.owner.epoch(),
                         new GroupState(

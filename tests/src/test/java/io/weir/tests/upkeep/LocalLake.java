@@ -27,6 +27,7 @@ import io.weir.lake.store.Store;
 import io.weir.lake.task.InlineScheduler;
 import io.weir.lake.task.Scheduler;
 import io.weir.lake.topic.Compaction;
+import io.weir.server.kafka.group.CoordinatorClient;
 import io.weir.server.upkeep.UpkeepService;
 import io.weir.sinks.delivery.DeliveryService;
 import io.weir.sql.iceberg.IcebergTables;
@@ -53,6 +54,7 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.ReadWriteLock;
@@ -209,8 +211,9 @@ final class LocalLake implements AutoCloseable {
             OwnerLookup owners = topic -> CompletableFuture.completedFuture(owner);
             deliveries = new DeliveryService(lake, owners, null);
             server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
-                    .addService(deliveries.service())
-                    .addService(new UpkeepService(lake, owners, upkeepScheduler, deliveries))
+                    .addService(deliveries.service((anyTopic, anyGroup, offsets) -> Optional.empty()))
+                    .addService(new UpkeepService(
+                            lake, owners, upkeepScheduler, deliveries, new CoordinatorClient(lake, null)))
                     .build()
                     .start();
         }

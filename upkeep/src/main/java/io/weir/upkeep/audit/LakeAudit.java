@@ -2,6 +2,7 @@ package io.weir.upkeep.audit;
 
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.error.Fault;
+import io.weir.lake.group.GroupStore;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.TopicDefinition;
@@ -33,8 +34,9 @@ public final class LakeAudit {
         return faults;
     }
 
-    /** The topics that have a definition or files. To have only files is a fault. */
+    /** The topics that have a definition. It tells of the faults that are no topic's: files without one, and Kafka's groups. */
     public NavigableSet<String> topics(Consumer<Fault> faults) throws IOException {
+        GroupStore.ofKafka(store).faults().forEach(faults);
         // In this order, because a topic's definition comes before its files.
         List<String> folders = store.folders(Layout.TOPICS);
         NavigableSet<String> topics = new TreeSet<>(new Topics(store).names());

@@ -28,7 +28,7 @@ public final class StateAudit {
 
     static List<Fault> faults(Lake lake, String topic) throws IOException {
         List<Fault> faults = new ArrayList<>(ofDefinitions(lake, topic));
-        faults.addAll(new GroupStore(lake.store(), topic).faults());
+        faults.addAll(GroupStore.ofTopic(lake.store(), topic).faults());
         Decisions decisions = lake.decisions(topic);
         while (true) {
             long number = decisions.chain().lastNumber();

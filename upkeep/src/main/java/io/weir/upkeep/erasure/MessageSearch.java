@@ -6,7 +6,6 @@ import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.OffsetSet;
 import io.weir.lake.message.Frames;
-import io.weir.lake.message.MessageSlices;
 import io.weir.lake.owner.RefusedException;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.views.MessageRows;
@@ -39,7 +38,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
 
 /** Finds the messages that meet a criterion, in one pass for all its values, wherever that is cheapest. */
 final class MessageSearch {
@@ -75,14 +73,8 @@ final class MessageSearch {
 
     private void byKey() throws IOException {
         SoughtValues keys = SoughtValues.ofBytes(criterion.values);
-        Set<Integer> partitions = criterion.values.stream()
-                .map(key -> new MessageSlices()
-                        .set(key, new byte[0], new byte[0])
-                        .partitionOfKey(scan.definition().partitions()))
-                .collect(Collectors.toSet());
-        OffsetSet wanted = OffsetSet.of(scan.offsets().runs().stream()
-                .filter(range -> partitions.contains(range.partition()))
-                .toList());
+        // In every partition, as a Kafka producer may put a key in any.
+        OffsetSet wanted = OffsetSet.of(scan.offsets().runs());
         OffsetSet inRaw = OffsetSet.of(wanted.within(scan.inventory().totals().inRaw()));
         scan.rows(
                 Layout.RAW,

@@ -171,13 +171,11 @@ public final class TopicErasures {
 
     private List<String> outOfReach(Criterion criterion, Set<KeptFile> holders) throws IOException {
         List<String> notes = new ArrayList<>();
-        new GroupStore(lake.store(), topic)
-                .list().stream()
-                        .flatMap(group -> Stream.ofNullable(group.policy().deadLetterTopic()))
-                        .distinct()
-                        .sorted()
-                        .forEach(target ->
-                                notes.add("copies in the dead-letter topic " + target + "; erase them there too"));
+        GroupStore.ofTopic(lake.store(), topic).list().stream()
+                .flatMap(group -> Stream.ofNullable(group.policy().deadLetterTopic()))
+                .distinct()
+                .sorted()
+                .forEach(target -> notes.add("copies in the dead-letter topic " + target + "; erase them there too"));
         Set<String> texts =
                 criterion.values.stream().map(value -> new String(value, UTF_8)).collect(Collectors.toSet());
         holders.stream()

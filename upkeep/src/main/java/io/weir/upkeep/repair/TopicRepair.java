@@ -53,18 +53,22 @@ public final class TopicRepair {
         this.format = format;
     }
 
-    /** For a folder under {@code topics/} that the lake does not define. */
-    public static Outcome ofUndefined(
-            Lake lake, Fault folder, InstantSource clock, boolean applies, Consumer<String> out) throws IOException {
+    /** For a folder under {@code topics/} that the lake does not define, or the file of one of Kafka's groups. */
+    public static Outcome ofNoTopic(Lake lake, Fault folder, InstantSource clock, boolean applies, Consumer<String> out)
+            throws IOException {
         out.accept(folder.toString());
-        if (!lake.store().list(folder.path() + "/commits").isEmpty()) {
+        boolean group = folder.path().startsWith(Layout.KAFKA);
+        if (!group && !lake.store().list(folder.path() + "/commits").isEmpty()) {
             out.accept("  cannot be repaired: restore " + Layout.PRIVATE
                     + "/; or declare the topic as it was, start Weir, and repair again");
             return Outcome.UNREPAIRABLE;
         }
-        out.accept(applies ? "  set it aside" : "  would set it aside");
+        out.accept((applies ? "  " : "  would ") + "set it aside" + (group ? ", so that its group starts anew" : ""));
         String aside = Layout.PRIVATE + "/aside/" + RepairRun.folderName(clock);
-        for (Store.Entry file : applies ? lake.store().list(folder.path()) : List.<Store.Entry>of()) {
+        for (Store.Entry file : applies
+                ? lake.store()
+                        .list(group ? folder.path().substring(0, folder.path().lastIndexOf('/')) : folder.path())
+                : List.<Store.Entry>of()) {
             lake.store().move(file.path(), aside + "/" + file.path());
         }
         return Outcome.REPAIRABLE;
@@ -73,7 +77,7 @@ public final class TopicRepair {
     public Outcome run() throws IOException {
         List<Fault> definitions = StateAudit.ofDefinitions(run.lake, run.topic);
         definitions.forEach(fault -> run.cannot(fault, "restore it from a copy of the lake"));
-        for (Fault group : new GroupStore(run.lake.store(), run.topic).faults()) {
+        for (Fault group : GroupStore.ofTopic(run.lake.store(), run.topic).faults()) {
             if (run.remedy(group, "set it aside, so that its group starts anew")) {
                 run.setAside(group.path());
             }

@@ -7,6 +7,7 @@ import io.weir.lake.commit.Amendment;
 import io.weir.lake.commit.AmendmentCommitter;
 import io.weir.lake.group.GroupState;
 import io.weir.lake.group.GroupStore;
+import io.weir.lake.group.KafkaGroupState;
 import io.weir.lake.inventory.FileGroup;
 import io.weir.lake.inventory.Inventory;
 import io.weir.lake.inventory.KeptFile;
@@ -22,6 +23,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.IntToLongFunction;
 import java.util.function.Predicate;
 
 /** Retires one topic's files, for retention and for drops. Each call may be cut short anywhere, and made again. */
@@ -33,11 +35,13 @@ public final class FileRemover {
 
     private static final int FILES_PER_COMMIT = 2000;
 
-    private final GroupStore groups;
+    private final GroupStore<GroupState> groups;
+    private final GroupStore<KafkaGroupState> kafkaGroups;
     private final AmendmentCommitter amendments;
 
     public FileRemover(Lake lake, AmendmentCommitter amendments) {
-        this.groups = new GroupStore(lake.store(), amendments.topic());
+        this.groups = GroupStore.ofTopic(lake.store(), amendments.topic());
+        this.kafkaGroups = GroupStore.ofKafka(lake.store());
         this.amendments = amendments;
     }
 
@@ -101,21 +105,33 @@ public final class FileRemover {
                         && !files.merged()
                         && isOlder(files.ingestedUntil(), Optional.of(PRIVATE_GRACE), now),
                 FILES_PER_COMMIT);
-        List<GroupState> readers = old.stream().anyMatch(file -> file.sha256() == null) ? groups.list() : List.of();
+        List<IntToLongFunction> readers =
+                old.stream().anyMatch(file -> file.sha256() == null) ? positions(inventory) : List.of();
         Map<Integer, Long> first = new HashMap<>();
         inventory.inSegments().forEach(kept -> first.put(kept.partition(), kept.firstOffset()));
         List<KeptFile> unneeded = new ArrayList<>();
         for (KeptFile file : old) {
             SegmentRange range = file.range();
             if (file.sha256() == null
-                    && readers.stream()
-                            .allMatch(group ->
-                                    group.partitions().get(range.partition()).position() > range.lastOffset())
+                    && readers.stream().allMatch(group -> group.applyAsLong(range.partition()) > range.lastOffset())
                     && first.replace(range.partition(), range.firstOffset(), range.lastOffset() + 1)) {
                 unneeded.add(file);
             }
         }
         return unneeded;
+    }
+
+    /** For each group of either kind, its position by partition. */
+    private List<IntToLongFunction> positions(Inventory inventory) throws IOException {
+        List<IntToLongFunction> positions = new ArrayList<>();
+        groups.list()
+                .forEach(group -> positions.add(
+                        partition -> group.partitions().get(partition).position()));
+        for (KafkaGroupState group : kafkaGroups.list()) {
+            group.in(amendments.topic(), inventory.totals().beganAfter())
+                    .ifPresent(offsets -> positions.add(offsets::position));
+        }
+        return positions;
     }
 
     private static boolean isOlder(Instant time, Optional<Duration> limit, Instant now) {

@@ -91,7 +91,7 @@ final class ColumnSourceFactory {
     /** Adds what it reads to what is wanted of each payload. */
     ColumnSource source(PathRoots roots) {
         if (column.path() == null) {
-            return envelope();
+            return column.timestamp() ? timestamp() : envelope();
         }
         JsonPath path = JsonPath.parse(column.path());
         PathRoots.Bound bound = blame("path", () -> roots.bind(path));
@@ -117,6 +117,29 @@ final class ColumnSourceFactory {
                 : field;
         Converter converter = blame("format", () -> Converter.of(read, conversion, selector.target()));
         return new PathSource(selector, level, converter, missing(converter));
+    }
+
+    /** It is converted as a number of milliseconds in the payload would be. */
+    private ColumnSource timestamp() {
+        boolean asTime = field.type() == Type.Scalar.TIMESTAMP || field.type() == Type.Scalar.DATE;
+        require(
+                asTime || field.type() == Type.Scalar.LONG,
+                "timestamp",
+                "the type must be timestamp, date, or long for milliseconds");
+        require(column.format() == null, "format", "it does not go with timestamp");
+        ScalarConverter converter =
+                new ScalarConverter(field, asTime ? conversion.forConstants(List.of("epoch_ms")) : conversion);
+        ColumnSource missing = missing(converter);
+        Slice text = new Slice();
+        return (cursor, out) -> {
+            long millis = cursor.message().timestampMillis();
+            if (millis < 0) {
+                missing.append(cursor, out);
+            } else {
+                byte[] digits = Long.toString(millis).getBytes(UTF_8);
+                converter.append(JsonKind.NUMBER, text.set(digits, 0, digits.length), out);
+            }
+        };
     }
 
     /** The key and headers are text, converted as a JSON string with that content would be. */

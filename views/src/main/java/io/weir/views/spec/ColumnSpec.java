@@ -15,7 +15,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One column of a view. It has exactly one of {@code path}, {@code header}, {@code key} and {@code expr}.
+ * One column of a view. It has exactly one of {@code path}, {@code header}, {@code key}, {@code timestamp} and {@code expr}.
  *
  * @param ids the field ids of the column and then of its parts, depth first; empty until they are given out
  * @param fallback JSON text that stands in for a missing value
@@ -27,6 +27,7 @@ public record ColumnSpec(
         @Nullable String path,
         @Nullable String header,
         @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean key,
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean timestamp,
         @Nullable String expr,
         @Nullable List<String> format,
         @Nullable String zone,
@@ -46,6 +47,7 @@ public record ColumnSpec(
                 path,
                 null,
                 false,
+                false,
                 null,
                 null,
                 null,
@@ -59,7 +61,7 @@ public record ColumnSpec(
     /** The column that holds the outcome of a condition. */
     public static ColumnSpec condition(String name, String expr) {
         return new ColumnSpec(
-                name, "boolean", List.of(), null, null, false, expr, null, null, null, null, null, false, false);
+                name, "boolean", List.of(), null, null, false, false, expr, null, null, null, null, null, false, false);
     }
 
     /** The same, but a message that has no value for it is rejected. */
@@ -71,6 +73,7 @@ public record ColumnSpec(
                 path,
                 header,
                 key,
+                timestamp,
                 expr,
                 format,
                 zone,
@@ -100,6 +103,7 @@ public record ColumnSpec(
                 path,
                 header,
                 key,
+                timestamp,
                 expr,
                 format,
                 zone,
@@ -116,6 +120,7 @@ public record ColumnSpec(
         meaning.put("path", Optional.ofNullable(path));
         meaning.put("header", Optional.ofNullable(header));
         meaning.put("key", Optional.of(key));
+        meaning.put("timestamp", Optional.of(timestamp));
         meaning.put("expr", Optional.ofNullable(expr));
         meaning.put("format", Optional.ofNullable(format));
         meaning.put("zone", Optional.ofNullable(zone));

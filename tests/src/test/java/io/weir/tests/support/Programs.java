@@ -1,4 +1,4 @@
-package io.weir.tests.query;
+package io.weir.tests.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,11 +9,11 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** Runs what {@code .ci/engines} installed. */
-final class Programs {
+public final class Programs {
     private Programs() {}
 
     /** A program in a zone other than UTC, with all its output in a file. */
-    static ProcessBuilder program(Path output, Object... command) {
+    public static ProcessBuilder program(Path output, Object... command) {
         ProcessBuilder builder = new ProcessBuilder(
                         Stream.of(command).map(Object::toString).toList())
                 .directory(output.getParent().toFile())
@@ -24,7 +24,7 @@ final class Programs {
         return builder;
     }
 
-    static String run(ProcessBuilder program) throws IOException, InterruptedException {
+    public static String run(ProcessBuilder program) throws IOException, InterruptedException {
         Process process = program.start();
         try {
             process.getOutputStream().close();
@@ -37,7 +37,7 @@ final class Programs {
         }
     }
 
-    static void kill(Process process) {
+    public static void kill(Process process) {
         process.descendants().forEach(ProcessHandle::destroyForcibly);
         process.destroyForcibly().onExit().join();
     }
