@@ -15,7 +15,7 @@ import time
 import traceback
 from pathlib import Path
 
-from harness import compaction, cost, history, latency, live, loops, scale
+from harness import compaction, cost, history, kafka_tools, latency, live, loops, scale
 from harness.figures import HEADING
 from harness.workspace import BENCH, FULL, ROOT, TINY, Workspace
 
@@ -29,6 +29,7 @@ SHARING = {
 }
 PARTS = {
     **SHARING,
+    "kafka": kafka_tools.beside_kafka,
     "loops": loops.loops,
     "start": cost.start,
     "s3": latency.on_s3,
@@ -94,7 +95,7 @@ def measure(part: str, workspace: Workspace) -> bool:
 def main() -> None:
     options = parse_options()
     size = TINY if options.tiny else FULL
-    subprocess.run([ROOT / ".ci/engines", "duckdb", "flink", "minio"], check=True, stdout=sys.stderr)
+    subprocess.run([ROOT / ".ci/engines", "duckdb", "flink", "kafka", "minio"], check=True, stdout=sys.stderr)
     if not options.no_build:
         build = ["mvn", "-B", "-q", "-Dquick", "-DskipTests", "-Pbench,release", "package"]
         subprocess.run(build, cwd=ROOT, check=True, stdout=sys.stderr)

@@ -11,4 +11,4 @@ COPY --from=build /opt/weir /opt/weir
 # Flink follows a link to a jar, but not one to a folder.
 RUN mkdir /opt/flink/plugins/s3-fs-hadoop && ln -s /opt/weir/plugins/s3-fs-hadoop/*.jar /opt/flink/plugins/s3-fs-hadoop
 ENV PATH=/opt/weir/bin:$PATH WEIR_LOG_DIR=/opt/flink/log
-EXPOSE 16777 16778
+EXPOSE 16777 16778 9092

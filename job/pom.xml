@@ -99,6 +99,14 @@
                       </includes>
                     </filter>
                     <filter>
+                      <!-- For a client's telemetry, and the sources of its messages. -->
+                      <artifact>org.apache.kafka:kafka-clients</artifact>
+                      <excludes>
+                        <exclude>org/apache/kafka/shaded/**</exclude>
+                        <exclude>common/**</exclude>
+                      </excludes>
+                    </filter>
+                    <filter>
                       <!-- gRPC and CEL use only the status messages. The rest is for Google's own services. -->
                       <artifact>com.google.api.grpc:proto-google-common-protos</artifact>
                       <includes>

@@ -28,7 +28,8 @@ class Figure:
     void: str = ""
 
     def __str__(self) -> str:
-        ratios = [ours / theirs for ours, theirs in zip(self.ours, self.theirs, strict=True)] if self.peer else []
+        pairs = zip(self.ours, self.theirs, strict=True) if self.peer and all(self.theirs) else ()
+        ratios = [ours / theirs for ours, theirs in pairs]
         rounds = f"{len(self.ours)}, and {self.void}" if self.void else str(len(self.ours))
         cells = (self.name, with_spread(self.ours), self.peer, with_spread(self.theirs), with_spread(ratios), rounds)
         return f"| {' | '.join(cells)} |"

@@ -22,8 +22,11 @@ class Settings:
     in_flight: int = 5
     compression: str = "none"
 
-    def options(self) -> list[str]:
-        producer = {
+    def topic(self) -> str:
+        return f"clicks-in-{self.partitions}"
+
+    def producer(self) -> dict[str, int | str]:
+        return {
             # With an fsync for each batch, the default of 16 KiB cannot keep up with even 10,000 events a second.
             "batch.size": 1_000_000,
             "buffer.memory": 128 << 20,
@@ -32,13 +35,18 @@ class Settings:
             "max.in.flight.requests.per.connection": self.in_flight,
             "compression.type": self.compression,
         }
-        topic = ["--kafka", f"--topics=clicks-in-{self.partitions}", f"--partitions={self.partitions}"]
-        return topic + [f"--producer={key}={value}" for key, value in producer.items()]
 
-    def __str__(self) -> str:
+    def options(self) -> list[str]:
+        topic = ["--kafka", f"--topics={self.topic()}", f"--partitions={self.partitions}"]
+        return topic + [f"--producer={key}={value}" for key, value in self.producer().items()]
+
+    def label(self) -> str:
         partitions = "1 partition" if self.partitions == 1 else f"{self.partitions} partitions"
         compression = "" if self.compression == "none" else f", {self.compression}"
-        return f"Kafka, {partitions}, linger {self.linger_ms} ms, {self.in_flight} in flight{compression}"
+        return f"{partitions}, linger {self.linger_ms} ms, {self.in_flight} in flight{compression}"
+
+    def __str__(self) -> str:
+        return f"Kafka, {self.label()}"
 
 
 # Which is best depends on the disk, so each run tries them all.
@@ -60,6 +68,8 @@ controller.listener.names=CONTROLLER
 listeners=PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller}
 log.dirs={folder / "kafka"}
 log.flush.interval.messages=1
+offsets.topic.replication.factor=1
+offsets.topic.num.partitions=1
 socket.receive.buffer.bytes=-1
 """)
         storage = java("kafka.tools.StorageTool", "format", "--cluster-id", CLUSTER_ID, "--config", settings)

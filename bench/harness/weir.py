@@ -27,7 +27,7 @@ def with_commit_interval(seconds: int) -> str:
 
 @contextmanager
 def run(folder: Path, config: str = CONFIG, heap: str = "1g", build: Path = ROOT) -> Iterator[Server]:
-    (folder / "weir.yaml").write_text(config + ANY_PORTS)
+    (folder / "weir.yaml").write_text(config if "listen:" in config else config + ANY_PORTS)
     options = f"-Xmx{heap} " + os.environ.get("WEIR_JAVA_OPTS", "")
     environment = {**ENVIRONMENT, "WEIR_JAVA_OPTS": options, "WEIR_LOG_DIR": str(folder / "logs")}
     with running([build / "bin/weir", "run"], cwd=folder, env=environment, stdout=subprocess.PIPE) as server:

@@ -74,7 +74,7 @@ services:
     <<: *weir
     entrypoint: [weir, agent, --config, /etc/weir/weir.yaml]
     user: flink
-    ports: ["127.0.0.1:16777:16777", "127.0.0.1:16778:16778"]
+    ports: ["127.0.0.1:16777:16777", "127.0.0.1:16778:16778", "127.0.0.1:9092:9092"]
 
   trino:
     image: trinodb/trino:434

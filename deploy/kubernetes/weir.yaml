@@ -10,7 +10,9 @@ data:
   weir.yaml: |
     lake: s3://my-bucket/weir
     s3: {region: us-east-1}
-    listen: {grpc: "0.0.0.0:16777", http: "0.0.0.0:16778"}
+    listen: {grpc: "0.0.0.0:16777", http: "0.0.0.0:16778", kafka: "0.0.0.0:9092"}
+    # The service below, by a name that the certificate has.
+    kafka: {advertise: "weir.default.svc:9092"}
     auth:
       tokens:
         - {token: "${WEIR_TOKEN}", publish: ["*"], subscribe: ["*"], admin: ["*"]}
@@ -88,6 +90,7 @@ spec:
           ports:
             - {name: grpc, containerPort: 16777}
             - {name: https, containerPort: 16778}
+            - {name: kafka, containerPort: 9092}
           # Requests still arrive until every proxy has heard that the pod is going.
           lifecycle:
             preStop: {exec: {command: [sleep, "10"]}}
@@ -112,3 +115,4 @@ spec:
   ports:
     - {name: grpc, port: 16777, targetPort: grpc}
     - {name: https, port: 16778, targetPort: https}
+    - {name: kafka, port: 9092, targetPort: kafka}

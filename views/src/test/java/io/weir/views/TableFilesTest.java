@@ -11,6 +11,7 @@ import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.manifest.ViewCounts;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchBuilder;
+import io.weir.lake.message.ReservedHeaders;
 import io.weir.lake.segment.DerivedFiles;
 import io.weir.lake.segment.RequiredViewException;
 import io.weir.lake.topic.TopicDefinition;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -40,6 +42,25 @@ class TableFilesTest {
 
     private static ViewCounts counts(long kept, long filtered, long rejected) {
         return new ViewCounts(1, kept, filtered, rejected, 0, null, null);
+    }
+
+    @Test
+    void aViewReadsTheProducersTimeOrElseThatOfIngestAndFiltersANullValue() throws Exception {
+        BatchBuilder batch = new BatchBuilder(0, 0).add(null, Map.of(ReservedHeaders.NULL_VALUE, "true"), new byte[0]);
+        Stream.of("86400001", "-1", "soon")
+                .forEach(time -> batch.add(null, Map.of(ReservedHeaders.TIMESTAMP, time), "{}".getBytes(UTF_8)));
+
+        DerivedFiles.Result result = lake.write(TestLake.topic("""
+                views:
+                  v:
+                    columns:
+                      - {name: t, type: timestamp, timestamp: true}
+                      - {name: ms, type: long, timestamp: true}
+                """), batch.build(0, 5_999));
+
+        assertThat(result.views().get("v")).isEqualTo(counts(3, 1, 0));
+        assertThat(lake.query("select epoch_ms(t), ms from {views/v} order by _offset"))
+                .containsExactly("86400001|86400001", "null|null", "5|5");
     }
 
     @Test

@@ -39,6 +39,7 @@ class EditorSchemaTest {
             Map.entry("/properties/s3", "s3: {zzzzzz: 1}"),
             Map.entry("/properties/listen", "listen: {zzzzzz: 1}"),
             Map.entry("/properties/http", "http: {zzzzzz: 1}"),
+            Map.entry("/properties/kafka", "kafka: {zzzzzz: 1}"),
             Map.entry("/properties/parallelism", "parallelism: {zzzzzz: 1}"),
             Map.entry("/properties/auth/anyOf/2", "auth: {zzzzzz: 1}"),
             Map.entry("/properties/tls", "tls: {zzzzzz: 1}"),

@@ -22,6 +22,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class TopicOwnerTest {
@@ -74,12 +75,42 @@ class TopicOwnerTest {
                 new Receipt(producer, sequence, 1, 0, new BitSet(), 0));
     }
 
-    private AppendResult written(CompletableFuture<AppendResult> append) {
+    private <T> T written(CompletableFuture<T> append) {
         while (!tasks.isEmpty()) {
             tasks.remove().run();
         }
         assertThat(append).isCompleted();
         return append.join();
+    }
+
+    private static PartitionAppend ofKafka(int partition, int first, int count) {
+        BatchBuilder batch = new BatchBuilder(partition, 0);
+        IntStream.range(0, count).forEach(index -> batch.add(null, Map.of(), new byte[1]));
+        return new PartitionAppend(
+                partition, List.of(batch), new PartitionAppend.Sequence(7, (short) 3, first, count, first, false));
+    }
+
+    @Test
+    void aKafkaProducersResendGetsItsFirstOffsetsFromTheNextOwner() throws Exception {
+        TopicOwner first = claim();
+        written(first.appendEach(List.of(ofKafka(1, 0, 2), ofKafka(2, 0, 1), ofKafka(1, 2, 1))));
+        assertThat(first.head().mark().entries()).isEqualTo(1);
+        PartitionAppend refusedByNow =
+                new PartitionAppend(1, List.of(), ofKafka(1, 0, 2).sequence());
+
+        List<PartitionAppend.Result> results = written(claim().appendEach(
+                        List.of(ofKafka(1, 2, 1), refusedByNow, ofKafka(2, 2, 1), ofKafka(3, 0, 1), ofKafka(2, 1, 1))));
+
+        assertThat(results.get(3))
+                .as("a third, where limits.producers is two")
+                .isInstanceOf(PartitionAppend.Refused.class);
+        assertThat(results)
+                .containsExactly(
+                        new PartitionAppend.Stored(2),
+                        new PartitionAppend.Stored(0),
+                        PartitionAppend.Skipped.OUT_OF_ORDER,
+                        results.get(3),
+                        new PartitionAppend.Stored(1));
     }
 
     @Test

@@ -3,8 +3,10 @@ package io.weir.lake.segment;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.message.Frames;
+import io.weir.lake.message.ReservedHeaders;
 import io.weir.lake.store.MemoryStore;
 import io.weir.lake.store.Store;
 import java.io.IOException;
@@ -32,6 +34,33 @@ class SegmentTest {
                         .build(offset, offset * 10));
             }
             return writer.finish().stagedPath();
+        }
+    }
+
+    @Test
+    void theBlocksThatReachATimestampAreKnownAlsoAfterAMerge() throws IOException {
+        Staging staging = new Staging(store, "t", 1);
+        String path;
+        try (SegmentWriter writer = new SegmentWriter(staging.create(), new BlockCompressor(() -> 32 << 20), 0, 0)) {
+            List<String> produced = List.of("500", "none", "900", "100", "none");
+            for (int offset = 0; offset < produced.size(); offset++) {
+                writer.write(new BatchBuilder(0, 0)
+                        .add(null, Map.of(ReservedHeaders.TIMESTAMP, produced.get(offset)), new byte[600_000])
+                        .build(offset, 300_000));
+            }
+            path = writer.finish().stagedPath();
+        }
+        try (SegmentMergeWriter merge = new SegmentMergeWriter(new SegmentRange(0, 0, 4), staging)) {
+            merge.append(store, path, store.size(path).orElseThrow());
+            for (String each : List.of(path, merge.finish().stagedPath())) {
+                SegmentReader reader = new SegmentReader(store, each);
+                assertThat(reader.blocksReaching(300))
+                        .map(SegmentRange::firstOffset)
+                        .containsExactly(0L, 1L, 2L, 4L);
+                assertThat(reader.blocksReaching(501))
+                        .map(SegmentRange::firstOffset)
+                        .containsExactly(2L, 4L);
+            }
         }
     }
 

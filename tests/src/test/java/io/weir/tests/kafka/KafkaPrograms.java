@@ -11,13 +11,18 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
+import java.util.stream.Stream;
 
 /** Kafka's own broker and tools, from {@code .ci/engines}. */
 final class KafkaPrograms {
     private KafkaPrograms() {}
 
-    /** Its log goes beside its output. */
     static ProcessBuilder java(Path output, Object... arguments) {
+        return javaOf("kafka", output, arguments);
+    }
+
+    /** Its log goes beside its output. */
+    private static ProcessBuilder javaOf(String engine, Path output, Object... arguments) {
         List<Object> command = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin", "java")));
         command.addAll(List.of(Cli.QUICK_START.split(" ")));
         command.addAll(List.of(
@@ -25,9 +30,33 @@ final class KafkaPrograms {
                 "-Xmx512m",
                 "-Dorg.slf4j.simpleLogger.logFile=" + output + ".log",
                 "-cp",
-                Minio.engine("kafka") + "/libs/*"));
+                Minio.engine(engine) + "/libs/*"));
         command.addAll(List.of(arguments));
         return Programs.program(output, command.toArray());
+    }
+
+    /** Kafka Connect in standalone mode, with JSON and any other settings, as names and values in turn. */
+    static Process connect(Path folder, KafkaClients kafka, List<Path> connectors, String... more) throws IOException {
+        String json = "org.apache.kafka.connect.json.JsonConverter";
+        Properties settings = kafka.settings(
+                "key.converter",
+                json,
+                "value.converter",
+                json,
+                "offset.storage.file.filename",
+                folder + "/offsets",
+                "listeners",
+                "http://127.0.0.1:" + Ports.free(),
+                "plugin.discovery",
+                "service_load");
+        settings.putAll(kafka.settings(more));
+        Stream<Object> worker = Stream.of(
+                "org.apache.kafka.connect.cli.ConnectStandalone", write(folder.resolve("worker.properties"), settings));
+        return javaOf(
+                        "connect",
+                        folder.resolve("connect"),
+                        Stream.concat(worker, connectors.stream()).toArray())
+                .start();
     }
 
     static Path write(Path file, Properties settings) throws IOException {

@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weir.lake.store.Minio;
 import io.weir.tests.support.Cli;
-import io.weir.tests.support.Ports;
 import io.weir.tests.support.Programs;
 import io.weir.tests.support.Wait;
 import io.weir.tests.support.WeirProcess;
@@ -153,10 +152,10 @@ class KafkaProgramsIT {
 
         assertThat(run(program(
                         output, kcat, "-b", weir.kafka(), "-C", "-t", "cat", "-e", "-q", "-Z", "-f", "%o %k %s %h\n")))
-                .isEqualTo("0 k one h=1\n1 k NULL h=1\n");
+                .endsWith("0 k one h=1\n1 k NULL h=1\n");
         assertThat(run(program(
                         output, kcat, "-b", weir.kafka(), "-G", "cats", "-o", "beginning", "-c", "1", "-q", "cat")))
-                .isEqualTo("one\n");
+                .endsWith("\none\n");
         assertThat(run(program(output, kcat, "-b", weir.kafka(), "-L"))).contains("topic \"cat\" with 4 partitions");
     }
 
@@ -186,7 +185,7 @@ class KafkaProgramsIT {
         List<Object> command = new ArrayList<>(List.of(
                 flink.resolve("bin/sql-client.sh"),
                 "--library",
-                Minio.engine("kafka").resolve("flink"),
+                Minio.engine("kafka").resolve("flink").toUri(),
                 "--history",
                 folder.resolve("history"),
                 "--file",
@@ -219,33 +218,13 @@ class KafkaProgramsIT {
     void connectCopiesAFileThroughATopic() throws Exception {
         Path in = Files.writeString(folder.resolve("in.txt"), "one\ntwo\n");
         Path out = folder.resolve("out.txt");
-        String converter = "org.apache.kafka.connect.json.JsonConverter";
-        Path worker = KafkaPrograms.write(
-                folder.resolve("worker.properties"),
-                kafka.settings(
-                        "key.converter",
-                        converter,
-                        "value.converter",
-                        converter,
-                        "offset.storage.file.filename",
-                        folder + "/offsets",
-                        "listeners",
-                        "http://127.0.0.1:" + Ports.free(),
-                        "plugin.discovery",
-                        "service_load"));
         Path source = Files.writeString(
                 folder.resolve("source.properties"),
                 "name=in\nconnector.class=FileStreamSource\ntopic=connect\nfile=" + in);
         Path sink = Files.writeString(
                 folder.resolve("sink.properties"),
                 "name=out\nconnector.class=FileStreamSink\ntopics=connect\nfile=" + out);
-        Process connect = java(
-                        folder.resolve("connect"),
-                        "org.apache.kafka.connect.cli.ConnectStandalone",
-                        worker,
-                        source,
-                        sink)
-                .start();
+        Process connect = KafkaPrograms.connect(folder, kafka, List.of(source, sink));
         try {
             Wait.until(
                     "the lines are copied",

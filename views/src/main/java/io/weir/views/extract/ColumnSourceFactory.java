@@ -121,11 +121,11 @@ final class ColumnSourceFactory {
 
     /** It is converted as a number of milliseconds in the payload would be. */
     private ColumnSource timestamp() {
-        boolean asTime = field.type() == Type.Scalar.TIMESTAMP || field.type() == Type.Scalar.DATE;
+        boolean asTime = field.type() == Type.Scalar.TIMESTAMP;
         require(
                 asTime || field.type() == Type.Scalar.LONG,
                 "timestamp",
-                "the type must be timestamp, date, or long for milliseconds");
+                "the type must be timestamp, or long for milliseconds");
         require(column.format() == null, "format", "it does not go with timestamp");
         ScalarConverter converter =
                 new ScalarConverter(field, asTime ? conversion.forConstants(List.of("epoch_ms")) : conversion);

@@ -134,7 +134,6 @@ final class MembershipApi {
         return response;
     }
 
-    /** Shares are shown only while they hold. */
     private static DescribedGroup describe(ClassicGroup group, DescribedGroup described) {
         boolean stable = group.state() == ClassicGroup.State.STABLE;
         group.members()
@@ -150,7 +149,7 @@ final class MembershipApi {
                                                 ? member.metadata(group.protocol())
                                                         .orElseThrow()
                                                 : new byte[0])
-                                .setMemberAssignment(stable ? member.assignment : new byte[0])));
+                                .setMemberAssignment(member.assignment)));
         return described
                 .setGroupState(group.state().label)
                 .setProtocolType(group.protocolType())
