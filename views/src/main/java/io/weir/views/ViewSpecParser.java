@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.regex.Pattern;
@@ -231,7 +232,7 @@ final class ViewSpecParser {
         YamlMap column = (named == null ? node : node.in(context + ", column " + named.text())).map(COLUMN_KEYS);
         String name = column.require("name").text();
         List<String> sources = Stream.of("path", "header", "key", "timestamp", "expr")
-                .filter(source -> source.equals("key") || source.equals("timestamp")
+                .filter(source -> Set.of("key", "timestamp").contains(source)
                         ? isSet(column, source)
                         : column.find(source).isPresent())
                 .toList();

@@ -132,6 +132,8 @@ public final class KafkaEndpoint implements AutoCloseable {
     @Override
     public void close() {
         stopListening();
-        connections.keySet().forEach(Channel::close);
+        for (Channel channel : connections.keySet()) {
+            var unused = channel.close();
+        }
     }
 }

@@ -14,6 +14,7 @@ import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -36,7 +37,7 @@ public final class PartitionReader {
     private final List<TailCache.Tail> blocks;
 
     private final Deque<Cursor> idle = new ArrayDeque<>();
-    private final Map<CompletableFuture<Boolean>, Map<Integer, Long>> waiting = new ConcurrentHashMap<>();
+    private final Set<Waiter> waiting = ConcurrentHashMap.newKeySet();
     private volatile long usedAt = System.nanoTime();
     private volatile @Nullable Status ended;
 
@@ -63,27 +64,18 @@ public final class PartitionReader {
         return tails.size();
     }
 
-    /** Completes once one of the partitions has its offset. Cancel it to stop waiting. */
+    /** Completes once one of the partitions has its offset. Complete it to stop waiting. */
     public CompletableFuture<Boolean> await(Map<Integer, Long> offsets) {
-        CompletableFuture<Boolean> arrival = new CompletableFuture<>();
-        waiting.put(arrival, offsets);
-        FutureChains.always(arrival, failure -> waiting.remove(arrival));
-        wake(arrival, offsets, owner.head().nextOffsets());
-        return arrival;
+        Waiter waiter = new Waiter(offsets);
+        waiting.add(waiter);
+        FutureChains.always(waiter.arrival, failure -> waiting.remove(waiter));
+        waiter.check(owner.head().nextOffsets());
+        return waiter.arrival;
     }
 
     private void wake() {
         long[] ends = owner.head().nextOffsets();
-        waiting.forEach((arrival, offsets) -> wake(arrival, offsets, ends));
-    }
-
-    private void wake(CompletableFuture<Boolean> arrival, Map<Integer, Long> offsets, long[] ends) {
-        Status status = ended;
-        if (status != null) {
-            arrival.completeExceptionally(status.asRuntimeException());
-        } else if (offsets.entrySet().stream().anyMatch(wanted -> wanted.getValue() < ends[wanted.getKey()])) {
-            arrival.complete(true);
-        }
+        waiting.forEach(waiter -> waiter.check(ends));
     }
 
     /**
@@ -154,6 +146,25 @@ public final class PartitionReader {
         idle.addFirst(cursor);
         if (idle.size() > IDLE_READERS) {
             idle.removeLast();
+        }
+    }
+
+    /** One call of {@link #await}. */
+    private final class Waiter {
+        final CompletableFuture<Boolean> arrival = new CompletableFuture<>();
+        private final Map<Integer, Long> offsets;
+
+        Waiter(Map<Integer, Long> offsets) {
+            this.offsets = offsets;
+        }
+
+        void check(long[] ends) {
+            Status status = ended;
+            if (status != null) {
+                arrival.completeExceptionally(status.asRuntimeException());
+            } else if (offsets.entrySet().stream().anyMatch(wanted -> wanted.getValue() < ends[wanted.getKey()])) {
+                arrival.complete(true);
+            }
         }
     }
 

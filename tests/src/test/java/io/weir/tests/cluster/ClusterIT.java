@@ -12,7 +12,6 @@ import io.weir.api.Subscriber;
 import io.weir.api.WeirClient;
 import io.weir.api.WeirException;
 import io.weir.lake.Lake;
-import io.weir.lake.manifest.Artifact;
 import io.weir.lake.run.NodeAddress;
 import io.weir.lake.store.Minio;
 import io.weir.lake.store.S3Proxy;
@@ -23,8 +22,6 @@ import io.weir.tests.kafka.KafkaClients;
 import io.weir.tests.kafka.VerifiedTraffic;
 import io.weir.tests.support.Certificate;
 import io.weir.tests.support.Cli;
-import io.weir.tests.support.Committed;
-import io.weir.tests.support.DuckDb;
 import io.weir.tests.support.LiveHeap;
 import io.weir.tests.support.Ports;
 import io.weir.tests.support.WeirProcess;
@@ -285,7 +282,6 @@ class ClusterIT {
     @Test
     void eitherTaskManagerIsKilledUnderKafkasClientsToo() throws Exception {
         restoreUsualJob();
-        List<String> log;
         try (VerifiedTraffic kafka = new VerifiedTraffic(
                 folder.resolve("kafka"), KafkaClients.secure(agent.kafka(), TOKEN, tls), "verified", 100)) {
             for (String victim : TASK_MANAGERS) {
@@ -297,20 +293,8 @@ class ClusterIT {
                 cluster.script("start", victim).success();
             }
             kafka.awaitFlow();
-            log = kafka.finish();
+            kafka.finish(lake.store());
         }
-        try (WeirClient client = client(agent.server(), TOKEN)) {
-            client.awaitCommit("verified");
-        }
-        Path copies = Files.createDirectories(folder.resolve("verified"));
-        for (String path : new Committed(lake.store(), "verified").paths(Artifact.Kind.VIEW)) {
-            Files.write(
-                    copies.resolve(Path.of(path).getFileName()),
-                    lake.store().read(path).orElseThrow());
-        }
-        assertThat(DuckDb.query("SELECT concat_ws(' ', _partition, _offset, n) FROM " + DuckDb.glob(copies)
-                        + " ORDER BY _partition, _offset"))
-                .isEqualTo(log);
     }
 
     @Test

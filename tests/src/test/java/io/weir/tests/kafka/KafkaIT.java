@@ -1,7 +1,7 @@
 package io.weir.tests.kafka;
 
-import static io.weir.tests.kafka.RawConnection.fetch;
-import static io.weir.tests.kafka.RawConnection.idempotent;
+import static io.weir.tests.kafka.Requests.fetch;
+import static io.weir.tests.kafka.Requests.idempotent;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -274,8 +274,8 @@ class KafkaIT {
 
             assertThat(raw.append("late", 0, idempotent(9, 0, 1, "second")).errorCode())
                     .isEqualTo(Errors.OUT_OF_ORDER_SEQUENCE_NUMBER.code());
-            raw.send(RawConnection.produce("late", 0, idempotent(9, 0, 0, "first")), 9);
-            raw.send(RawConnection.produce("late", 0, idempotent(9, 0, 1, "second")), 9);
+            raw.send(Requests.produce("late", 0, idempotent(9, 0, 0, "first")), 9);
+            raw.send(Requests.produce("late", 0, idempotent(9, 0, 1, "second")), 9);
             raw.receive();
             raw.receive();
         }

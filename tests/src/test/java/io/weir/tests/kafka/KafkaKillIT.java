@@ -1,13 +1,9 @@
 package io.weir.tests.kafka;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
-import io.weir.api.WeirClient;
+import io.weir.lake.store.FolderStore;
 import io.weir.tests.support.Committed;
-import io.weir.tests.support.DuckDb;
 import io.weir.tests.support.WeirProcess;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -37,15 +33,7 @@ class KafkaKillIT {
                 weir.start();
             }
             traffic.awaitFlow();
-            List<String> log = traffic.finish();
-            try (WeirClient client = weir.client()) {
-                client.awaitCommit("verified");
-            }
-
-            assertThat(DuckDb.query("SELECT concat_ws(' ', _partition, _offset, n) FROM "
-                            + DuckDb.glob(weir.lake().resolve("topics/verified/views"))
-                            + " ORDER BY _partition, _offset"))
-                    .isEqualTo(log);
+            traffic.finish(new FolderStore(weir.lake()));
             Committed.in(weir.lake(), "verified").assertFilesAreExactlyThoseListed();
         }
     }

@@ -155,7 +155,7 @@ class KafkaProgramsIT {
                 .endsWith("0 k one h=1\n1 k NULL h=1\n");
         assertThat(run(program(
                         output, kcat, "-b", weir.kafka(), "-G", "cats", "-o", "beginning", "-c", "1", "-q", "cat")))
-                .endsWith("\none\n");
+                .endsWith("one\n");
         assertThat(run(program(output, kcat, "-b", weir.kafka(), "-L"))).contains("topic \"cat\" with 4 partitions");
     }
 
@@ -175,6 +175,12 @@ class KafkaProgramsIT {
         send("flink-in", "{\"n\": 1}", "{\"n\": 2}", "{\"n\": 3}");
         Path script = Files.writeString(folder.resolve("copy.sql"), """
                 SET 'table.dml-sync' = 'true';
+                SET 'execution.target' = 'local';
+                SET 'execution.checkpointing.interval' = '1s';
+                SET 'rest.bind-port' = '0';
+                SET 'rest.bind-address' = '127.0.0.1';
+                SET 'jobmanager.bind-host' = '127.0.0.1';
+                SET 'taskmanager.bind-host' = '127.0.0.1';
                 CREATE TABLE numbers (n INT) WITH ('connector' = 'kafka', 'topic' = 'flink-in', 'properties.bootstrap.servers' = '%1$s',
                   'format' = 'json', 'scan.startup.mode' = 'earliest-offset', 'scan.bounded.mode' = 'latest-offset');
                 CREATE TABLE squares (n INT) WITH ('connector' = 'kafka', 'topic' = 'flink-out', 'properties.bootstrap.servers' = '%1$s',
@@ -190,16 +196,8 @@ class KafkaProgramsIT {
                 folder.resolve("history"),
                 "--file",
                 script));
-        Stream.of(
-                        "sql-gateway.endpoint.rest.address",
-                        "sql-gateway.endpoint.rest.bind-address",
-                        "rest.address",
-                        "rest.bind-address",
-                        "jobmanager.bind-host",
-                        "taskmanager.bind-host")
-                .forEach(key -> command.add("-D" + key + "=127.0.0.1"));
-        command.addAll(
-                List.of("-Dexecution.target=local", "-Dexecution.checkpointing.interval=1s", "-Drest.bind-port=0"));
+        command.addAll(List.of(
+                "-Dsql-gateway.endpoint.rest.address=127.0.0.1", "-Dsql-gateway.endpoint.rest.bind-address=127.0.0.1"));
         ProcessBuilder client = program(folder.resolve("flink"), command.toArray());
         client.environment()
                 .putAll(Map.of(

@@ -116,14 +116,14 @@ class KafkaTokensIT {
             assertThat(early.isClosedByPeer()).isTrue();
             assertThat(weir.log()).contains("100000 bytes, and may have 16384", "has not logged in with a token");
             assertThat(old.readFrame()).isEmpty();
-            assertThat(old.append("orders", 0, RawConnection.idempotent(1, 0, 0, "a"))
+            assertThat(old.append("orders", 0, Requests.idempotent(1, 0, 0, "a"))
                             .errorCode())
                     .isZero();
 
             weir.configure(TOKENS.replace("secret-of-writer", "secret-of-another"));
             weir.cli("", "apply", "-c", weir.config().toString(), "--token", "secret-of-all")
                     .success();
-            assertThatThrownBy(() -> old.append("orders", 0, RawConnection.idempotent(1, 0, 1, "b")))
+            assertThatThrownBy(() -> old.append("orders", 0, Requests.idempotent(1, 0, 1, "b")))
                     .isInstanceOf(IOException.class);
         }
     }

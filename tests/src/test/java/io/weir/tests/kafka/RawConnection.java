@@ -1,7 +1,5 @@
 package io.weir.tests.kafka;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.Socket;
@@ -9,15 +7,11 @@ import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.List;
-import java.util.stream.Stream;
-import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.ProduceRequestData;
 import org.apache.kafka.common.message.ProduceResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.record.internal.MemoryRecords;
-import org.apache.kafka.common.record.internal.SimpleRecord;
 import org.apache.kafka.common.requests.AbstractResponse;
 import org.apache.kafka.common.requests.RequestHeader;
 import org.apache.kafka.common.requests.RequestUtils;
@@ -75,48 +69,14 @@ final class RawConnection implements AutoCloseable {
         }
     }
 
-    static ProduceRequestData produce(String topic, int partition, MemoryRecords records) {
-        ProduceRequestData request =
-                new ProduceRequestData().setAcks((short) -1).setTimeoutMs(30_000);
-        request.topicData()
-                .add(new ProduceRequestData.TopicProduceData()
-                        .setName(topic)
-                        .setPartitionData(List.of(new ProduceRequestData.PartitionProduceData()
-                                .setIndex(partition)
-                                .setRecords(records))));
-        return request;
-    }
-
-    static MemoryRecords idempotent(long producer, int epoch, int sequence, String... values) {
-        return MemoryRecords.withIdempotentRecords(
-                org.apache.kafka.common.compress.Compression.NONE,
-                producer,
-                (short) epoch,
-                sequence,
-                Stream.of(values)
-                        .map(value -> new SimpleRecord(1000, null, value.getBytes(UTF_8)))
-                        .toArray(SimpleRecord[]::new));
-    }
-
     ProduceResponseData.PartitionProduceResponse append(String topic, int partition, MemoryRecords records)
             throws IOException {
-        return this.<ProduceResponseData>call(produce(topic, partition, records), 9)
+        return this.<ProduceResponseData>call(Requests.produce(topic, partition, records), 9)
                 .responses()
                 .iterator()
                 .next()
                 .partitionResponses()
                 .get(0);
-    }
-
-    static FetchRequestData fetch(String topic, int partition, long offset, int maxBytes) {
-        return new FetchRequestData()
-                .setMinBytes(1)
-                .setTopics(List.of(new FetchRequestData.FetchTopic()
-                        .setTopic(topic)
-                        .setPartitions(List.of(new FetchRequestData.FetchPartition()
-                                .setPartition(partition)
-                                .setFetchOffset(offset)
-                                .setPartitionMaxBytes(maxBytes)))));
     }
 
     @Override

@@ -1,8 +1,20 @@
 package io.weir.tests.kafka;
 
-import static io.weir.tests.kafka.RawConnection.fetch;
-import static io.weir.tests.kafka.RawConnection.idempotent;
-import static io.weir.tests.kafka.RawConnection.produce;
+import static io.weir.tests.kafka.Requests.commit;
+import static io.weir.tests.kafka.Requests.committed;
+import static io.weir.tests.kafka.Requests.configs;
+import static io.weir.tests.kafka.Requests.create;
+import static io.weir.tests.kafka.Requests.deleteOffset;
+import static io.weir.tests.kafka.Requests.describe;
+import static io.weir.tests.kafka.Requests.fetch;
+import static io.weir.tests.kafka.Requests.heartbeat;
+import static io.weir.tests.kafka.Requests.idempotent;
+import static io.weir.tests.kafka.Requests.join;
+import static io.weir.tests.kafka.Requests.leave;
+import static io.weir.tests.kafka.Requests.listOffsets;
+import static io.weir.tests.kafka.Requests.metadata;
+import static io.weir.tests.kafka.Requests.produce;
+import static io.weir.tests.kafka.Requests.sync;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -14,41 +26,29 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.kafka.common.compress.Compression;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeader;
-import org.apache.kafka.common.message.ConsumerProtocolSubscription;
-import org.apache.kafka.common.message.CreateTopicsRequestData;
 import org.apache.kafka.common.message.DeleteGroupsRequestData;
 import org.apache.kafka.common.message.DeleteTopicsRequestData;
-import org.apache.kafka.common.message.DescribeConfigsRequestData;
 import org.apache.kafka.common.message.DescribeConfigsResponseData;
-import org.apache.kafka.common.message.DescribeGroupsRequestData;
+import org.apache.kafka.common.message.DescribeGroupsResponseData;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.FindCoordinatorRequestData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData;
-import org.apache.kafka.common.message.HeartbeatRequestData;
 import org.apache.kafka.common.message.HeartbeatResponseData;
 import org.apache.kafka.common.message.InitProducerIdRequestData;
 import org.apache.kafka.common.message.InitProducerIdResponseData;
-import org.apache.kafka.common.message.JoinGroupRequestData;
 import org.apache.kafka.common.message.JoinGroupResponseData;
 import org.apache.kafka.common.message.LeaveGroupRequestData;
 import org.apache.kafka.common.message.ListGroupsRequestData;
-import org.apache.kafka.common.message.ListOffsetsRequestData;
 import org.apache.kafka.common.message.ListOffsetsResponseData;
-import org.apache.kafka.common.message.MetadataRequestData;
 import org.apache.kafka.common.message.MetadataResponseData;
 import org.apache.kafka.common.message.OffsetCommitRequestData;
-import org.apache.kafka.common.message.OffsetDeleteRequestData;
-import org.apache.kafka.common.message.OffsetFetchRequestData;
 import org.apache.kafka.common.message.OffsetFetchResponseData;
-import org.apache.kafka.common.message.SyncGroupRequestData;
 import org.apache.kafka.common.protocol.ApiMessage;
-import org.apache.kafka.common.protocol.MessageUtil;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.SimpleRecord;
 import org.apache.kafka.common.requests.FetchResponse;
@@ -119,36 +119,6 @@ final class RequestScript {
 
     private static String show(ByteBuffer bytes) {
         return bytes == null ? "null" : UTF_8.decode(bytes).toString();
-    }
-
-    private static CreateTopicsRequestData create(String name, int partitions, int replicas, String... config) {
-        CreateTopicsRequestData.CreatableTopic topic = new CreateTopicsRequestData.CreatableTopic()
-                .setName(name)
-                .setNumPartitions(partitions)
-                .setReplicationFactor((short) replicas);
-        for (int index = 0; index < config.length; index += 2) {
-            topic.configs()
-                    .add(new CreateTopicsRequestData.CreatableTopicConfig()
-                            .setName(config[index])
-                            .setValue(config[index + 1]));
-        }
-        CreateTopicsRequestData request = new CreateTopicsRequestData();
-        request.topics().add(topic);
-        return request;
-    }
-
-    private static MetadataRequestData metadata(String topic, boolean create) {
-        return new MetadataRequestData()
-                .setAllowAutoTopicCreation(create)
-                .setTopics(List.of(new MetadataRequestData.MetadataRequestTopic().setName(topic)));
-    }
-
-    private static DescribeConfigsRequestData configs(String topic, String... names) {
-        return new DescribeConfigsRequestData()
-                .setResources(List.of(new DescribeConfigsRequestData.DescribeConfigsResource()
-                        .setResourceType((byte) 2)
-                        .setResourceName(topic)
-                        .setConfigurationKeys(List.of(names))));
     }
 
     private void topics() throws Exception {
@@ -288,16 +258,6 @@ final class RequestScript {
                 3);
     }
 
-    private static ListOffsetsRequestData listOffsets(String topic, int partition, long timestamp) {
-        return new ListOffsetsRequestData()
-                .setReplicaId(-1)
-                .setTopics(List.of(new ListOffsetsRequestData.ListOffsetsTopic()
-                        .setName(topic)
-                        .setPartitions(List.of(new ListOffsetsRequestData.ListOffsetsPartition()
-                                .setPartitionIndex(partition)
-                                .setTimestamp(timestamp)))));
-    }
-
     private void reads() throws IOException {
         step("fetch", fetch("plain", 0, 0, 1 << 20), 12);
         step("fetch in an old version", fetch("plain", 1, 0, 1 << 20), 4);
@@ -324,31 +284,8 @@ final class RequestScript {
         step("offset in no partition", listOffsets("plain", 7, -1), 6);
     }
 
-    private static OffsetCommitRequestData commit(
-            String group, String topic, int partition, long offset, String metadata) {
-        return new OffsetCommitRequestData()
-                .setGroupId(group)
-                .setTopics(List.of(new OffsetCommitRequestData.OffsetCommitRequestTopic()
-                        .setName(topic)
-                        .setPartitions(List.of(new OffsetCommitRequestData.OffsetCommitRequestPartition()
-                                .setPartitionIndex(partition)
-                                .setCommittedOffset(offset)
-                                .setCommittedMetadata(metadata)))));
-    }
-
-    private static OffsetCommitRequestData commit(String member, int generation) {
+    private static OffsetCommitRequestData commitAs(String member, int generation) {
         return commit(G, "plain", 0, generation + 10, "").setMemberId(member).setGenerationIdOrMemberEpoch(generation);
-    }
-
-    private static OffsetFetchRequestData committed(String group, String topic) {
-        return new OffsetFetchRequestData()
-                .setGroupId(group)
-                .setTopics(
-                        topic == null
-                                ? null
-                                : List.of(new OffsetFetchRequestData.OffsetFetchRequestTopic()
-                                        .setName(topic)
-                                        .setPartitionIndexes(List.of(0, 1))));
     }
 
     private void offsets() throws Exception {
@@ -385,61 +322,6 @@ final class RequestScript {
         step("describe no group, in the latest version", describe("none"), 6);
     }
 
-    private static DescribeGroupsRequestData describe(String group) {
-        return new DescribeGroupsRequestData().setGroups(List.of(group));
-    }
-
-    private static JoinGroupRequestData join(String group, String member, String... protocols) {
-        JoinGroupRequestData request = new JoinGroupRequestData()
-                .setGroupId(group)
-                .setMemberId(member)
-                .setProtocolType("consumer")
-                .setSessionTimeoutMs(60_000)
-                .setRebalanceTimeoutMs(60_000);
-        byte[] subscription = MessageUtil.toVersionPrefixedBytes(
-                (short) 0, new ConsumerProtocolSubscription().setTopics(List.of("plain")));
-        Stream.of(protocols)
-                .forEach(name -> request.protocols()
-                        .add(new JoinGroupRequestData.JoinGroupRequestProtocol()
-                                .setName(name)
-                                .setMetadata(subscription)));
-        return request;
-    }
-
-    private static SyncGroupRequestData sync(String group, String member, int generation, String... assigned) {
-        return new SyncGroupRequestData()
-                .setGroupId(group)
-                .setMemberId(member)
-                .setGenerationId(generation)
-                .setAssignments(IntStream.range(0, assigned.length)
-                        .mapToObj(index -> new SyncGroupRequestData.SyncGroupRequestAssignment()
-                                .setMemberId(assigned[index])
-                                .setAssignment(new byte[] {(byte) index}))
-                        .toList());
-    }
-
-    private static HeartbeatRequestData heartbeat(String group, String member, int generation) {
-        return new HeartbeatRequestData().setGroupId(group).setMemberId(member).setGenerationId(generation);
-    }
-
-    private static LeaveGroupRequestData leave(String group, String member, String instance) {
-        return new LeaveGroupRequestData()
-                .setGroupId(group)
-                .setMembers(List.of(new LeaveGroupRequestData.MemberIdentity()
-                        .setMemberId(member)
-                        .setGroupInstanceId(instance)));
-    }
-
-    private static OffsetDeleteRequestData deleteOffset(String group, String topic, int partition) {
-        OffsetDeleteRequestData request = new OffsetDeleteRequestData().setGroupId(group);
-        request.topics()
-                .add(new OffsetDeleteRequestData.OffsetDeleteRequestTopic()
-                        .setName(topic)
-                        .setPartitions(List.of(new OffsetDeleteRequestData.OffsetDeleteRequestPartition()
-                                .setPartitionIndex(partition))));
-        return request;
-    }
-
     private void dynamicMembers() throws Exception {
         step("join with no name", join("", "", "range"), 9);
         step("join with a short session", join(G, "", "range").setSessionTimeoutMs(100), 9);
@@ -449,7 +331,7 @@ final class RequestScript {
         String a = this.<JoinGroupResponseData>step("join for an id", join(G, "", "range", "sticky"), 9)
                 .memberId();
         step("join", join(G, a, "range", "sticky"), 9);
-        step("commit before the sync", commit(a, 1), 8);
+        step("commit before the sync", commitAs(a, 1), 8);
         step("heartbeat before the sync", heartbeat(G, a, 1), 4);
         step(
                 "sync with another protocol",
@@ -459,10 +341,10 @@ final class RequestScript {
         step("sync", sync(G, a, 1, a).setProtocolType("consumer").setProtocolName("range"), 5);
         step("heartbeat", heartbeat(G, a, 1), 4);
         step("heartbeat of another generation", heartbeat(G, a, 2), 4);
-        step("commit as a member", commit(a, 1), 8);
-        step("commit of another generation", commit(a, 0), 8);
-        step("commit as a stranger", commit("stranger", 1), 8);
-        step("commit from outside", commit("", -1), 8);
+        step("commit as a member", commitAs(a, 1), 8);
+        step("commit of another generation", commitAs(a, 0), 8);
+        step("commit as a stranger", commitAs("stranger", 1), 8);
+        step("commit from outside", commitAs("", -1), 8);
         step("describe", describe(G), 5);
         step("join with no common protocol", join(G, "", "other"), 9);
         step("join as another kind", join(G, "", "range").setProtocolType("connect"), 9);
@@ -474,8 +356,10 @@ final class RequestScript {
                 () -> one.<HeartbeatResponseData>call(heartbeat(G, a, 1), 4).errorCode() != 0);
         step("heartbeat in a rebalance", heartbeat(G, a, 1), 4);
         step("sync in a rebalance", sync(G, a, 1), 4);
-        step("commit in a rebalance", commit(a, 1), 8);
-        step("describe in a rebalance", describe(G), 5);
+        step("commit in a rebalance", commitAs(a, 1), 8);
+        DescribeGroupsResponseData both = one.call(describe(G), 5);
+        both.groups().get(0).members().sort(Comparator.comparingInt(member -> member.memberAssignment().length));
+        note("describe in a rebalance", both);
         step("the leader joins again", join(G, a, "range", "sticky"), 9);
         String b = note("a second joins", two.<JoinGroupResponseData>receive()).memberId();
         two.send(sync(G, b, 2), 3);
@@ -503,7 +387,10 @@ final class RequestScript {
         step("it gets its old share", sync("static", second, 1).setGroupInstanceId("i"), 4);
         step("its old self is fenced", heartbeat("static", first, 1).setGroupInstanceId("i"), 4);
         step("its old self cannot join", join("static", first, "range").setGroupInstanceId("i"), 9);
-        step("its old self cannot commit", commit(first, 1).setGroupId("static").setGroupInstanceId("i"), 8);
+        step(
+                "its old self cannot commit",
+                commitAs(first, 1).setGroupId("static").setGroupInstanceId("i"),
+                8);
         step("it restarts as an older client", join("static", "", "range").setGroupInstanceId("i"), 5);
         step("an unknown instance is removed", leave("static", "", "j"), 5);
         step("it is removed", leave("static", "", "i"), 5);

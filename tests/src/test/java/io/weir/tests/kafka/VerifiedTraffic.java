@@ -4,6 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.weir.lake.Lake;
+import io.weir.lake.manifest.Artifact;
+import io.weir.lake.store.Store;
+import io.weir.tests.support.Committed;
+import io.weir.tests.support.DuckDb;
 import io.weir.tests.support.Programs;
 import io.weir.tests.support.Wait;
 import java.io.IOException;
@@ -153,8 +158,8 @@ public final class VerifiedTraffic implements AutoCloseable {
                 + event.get("value").asText();
     }
 
-    /** Stops, and checks what the clients were told against the log. Returns each record as its partition, offset and value. */
-    public List<String> finish() throws Exception {
+    /** Stops, and checks what the clients were told against the log and the view. */
+    public void finish(Store lake) throws Exception {
         signal(producer).waitFor();
         List<ConsumerRecord<String, String>> records = kafka.read(topic);
         List<String> log = records.stream()
@@ -200,10 +205,28 @@ public final class VerifiedTraffic implements AutoCloseable {
                 .toList();
         assertThat(consumed.stream().distinct().sorted().toList()).isEqualTo(acked);
         assertNothingCameAgainAfterItsCommit();
+        assertThat(viewOnceItHas(log.size(), lake)).isEqualTo(log);
         System.out.printf(
                 "%d records of Kafka's producer, %d consumers, %d delivered again%n",
                 log.size(), started, consumed.size() - log.size());
-        return log;
+    }
+
+    private List<String> viewOnceItHas(long messages, Store lake) throws Exception {
+        Wait.until(
+                "all is committed",
+                Duration.ofMillis(300),
+                () -> new Lake(lake)
+                                .inventory(topic).latest().totals().nextOffsets().stream()
+                                        .mapToLong(Long::longValue)
+                                        .sum()
+                        == messages);
+        Path copies = Files.createDirectories(folder.resolve("view"));
+        for (String path : new Committed(lake, topic).paths(Artifact.Kind.VIEW)) {
+            Files.write(
+                    copies.resolve(Path.of(path).getFileName()), lake.read(path).orElseThrow());
+        }
+        return DuckDb.query("SELECT concat_ws(' ', _partition, _offset, n) FROM " + DuckDb.glob(copies)
+                + " ORDER BY _partition, _offset");
     }
 
     private void assertNothingCameAgainAfterItsCommit() {

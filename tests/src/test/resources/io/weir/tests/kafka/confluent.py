@@ -1,4 +1,4 @@
-"""Uses librdkafka as a program would, and prints what it saw as JSON. Arguments: a topic, then settings as name=value."""
+"""Uses librdkafka as a program would, and prints what it saw as JSON. Arguments: a topic, then each name=value."""
 
 import json
 import sys
