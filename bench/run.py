@@ -15,7 +15,7 @@ import time
 import traceback
 from pathlib import Path
 
-from harness import compaction, cost, history, kafka_tools, latency, live, loops, scale
+from harness import compaction, cost, formats, history, kafka_tools, latency, live, loops, scale
 from harness.figures import HEADING
 from harness.workspace import BENCH, FULL, ROOT, TINY, Workspace
 
@@ -30,6 +30,7 @@ SHARING = {
 PARTS = {
     **SHARING,
     "kafka": kafka_tools.beside_kafka,
+    "formats": formats.formats,
     "loops": loops.loops,
     "start": cost.start,
     "s3": latency.on_s3,

@@ -107,10 +107,11 @@
                       </excludes>
                     </filter>
                     <filter>
-                      <!-- gRPC and CEL use only the status messages. The rest is for Google's own services. -->
+                      <!-- Only the status messages and the common types are used. The rest is for Google's own services. -->
                       <artifact>com.google.api.grpc:proto-google-common-protos</artifact>
                       <includes>
                         <include>com/google/rpc/**</include>
+                        <include>com/google/type/**</include>
                       </includes>
                     </filter>
                     <filter>

@@ -326,6 +326,18 @@
                       <shadedPattern>io.weir.shaded.com.google</shadedPattern>
                     </relocation>
                     <relocation>
+                      <pattern>com.squareup</pattern>
+                      <shadedPattern>io.weir.shaded.com.squareup</shadedPattern>
+                    </relocation>
+                    <relocation>
+                      <pattern>kotlin.</pattern>
+                      <shadedPattern>io.weir.shaded.kotlin.</shadedPattern>
+                    </relocation>
+                    <relocation>
+                      <pattern>okio.</pattern>
+                      <shadedPattern>io.weir.shaded.okio.</shadedPattern>
+                    </relocation>
+                    <relocation>
                       <pattern>dev.cel</pattern>
                       <shadedPattern>io.weir.shaded.dev.cel</shadedPattern>
                     </relocation>

@@ -1,5 +1,9 @@
 package io.weir.bench;
 
+import java.util.HashMap;
+import java.util.Map;
+import static java.util.Objects.requireNonNull;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.IOException;
@@ -21,6 +25,7 @@ final class Events {
 
     private final List<byte[]> payloads = new ArrayList<>();
     private final List<byte[]> keys = new ArrayList<>();
+    private final Map<Path, List<byte[]>> framed = new HashMap<>();
 
     Events(Path file, int count) throws IOException {
         try (Stream<String> lines = Files.lines(file, ISO_8859_1)) {
@@ -30,6 +35,14 @@ final class Events {
                 payloads.add(line.getBytes(ISO_8859_1));
             });
         }
+    }
+
+    /** All the payloads, as that schema has them. They are made once. */
+    List<byte[]> framedBy(Path schemaFile) throws IOException {
+        if (!framed.containsKey(schemaFile)) {
+            framed.put(schemaFile, payloads.stream().map(FramedEvents.of(schemaFile).asFunction()).toList());
+        }
+        return requireNonNull(framed.get(schemaFile));
     }
 
     byte[] key(long sequence) {

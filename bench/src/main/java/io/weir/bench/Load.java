@@ -1,5 +1,7 @@
 package io.weir.bench;
 
+import org.jspecify.annotations.Nullable;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -66,7 +68,11 @@ public final class Load implements Callable<Integer> {
     @Option(names = "--no-commit", description = "Ends with the last ack.")
     private boolean noCommit;
 
+    @Option(names = "--schema", description = "An .avsc or .proto file, by which the events are written.")
+    private @Nullable Path schemaFile;
+
     private final Events events;
+    private List<byte[]> framed = List.of();
     private final Timings acks = new Timings();
     private final Timings deliveries = new Timings();
     private volatile long startNanos;
@@ -87,6 +93,7 @@ public final class Load implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
+        framed = schemaFile == null ? List.of() : events.framedBy(schemaFile);
         // Or the client's first collections would copy the events, and their pauses would count as the server's.
         System.gc();
         Map<String, Object> figures = new TreeMap<>();
@@ -123,7 +130,7 @@ public final class Load implements Callable<Integer> {
             while (rate > 0 && System.nanoTime() - due(sequence) < 0) {
                 LockSupport.parkNanos(due(sequence) - System.nanoTime());
             }
-            byte[] payload = subscribe ? events.numbered(sequence) : events.payload(sequence);
+            byte[] payload = !framed.isEmpty() ? framed.get((int) (sequence % framed.size())) : subscribe ? events.numbered(sequence) : events.payload(sequence);
             broker.send((int) (sequence / burst % topics.size()), events.key(sequence), payload, sequence);
         }
     }

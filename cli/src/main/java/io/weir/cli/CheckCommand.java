@@ -2,7 +2,6 @@ package io.weir.cli;
 
 import io.weir.job.config.Config;
 import io.weir.job.config.ConfigFile;
-import io.weir.lake.Limits;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.Topics;
@@ -13,7 +12,6 @@ import io.weir.views.yaml.Spelling;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -64,7 +62,7 @@ final class CheckCommand implements Callable<Integer> {
         List<String> plans = plan(file);
         config.topics().forEach(declared -> warn(declared, Tables.of(declared).warnings()));
         if (sample != null) {
-            return dryRun(new SampleFile(sample, weir.in(), input), sampledTopic(config), config.limits());
+            return dryRun(new SampleFile(sample, weir.in(), input), sampledTopic(config), config);
         }
         weir.out().println(configOption.path() + ": ok");
         plans.forEach(weir.out()::println);
@@ -123,18 +121,8 @@ final class CheckCommand implements Callable<Integer> {
         return config.topics().get(topic == null ? 0 : names.indexOf(topic));
     }
 
-    private int dryRun(SampleFile messages, TopicDefinition definition, Limits limits) throws IOException {
-        DryRun run = new DryRun(definition, limits.jsonDepth(), rows);
-        messages.read(InputOptions.Terms.of(definition, limits), message -> {
-            String problem = message.problem();
-            if (problem == null) {
-                run.add(
-                        message.line(),
-                        Arrays.copyOfRange(message.bytes(), message.start(), message.start() + message.length()));
-            } else {
-                run.refuse(new DryRun.Reject(message.line(), "", problem));
-            }
-        });
+    private int dryRun(SampleFile messages, TopicDefinition definition, Config config) throws IOException {
+        DryRun run = new SampleRun(config, definition, rows).read(messages);
         DryRunReport report = new DryRunReport(messages.name(), weir.out());
         boolean clean = report.print(definition.name(), run);
         warn(definition, run.warnings());

@@ -8,7 +8,7 @@ import io.weir.api.input.MessageReader;
 import io.weir.api.v1.Message;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.function.Function;
+import org.apache.commons.io.function.IOFunction;
 import org.apache.commons.io.input.BoundedInputStream;
 
 /** Publishes the messages of one input, and reports each rejection at its line. */
@@ -18,11 +18,12 @@ final class InputFeed implements VerdictListener {
     private static final int PROBE_BYTES = 16 << 20;
 
     private final String name;
-    private final Function<InputStream, MessageReader> readers;
+    private final IOFunction<InputStream, MessageReader> readers;
     private final VerdictCounts verdicts;
     private final ProgressBar terminal;
 
-    InputFeed(String name, Function<InputStream, MessageReader> readers, VerdictCounts verdicts, ProgressBar terminal) {
+    InputFeed(
+            String name, IOFunction<InputStream, MessageReader> readers, VerdictCounts verdicts, ProgressBar terminal) {
         this.name = name;
         this.readers = readers;
         this.verdicts = verdicts;

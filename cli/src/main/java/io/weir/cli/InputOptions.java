@@ -4,14 +4,19 @@ import io.weir.api.Publisher;
 import io.weir.api.input.CsvOptions;
 import io.weir.api.input.MessageReader;
 import io.weir.lake.Limits;
+import io.weir.lake.topic.SchemaText;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.views.Tables;
+import io.weir.views.schema.AvroContainer;
+import java.io.IOException;
 import java.io.InputStream;
+import java.io.PushbackInputStream;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.apache.commons.io.function.IOFunction;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -62,8 +67,16 @@ final class InputOptions {
         return Optional.empty();
     }
 
-    MessageReader reader(Path file, InputStream in, Terms terms) {
+    MessageReader reader(Path file, InputStream input, Terms terms) throws IOException {
         int maxBytes = terms.maxMessageBytes();
+        TopicDefinition.PayloadFormat payloads = terms.topic().payloadFormat();
+        PushbackInputStream in = new PushbackInputStream(input, AvroContainer.MARK_BYTES);
+        if (payloads.hasPaths() && AvroContainer.isNext(in)) {
+            return new MessageReader(BinaryInput.ofAvro(in, terms.topic(), terms.register(), maxBytes));
+        }
+        if (payloads.needsSchema()) {
+            return new MessageReader(BinaryInput.whole(in, maxBytes));
+        }
         Optional<CsvOptions> csv = csv(file, terms);
         if (csv.isPresent()) {
             return MessageReader.ofCsv(in, csv.get(), maxBytes, Long.MAX_VALUE);
@@ -81,21 +94,44 @@ final class InputOptions {
         CSV
     }
 
-    /** What a topic takes, and the names that it reads. */
-    record Terms(boolean json, boolean allowNan, List<String> names, int maxMessageBytes) {
-        static final Terms OF_NEW_TOPIC = new Terms(true, false, List.of(), Limits.DEFAULTS.messageBytes());
+    /**
+     * What a topic takes, and the names that it reads.
+     *
+     * @param topic only for its format and its bare payloads' schemas
+     * @param register gives the id for an Avro file's schema
+     */
+    record Terms(
+            TopicDefinition topic,
+            IOFunction<SchemaText, Integer> register,
+            boolean allowNan,
+            List<String> names,
+            int maxMessageBytes) {
+        static final Terms OF_NEW_TOPIC = of(TopicDefinition.defaults("new"), Limits.DEFAULTS);
 
-        static Terms of(Publisher publisher) {
+        static Terms of(Publisher publisher, ServerSchemas server) throws IOException {
             return new Terms(
-                    publisher.isJson(), publisher.allowsNan(), publisher.namesRead(), publisher.maxPayloadBytes());
+                    publisher.isJson() ? OF_NEW_TOPIC.topic : server.format(),
+                    server::register,
+                    publisher.allowsNan(),
+                    publisher.namesRead(),
+                    publisher.maxPayloadBytes());
         }
 
         static Terms of(TopicDefinition topic, Limits limits) {
             return new Terms(
-                    topic.payloadFormat() == TopicDefinition.PayloadFormat.JSON,
+                    topic,
+                    schema -> 0,
                     topic.inputOrDefault().allowNan(),
                     Tables.namesRead(topic, null),
                     limits.messageBytes());
+        }
+
+        boolean json() {
+            return topic.payloadFormat().isText();
+        }
+
+        Terms with(IOFunction<SchemaText, Integer> registrar, boolean nan) {
+            return new Terms(topic, registrar, nan, names, maxMessageBytes);
         }
     }
 }

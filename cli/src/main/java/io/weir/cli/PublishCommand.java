@@ -37,7 +37,7 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 import picocli.CommandLine.TypeConversionException;
 
-@Command(name = "publish", description = "Publish JSON or CSV files, or standard input, to a topic.")
+@Command(name = "publish", description = "Publish JSON, CSV or Avro files, or standard input, to a topic.")
 @SuppressWarnings("NullAway.Init")
 final class PublishCommand implements Callable<Integer> {
     private static final Path STANDARD_INPUT = Path.of("-");
@@ -52,7 +52,7 @@ final class PublishCommand implements Callable<Integer> {
             index = "1..*",
             paramLabel = "FILE",
             description =
-                    "NDJSON, pretty-printed objects, one array or CSV; plain, gzip or zstd. None, or -, is standard input.")
+                    "NDJSON, pretty-printed objects, one array or CSV; plain, gzip or zstd. Or an Avro container file. None, or -, is standard input.")
     private List<Path> files = new ArrayList<>();
 
     @Option(names = "--key", paramLabel = "PATH", description = "The JSONPath of the key, in place of the topic's.")
@@ -86,6 +86,7 @@ final class PublishCommand implements Callable<Integer> {
 
     private final VerdictCounts verdicts = new VerdictCounts();
     private boolean anyInputFailed;
+    private ServerSchemas schemas;
 
     /** Absent until there is a topic, which no refused input may make. */
     private @Nullable Publisher shared;
@@ -103,6 +104,7 @@ final class PublishCommand implements Callable<Integer> {
                     .connectTimeout(connectTimeout)
                     .giveUpAfter(timeout)
                     .onOutage(announcer(terminal));
+            schemas = new ServerSchemas(client, topic, timeout);
             shared = openIfExists(publishers);
             try (Closeable lastOpened = this::closeShared) {
                 boolean typedByHand = files.contains(STANDARD_INPUT) && weir.inIsTerminal();
@@ -224,8 +226,8 @@ final class PublishCommand implements Callable<Integer> {
         }
     }
 
-    private InputOptions.Terms terms() {
-        return shared == null ? InputOptions.Terms.OF_NEW_TOPIC : InputOptions.Terms.of(shared);
+    private InputOptions.Terms terms() throws IOException {
+        return shared == null ? InputOptions.Terms.OF_NEW_TOPIC : InputOptions.Terms.of(shared, schemas);
     }
 
     private long countMessages(Path file, InputOptions.Terms terms) throws IOException {
@@ -248,7 +250,7 @@ final class PublishCommand implements Callable<Integer> {
                 .orElse("");
         if (terms.allowNan() && reading.isEmpty()) {
             // A line that NaN had broken may be several messages now, which moves all that follow.
-            InputOptions.Terms strict = new InputOptions.Terms(true, false, terms.names(), terms.maxMessageBytes());
+            InputOptions.Terms strict = terms.with(terms.register(), false);
             reading = countMessages(file, terms) == countMessages(file, strict) ? "" : " nan";
         }
         long unnumbered = 0;

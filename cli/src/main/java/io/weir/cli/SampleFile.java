@@ -2,6 +2,7 @@ package io.weir.cli;
 
 import io.weir.api.input.MessageReader;
 import io.weir.api.input.UnsupportedInputException;
+import io.weir.views.schema.AvroContainer;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -20,7 +21,7 @@ record SampleFile(Path file, InputStream standardInput, InputOptions options) {
             while (reader.next()) {
                 each.accept(reader);
             }
-        } catch (UnsupportedInputException e) {
+        } catch (UnsupportedInputException | AvroContainer.UnreadableException e) {
             throw new CommandFailure(CommandFailure.FAILED, name() + ": " + e.getMessage());
         }
     }

@@ -63,6 +63,9 @@ final class SubscribeCommand implements Callable<Integer> {
     @Option(names = "--envelope", description = "Print each message as JSON, with its place, key, time and headers.")
     private boolean envelope;
 
+    @Option(names = "--raw", description = "Print payloads and keys as they are stored, and not as JSON.")
+    private boolean raw;
+
     @Option(
             names = "--timeout",
             paramLabel = "TIME",
@@ -91,7 +94,12 @@ final class SubscribeCommand implements Callable<Integer> {
             Runtime.getRuntime().addShutdownHook(hook);
             try (subscription) {
                 announce(subscription.terms());
-                print(subscription);
+                print(
+                        subscription,
+                        new ReadableDeliveries(
+                                new ServerSchemas(client, topic, timeout),
+                                subscription.terms().getJson(),
+                                raw));
             } finally {
                 left.countDown();
                 if (!signalled) {
@@ -138,13 +146,12 @@ final class SubscribeCommand implements Callable<Integer> {
         }
     }
 
-    private void print(Subscription subscription) throws IOException {
-        DeliveryLines lines =
-                new DeliveryLines(weir.rawOut(), subscription.terms().getJson(), envelope);
+    private void print(Subscription subscription, ReadableDeliveries readable) throws IOException {
+        DeliveryLines lines = new DeliveryLines(weir.rawOut(), readable.areJson(), envelope);
         ByteString only = key == null ? null : ByteString.copyFromUtf8(key);
         for (long wanted = max; wanted > 0 && !signalled; ) {
             List<Delivery> batch = subscription.poll(Duration.ofDays(1));
-            List<Delivery> printed = batch.stream()
+            List<Delivery> printed = readable.of(batch).stream()
                     .filter(delivery -> only == null || (delivery.hasKey() && only.equals(delivery.getKey())))
                     .limit(wanted)
                     .toList();

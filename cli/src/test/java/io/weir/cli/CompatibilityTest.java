@@ -57,6 +57,7 @@ class CompatibilityTest {
 
     @Test
     void theReleasesKeysAreStillRead() throws IOException {
+        Files.writeString(folder.resolve("order.proto"), "message Order { optional int32 id = 1; }");
         Files.writeString(folder.resolve("server.pem"), "-----BEGIN CERTIFICATE-----\n-----BEGIN PRIVATE KEY-----\n");
         JsonNode config =
                 new ObjectMapper().readTree(BASELINE.resolve("every-key.json").toFile());

@@ -11,18 +11,22 @@ import io.weir.server.apply.Declaration;
 import io.weir.server.settings.Applied;
 import io.weir.server.settings.RunSettings;
 import io.weir.sources.flink.SourceSettings;
+import io.weir.sources.registry.Registries;
+import io.weir.sources.registry.RegistryLogin;
 import io.weir.views.DefinitionDiff;
 import io.weir.views.Tables;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The configuration's topics, as changes to the lake's definitions. Topics that it leaves out stay as they are. A run stores them
  * once, so a failover does not undo {@code weir apply}.
  */
-public record DeclaredTopics(String run, Declaration file) implements SourceSettings.Declarations {
+public record DeclaredTopics(
+        String run, Declaration file, @Nullable RegistryLogin registry) implements SourceSettings.Declarations {
     /** Throws a {@code ConfigException} that blames a topic's line, if the lake would refuse that topic. */
     public static void check(ConfigFile file, Lake lake) throws IOException {
         for (TopicDefinition declared : file.config().topics()) {
@@ -64,7 +68,7 @@ public record DeclaredTopics(String run, Declaration file) implements SourceSett
         tellWhatIsUndone(lake);
         for (TopicDefinition declared : file.topics()) {
             try {
-                lake.topics().define(declared.name(), Tables.declaring(declared));
+                lake.topics().define(declared.name(), new Registries(lake.store(), registry).declaring(declared));
             } catch (IllegalArgumentException e) {
                 throw refusal(declared, e);
             }

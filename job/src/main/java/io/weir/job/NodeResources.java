@@ -38,6 +38,7 @@ public final class NodeResources {
                 role == NodeRole.AGENT
                         ? Set.of()
                         : config.topics().stream().map(TopicDefinition::name).collect(Collectors.toSet()),
+                config.registry(),
                 config.limits(),
                 UUID.randomUUID().toString());
         StatusSettings status = config.status();

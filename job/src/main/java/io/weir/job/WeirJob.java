@@ -77,7 +77,7 @@ public final class WeirJob {
     private void warnOfRecovery(Lake open) throws IOException {
         List<String> differences;
         try {
-            differences = new DeclaredTopics(id, config.declaration()).changes(open);
+            differences = new DeclaredTopics(id, config.declaration(), config.registry()).changes(open);
         } catch (FatalLakeException e) {
             differences = List.of(FailureText.of(e));
         }
@@ -99,7 +99,7 @@ public final class WeirJob {
                 run,
                 lake,
                 node.map(Node::door),
-                new DeclaredTopics(id, config.declaration()),
+                new DeclaredTopics(id, config.declaration(), config.registry()),
                 config.limits(),
                 config.resendWindow()));
         LakeSink lakeSink = new LakeSink(new SinkSettings(

@@ -13,6 +13,8 @@ import io.weir.server.door.FrontDoor;
 import io.weir.server.kafka.group.CoordinatorClient;
 import io.weir.server.kafka.group.CoordinatorService;
 import io.weir.server.kafka.owner.RecordService;
+import io.weir.server.registry.RegistryPage;
+import io.weir.server.registry.SchemaService;
 import io.weir.server.seaweed.SeaweedAgent;
 import io.weir.server.settings.CurrentRun;
 import io.weir.server.status.StatusEndpoints;
@@ -20,6 +22,7 @@ import io.weir.server.status.StatusSettings;
 import io.weir.server.upkeep.OwnerCalls;
 import io.weir.server.upkeep.UpkeepService;
 import io.weir.sinks.delivery.DeliveryService;
+import io.weir.sources.registry.Registries;
 import io.weir.sql.iceberg.IcebergTables;
 import io.weir.upkeep.UpkeepHost;
 import io.weir.upkeep.UpkeepScheduler;
@@ -86,6 +89,7 @@ public final class Node implements Closeable {
         SeaweedAgent seaweed = new SeaweedAgent(lake(), door.creator(), door.asCaller());
         OwnerCalls calls = new OwnerCalls(door.directory(), upkeepScheduler);
         CoordinatorClient kafkaGroups = new CoordinatorClient(lake(), door.asCaller());
+        Registries registries = door.publishing().schemas().registries;
         door.open(
                 List.of(
                         deliveries.service(kafkaGroups).bindService(),
@@ -97,12 +101,16 @@ public final class Node implements Closeable {
                         monitor.ownerStatusService()),
                 List.of(
                         seaweed.bindService(),
+                        new SchemaService(lake(), registries).bindService(),
                         monitor.statusService(),
                         door.atEntrance(coordinator.bindService()),
-                        door.atJob(new ApplyService(lake(), job, run, watcher, door.asJob()).bindService())),
+                        door.atJob(
+                                new ApplyService(lake(), job, run, watcher, door.asJob(), registries).bindService())),
                 monitor.pagesWith(Map.of(
                         "/iceberg",
                         new IcebergPage(lake().store()),
+                        RegistryPage.PATH,
+                        new RegistryPage(registries.own()),
                         CompletePage.PATH,
                         new CompletePage(door.asCaller()))));
     }

@@ -28,7 +28,11 @@ public record DefinitionDiff(List<String> changes, List<String> warnings) {
             diff.compare(topic + "outputs", stored, planned, each -> List.of(each.segments(), each.raw()));
             diff.compare(topic + "retention", stored, planned, TopicDefinition::retention);
             diff.compare(topic + "compaction", stored, planned, TopicDefinition::compaction);
-            diff.compare(topic + "keep_headers or allow_nan", stored, planned, TopicDefinition::input);
+            diff.compare(
+                    topic + "keep_headers, allow_nan, registry or schema_file",
+                    stored,
+                    planned,
+                    TopicDefinition::input);
         }
         diff.compareViews(planned.name(), stored == null ? Tables.NONE : Tables.of(stored), Tables.of(planned));
         if (stored != null && diff.changes.isEmpty() && stored.number() != planned.number()) {

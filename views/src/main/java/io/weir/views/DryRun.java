@@ -14,6 +14,9 @@ import io.weir.views.json.JsonIndex;
 import io.weir.views.json.JsonProjection;
 import io.weir.views.json.MismatchException;
 import io.weir.views.lint.SampleLint;
+import io.weir.views.schema.MessageIndex;
+import io.weir.views.schema.PayloadDecoder;
+import io.weir.views.schema.SchemaSource;
 import io.weir.views.spec.ColumnSpec;
 import io.weir.views.spec.FailurePolicy;
 import io.weir.views.spec.ViewSpec;
@@ -38,7 +41,7 @@ public final class DryRun {
     private final int partitions;
     private final int shown;
     private final List<View> views = new ArrayList<>();
-    private final JsonIndex jsonIndex;
+    private final MessageIndex messages;
     private final List<Reject> refusals = new ArrayList<>();
     private final long[] nextOffsets;
     private final long ingestedAtMicros = System.currentTimeMillis() * 1000;
@@ -46,13 +49,20 @@ public final class DryRun {
 
     /** Everything is counted, and the first {@code shown} rows and rejects of each view are kept. */
     public DryRun(TopicDefinition definition, int maxDepth, int shown) {
-        this.validator = PublishValidator.of(definition, null, maxDepth);
+        this(definition, SchemaSource.NONE, maxDepth, shown);
+    }
+
+    public DryRun(TopicDefinition definition, SchemaSource schemas, int maxDepth, int shown) {
+        this.validator = PublishValidator.of(definition, null, maxDepth, schemas);
         this.partitions = definition.partitions();
         this.nextOffsets = new long[partitions];
         this.shown = shown;
         JsonProjection payload = new JsonProjection();
-        Tables.of(definition).activeViews().forEach(view -> views.add(new View(view, new ViewRows(view, payload))));
-        this.jsonIndex = new JsonIndex(payload, maxDepth).allowingNan();
+        Tables.of(definition)
+                .activeViews()
+                .forEach(view -> views.add(
+                        new View(view, new ViewRows(view, payload, new PayloadDecoder(definition, schemas)))));
+        this.messages = new MessageIndex(definition, schemas, payload);
     }
 
     /** The line is only for naming the message in a reject. */
@@ -69,7 +79,7 @@ public final class DryRun {
                 .build(nextOffsets[partition]++, ingestedAtMicros)
                 .frames();
         if (frames.next() && !views.isEmpty()) {
-            jsonIndex.read(frames.bytes(), frames.payloadStart(), frames.payloadLength());
+            messages.moveTo(frames);
             views.forEach(view -> view.add(line, partition, frames));
         }
     }
@@ -151,6 +161,7 @@ public final class DryRun {
 
         void add(long line, int partition, Frames message) {
             try {
+                JsonIndex jsonIndex = messages.readFor(spec);
                 lint.add(maker.document(jsonIndex));
                 long startedAt = System.nanoTime();
                 kept += maker.add(jsonIndex, partition, message, () -> checkTime(startedAt)) ? 1 : 0;

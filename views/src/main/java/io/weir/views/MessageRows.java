@@ -3,13 +3,16 @@ package io.weir.views;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.Frames;
+import io.weir.lake.store.Store;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.views.extract.ViewRows;
-import io.weir.views.json.JsonIndex;
 import io.weir.views.json.JsonProjection;
 import io.weir.views.json.MismatchException;
 import io.weir.views.parquet.RawWriter;
 import io.weir.views.parquet.RowReader;
+import io.weir.views.schema.MessageIndex;
+import io.weir.views.schema.PayloadDecoder;
+import io.weir.views.schema.SchemaSource;
 import io.weir.views.spec.ViewSpec;
 import io.weir.views.type.Field;
 import io.weir.views.type.Table;
@@ -44,14 +47,15 @@ public final class MessageRows implements RowReader {
 
     /** For raw Parquet, a view's version or its rejects. Nothing if no new message goes to that table. */
     public static Optional<Maker> maker(
-            TopicDefinition definition, Artifact.Kind kind, @Nullable String view, int version) {
+            Store store, TopicDefinition definition, Artifact.Kind kind, @Nullable String view, int version) {
         if (kind == Artifact.Kind.RAW) {
             return definition.raw() ? Optional.of(new RawMaker(definition)) : Optional.empty();
         }
         return Tables.of(definition).activeViews().stream()
                 .filter(spec -> spec.name().equals(view) && spec.version() == version)
                 .findAny()
-                .map(spec -> new ViewMaker(spec, kind == Artifact.Kind.REJECTS));
+                .map(spec -> new ViewMaker(
+                        definition, SchemaSource.of(store, definition), spec, kind == Artifact.Kind.REJECTS));
     }
 
     @Override
@@ -168,15 +172,15 @@ public final class MessageRows implements RowReader {
     private static final class ViewMaker extends Maker {
         private final ViewSpec view;
         private final ViewRows kept;
-        private final JsonIndex jsonIndex;
+        private final MessageIndex messages;
         private @Nullable RowVector rejects;
 
-        ViewMaker(ViewSpec view, boolean ofRejects) {
+        ViewMaker(TopicDefinition topic, SchemaSource schemas, ViewSpec view, boolean ofRejects) {
             super(ofRejects ? Table.REJECTS : view.table().columns());
             JsonProjection payload = new JsonProjection();
             this.view = view;
-            this.kept = new ViewRows(view, payload);
-            this.jsonIndex = new JsonIndex(payload, Integer.MAX_VALUE).allowingNan();
+            this.kept = new ViewRows(view, payload, new PayloadDecoder(topic, schemas));
+            this.messages = new MessageIndex(topic, schemas, payload);
             this.rejects = ofRejects ? new RowVector(Table.REJECTS) : null;
         }
 
@@ -186,9 +190,9 @@ public final class MessageRows implements RowReader {
                 return;
             }
             try {
-                jsonIndex.read(message.bytes(), message.payloadStart(), message.payloadLength());
+                messages.moveTo(message);
                 // With no limit of time, since the rows must be the same each time that they are made.
-                kept.add(jsonIndex, partition, message, () -> {});
+                kept.add(messages.readFor(view), partition, message, () -> {});
             } catch (MismatchException e) {
                 if (rejects != null && !view.policy().failOnError()) {
                     addReject(rejects, partition, message, e);

@@ -14,9 +14,11 @@ import io.weir.views.json.JsonIndex;
 import io.weir.views.json.MismatchException;
 import io.weir.views.parquet.RawWriter;
 import io.weir.views.parquet.WriteMemory;
+import io.weir.views.schema.MessageIndex;
 import io.weir.views.spec.ViewSpec;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -64,7 +66,7 @@ final class SegmentFiles implements DerivedFiles {
         try {
             for (Frames message = batch.frames(); anyLive && message.nextKept(); ) {
                 if (!message.isTombstone()) {
-                    write(extractor.jsonIndex(), message);
+                    write(extractor.messages(), message);
                 }
             }
             endBatch(batch);
@@ -86,25 +88,31 @@ final class SegmentFiles implements DerivedFiles {
         }
     }
 
-    private void write(JsonIndex jsonIndex, Frames message) throws IOException, RequiredViewException {
-        MismatchException malformed = null;
-        try {
-            jsonIndex.read(message.bytes(), message.payloadStart(), message.payloadLength());
-        } catch (MismatchException e) {
-            malformed = e;
-        }
+    private void write(MessageIndex messages, Frames message) throws IOException, RequiredViewException {
+        messages.moveTo(message);
         for (View view : views) {
-            ViewWriter writer = view.writer;
             try {
-                if (writer != null && malformed == null) {
-                    writer.add(jsonIndex, message);
-                } else if (writer != null && malformed != null) {
-                    writer.reject(message, malformed);
+                if (view.writer != null) {
+                    write(messages, message, view.spec, view.writer);
                 }
+            } catch (UncheckedIOException schemaUnread) {
+                throw schemaUnread.getCause();
             } catch (RuntimeException | StackOverflowError e) {
                 fail(view, message.offset(), e);
             }
         }
+    }
+
+    private static void write(MessageIndex messages, Frames message, ViewSpec view, ViewWriter writer)
+            throws IOException {
+        JsonIndex document;
+        try {
+            document = messages.readFor(view);
+        } catch (MismatchException malformed) {
+            writer.reject(message, malformed);
+            return;
+        }
+        writer.add(document, message);
     }
 
     @Override

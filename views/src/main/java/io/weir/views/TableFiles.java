@@ -16,6 +16,7 @@ import io.weir.views.parquet.ParquetMergeWriter;
 import io.weir.views.parquet.RawWriter;
 import io.weir.views.parquet.RowIds;
 import io.weir.views.parquet.WriteMemory;
+import io.weir.views.schema.SchemaSource;
 import io.weir.views.text.CsvRecords;
 import io.weir.views.type.Field;
 import io.weir.views.type.Table;
@@ -48,7 +49,7 @@ public final class TableFiles implements DerivedFiles.Factory, MergeWriter.Facto
         Reference<CompiledViews> known = extractors.get(definition.name());
         CompiledViews extractor = known == null ? null : known.get();
         if (extractor == null || !extractor.definition().equals(definition)) {
-            extractor = CompiledViews.of(definition);
+            extractor = CompiledViews.of(definition, SchemaSource.of(staging.store(), definition));
             extractors.put(definition.name(), new SoftReference<>(extractor));
         }
         memory = memory == null ? new WriteMemory(memoryBytes) : memory;

@@ -9,12 +9,17 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.weir.lake.layout.Layout;
+import io.weir.lake.topic.InputRules;
+import io.weir.lake.topic.SchemaText;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.Topics;
 import io.weir.views.extract.InvalidViewException;
 import io.weir.views.extract.ViewRows;
 import io.weir.views.json.JsonPath;
 import io.weir.views.lint.ViewLint;
+import io.weir.views.schema.PayloadSchema;
+import io.weir.views.schema.PayloadType;
+import io.weir.views.schema.RecordColumns;
 import io.weir.views.spec.ColumnSpec;
 import io.weir.views.spec.SchemaEvolution;
 import io.weir.views.spec.ViewName;
@@ -123,7 +128,43 @@ public final class Tables {
 
     /** What declaring a topic does to its definition in the lake. */
     public static Topics.Change declaring(TopicDefinition declared) {
-        return stored -> declared.withTables(evolve(stored == null ? null : stored.tables(), declared.tables()));
+        return stored -> {
+            TopicDefinition topic =
+                    declared.withTables(evolve(stored == null ? null : stored.tables(), declared.tables()));
+            InputRules rules = declared.inputOrDefault();
+            if (rules.schemas() == null) {
+                return topic;
+            }
+            // Stored messages name their schemas by place, so a new one is added, and none ever moves.
+            SchemaText latest = rules.schemas().get(0);
+            List<SchemaText> all = new ArrayList<>(Objects.requireNonNullElse(
+                    stored == null ? null : stored.inputOrDefault().schemas(), List.of()));
+            if (all.isEmpty() || !all.get(all.size() - 1).equals(latest)) {
+                all.add(latest);
+            }
+            return following(
+                    topic.withPayloads(
+                            topic.payloadFormat(), new InputRules(rules.keepHeaders(), rules.allowNan(), null, all)),
+                    PayloadSchema.cached(latest).type());
+        };
+    }
+
+    /**
+     * The topic with room in {@code records} for a type of payload, unless that name is declared for something else.
+     *
+     * @throws IllegalArgumentException with a message for the user
+     */
+    public static TopicDefinition following(TopicDefinition topic, PayloadType type) {
+        Tables tables = of(topic);
+        Optional<ViewSpec> latest = SchemaEvolution.latest(tables.views, ViewSpec.RECORDS);
+        Optional<ViewSpec> active = latest.filter(ViewSpec::active);
+        if (active.filter(view -> view.origin() != ViewSpec.Origin.PAYLOAD).isPresent()) {
+            return topic;
+        }
+        int version = latest.map(view -> view.active() ? view.version() : view.version() + 1)
+                .orElse(1);
+        return topic.withTables(tables.withRecords(RecordColumns.widen(active.orElse(null), version, type))
+                .toJson());
     }
 
     /** A topic as if one active version of a view were its only output; or, with none named, its raw Parquet. */
@@ -134,14 +175,15 @@ public final class Tables {
                         .toList(),
                 List.of());
         return new TopicDefinition(
-                topic.name(),
-                topic.number(),
-                topic.partitions(),
-                topic.payloadFormat(),
-                topic.key(),
-                false,
-                view == null,
-                alone.toJson());
+                        topic.name(),
+                        topic.number(),
+                        topic.partitions(),
+                        topic.payloadFormat(),
+                        topic.key(),
+                        false,
+                        view == null,
+                        alone.toJson())
+                .withPayloads(topic.payloadFormat(), topic.input());
     }
 
     /**
@@ -191,7 +233,11 @@ public final class Tables {
         int version = SchemaEvolution.latest(views, ViewSpec.RECORDS)
                 .map(latest -> latest.active() ? latest.version() : latest.version() + 1)
                 .orElse(1);
-        ViewSpec schema = ViewSpec.records(version, ViewSpec.Origin.CLIENT, columns);
+        Tables changed = withRecords(ViewSpec.records(version, ViewSpec.Origin.CLIENT, columns));
+        return changed.schema().equals(schema()) ? this : changed;
+    }
+
+    private Tables withRecords(ViewSpec schema) {
         try {
             ViewRows.check(schema);
         } catch (InvalidViewException e) {
@@ -201,8 +247,7 @@ public final class Tables {
         List<ViewSpec> declared = new ArrayList<>(declared());
         declared.removeIf(view -> view.name().equals(ViewSpec.RECORDS));
         declared.add(schema);
-        Tables changed = new Tables(SchemaEvolution.apply(views, declared), dropped);
-        return changed.schema().equals(schema()) ? this : changed;
+        return new Tables(SchemaEvolution.apply(views, declared), dropped);
     }
 
     /** The fields that a message must convert to. */
@@ -292,7 +337,7 @@ public final class Tables {
 
     Optional<ViewSpec> schemaView() {
         return activeViews().stream()
-                .filter(view -> view.origin() != ViewSpec.Origin.VIEW)
+                .filter(view -> view.origin() == ViewSpec.Origin.SCHEMA || view.origin() == ViewSpec.Origin.CLIENT)
                 .findAny();
     }
 

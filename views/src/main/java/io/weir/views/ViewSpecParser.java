@@ -141,7 +141,8 @@ final class ViewSpecParser {
                         .map(YamlNode::bool)
                         .filter(wanted -> wanted)
                         .orElse(null),
-                unique);
+                unique,
+                null);
         return compiled(spec.numbered(), view::error);
     }
 

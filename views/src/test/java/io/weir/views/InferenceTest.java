@@ -33,6 +33,25 @@ class InferenceTest {
     }
 
     @Test
+    void debeziumsEventsWithNoSchemaGiveAKeyedView() {
+        String event =
+                "{'before': %s, 'after': %s, 'op': '%s', 'source': {'connector': 'postgresql', 'table': 'orders'}}";
+        String row =
+                "{'op': 'x', 'order_id': 7, 'total': 'B8Y=', 'due_date': 20513, 'created_at': 1772359200000000, 'doc': '[1]'}";
+
+        assertThat(infer(Stream.of(event.formatted(null, row, "c"), event.formatted("{'order_id': 7}", null, "d"))
+                        .map(text -> text.replace('\'', '"'))
+                        .toList()))
+                .contains(
+                        "by: [order_id]",
+                        "delete_when: op_2 == 'd'",
+                        "{name: created_at, type: timestamp, path: $.after.created_at, format: epoch_us}",
+                        "{name: doc, type: json, path: $.after.doc}",
+                        "unscaled_base64",
+                        "format: epoch_day");
+    }
+
+    @Test
     void keepsEveryRowOfRealEvents() throws IOException {
         assertThat(infer(Files.readAllLines(TestLake.shared("github-events.ndjson"))))
                 .contains(

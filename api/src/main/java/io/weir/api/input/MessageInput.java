@@ -5,7 +5,7 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** One format's side of a {@link MessageReader}, which explains each method. */
-interface MessageInput extends Closeable {
+public interface MessageInput extends Closeable {
     boolean next() throws IOException;
 
     @Nullable

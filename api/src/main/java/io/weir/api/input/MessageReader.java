@@ -30,7 +30,8 @@ public final class MessageReader implements Closeable {
         this(new JsonSplitter(new InputBuffer(in, maxTotalBytes, true), maxMessageBytes, false));
     }
 
-    private MessageReader(MessageInput source) {
+    /** Reads a format of the caller's. */
+    public MessageReader(MessageInput source) {
         this.source = source;
     }
 

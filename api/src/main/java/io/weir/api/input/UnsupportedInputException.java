@@ -6,7 +6,7 @@ import java.io.IOException;
 public final class UnsupportedInputException extends IOException {
     private static final long serialVersionUID = 1;
 
-    UnsupportedInputException(String message) {
+    public UnsupportedInputException(String message) {
         super(message);
     }
 

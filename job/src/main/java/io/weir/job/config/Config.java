@@ -10,6 +10,7 @@ import io.weir.server.kafka.KafkaSettings;
 import io.weir.server.status.StatusSettings;
 import io.weir.server.transport.HostPort;
 import io.weir.server.transport.TlsSettings;
+import io.weir.sources.registry.RegistryLogin;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
@@ -36,6 +37,7 @@ public record Config(
         boolean createTopics,
         Limits limits,
         Compaction compaction,
+        @Nullable RegistryLogin registry,
         List<TopicDefinition> topics)
         implements Serializable {
 

@@ -37,6 +37,7 @@ public final class ConfigFile {
                 "tls",
                 "limits",
                 "compaction",
+                "registry",
                 "topics");
         StoreLocation lake = LakeSection.read(keys, environment);
         DoorSections door = DoorSections.read(keys);
@@ -44,6 +45,8 @@ public final class ConfigFile {
                 keys.find("parallelism").map(node -> node.in("parallelism").map("ingest", "write"));
         Limits limits = keys.find("limits").map(LimitsSection::read).orElse(Limits.DEFAULTS);
         topics = keys.find("topics").map(YamlNode::entries).orElse(Map.of());
+        Optional<YamlMap> registry =
+                keys.find("registry").map(node -> node.in("registry").map("url", "username", "password"));
         config = new Config(
                 lake,
                 door.grpc(),
@@ -59,7 +62,8 @@ public final class ConfigFile {
                 keys.find("create_topics").map(YamlNode::bool).orElse(true),
                 limits,
                 keys.find("compaction").map(TopicsSection::compaction).orElse(Compaction.DEFAULT),
-                TopicsSection.read(topics, limits));
+                registry.flatMap(SchemaKeys::login).orElse(null),
+                TopicsSection.read(topics, limits, registry.map(SchemaKeys::url).orElse(null)));
     }
 
     public static Config load(Path file, Map<String, String> environment) {

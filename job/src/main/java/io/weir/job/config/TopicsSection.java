@@ -5,6 +5,7 @@ import io.weir.lake.layout.TopicName;
 import io.weir.lake.topic.Compaction;
 import io.weir.lake.topic.InputRules;
 import io.weir.lake.topic.Retention;
+import io.weir.lake.topic.SchemaText;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.TopicDefinition.PayloadFormat;
 import io.weir.views.PublishValidator;
@@ -16,13 +17,14 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Reads {@code topics}. */
 final class TopicsSection {
     private TopicsSection() {}
 
-    static List<TopicDefinition> read(Map<String, YamlNode> topics, Limits limits) {
+    static List<TopicDefinition> read(Map<String, YamlNode> topics, Limits limits, @Nullable String registry) {
         Map<String, String> bySqlName = new HashMap<>();
         List<TopicDefinition> definitions = new ArrayList<>();
         topics.forEach((name, node) -> {
@@ -39,15 +41,18 @@ final class TopicsSection {
             if (definitions.size() == limits.topics()) {
                 throw node.error("there are more than " + limits.topics() + " topics, which is limits.topics");
             }
-            definitions.add(topic(name, node.in("topic " + name)));
+            definitions.add(topic(name, node.in("topic " + name), registry));
         });
         return List.copyOf(definitions);
     }
 
-    private static TopicDefinition topic(String name, YamlNode node) {
+    private static TopicDefinition topic(String name, YamlNode node, @Nullable String registry) {
         YamlMap topic = node.map(
                 "partitions",
                 "format",
+                "schema_file",
+                "message",
+                "registry",
                 "key",
                 "keep_headers",
                 "allow_nan",
@@ -61,11 +66,7 @@ final class TopicsSection {
         PayloadFormat format = topic.find("format")
                 .map(value -> value.choice(PayloadFormat.class))
                 .orElse(defaults.payloadFormat());
-        for (String key : List.of("key", "allow_nan", "schema", "schema_version", "views")) {
-            if (format == PayloadFormat.BYTES && topic.find(key).isPresent()) {
-                throw topic.error(key, "\"" + key + "\" needs JSON payloads, and this topic has format bytes");
-            }
-        }
+        SchemaKeys.checkFit(topic, format);
         List<String> outputs = topic.find("outputs")
                 .map(list -> list.list().stream()
                         .map(output -> output.oneOf("segments", "raw"))
@@ -93,17 +94,22 @@ final class TopicsSection {
                         .filter(times -> !times.equals(Retention.FOR_EVER))
                         .orElse(null),
                 topic.find("compaction").map(TopicsSection::compaction).orElse(null),
-                input(topic),
+                input(topic, format, registry),
                 null,
                 null);
     }
 
-    private static @Nullable InputRules input(YamlMap topic) {
+    private static @Nullable InputRules input(YamlMap topic, PayloadFormat format, @Nullable String registry) {
+        Optional<SchemaText> bare = SchemaKeys.bareSchema(topic, format);
         InputRules rules = new InputRules(
                 topic.find("keep_headers").map(YamlNode::list).orElse(List.of()).stream()
                         .map(TopicsSection::keptHeader)
                         .toList(),
-                topic.find("allow_nan").map(YamlNode::bool).orElse(false));
+                topic.find("allow_nan").map(YamlNode::bool).orElse(false),
+                topic.find("registry")
+                        .map(node -> SchemaKeys.url(node.map("url")))
+                        .orElse(format.hasPaths() && bare.isEmpty() ? registry : null),
+                bare.map(List::of).orElse(null));
         return rules.equals(InputRules.STRICT) ? null : rules;
     }
 

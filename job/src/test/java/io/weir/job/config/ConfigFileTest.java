@@ -56,6 +56,7 @@ class ConfigFileTest {
                         true,
                         Limits.DEFAULTS,
                         Compaction.DEFAULT,
+                        null,
                         List.of()));
     }
 
@@ -108,6 +109,7 @@ class ConfigFileTest {
                         false,
                         new Limits(1, 2, 3, 4, 5, 6, 7, 8),
                         Compaction.DEFAULT,
+                        null,
                         List.of(
                                 new TopicDefinition("orders", 0, 9, PayloadFormat.JSON, "$.id", false, true, none),
                                 new TopicDefinition("NO", 0, 4, PayloadFormat.BYTES, null, false, false, none),

@@ -39,6 +39,8 @@ class EditorSchemaTest {
             Map.entry("/properties/s3", "s3: {zzzzzz: 1}"),
             Map.entry("/properties/listen", "listen: {zzzzzz: 1}"),
             Map.entry("/properties/http", "http: {zzzzzz: 1}"),
+            Map.entry("/properties/registry", "registry: {zzzzzz: 1}"),
+            Map.entry("/definitions/topic/properties/registry", "topics: {t: {registry: {zzzzzz: 1}}}"),
             Map.entry("/properties/kafka", "kafka: {zzzzzz: 1}"),
             Map.entry("/properties/parallelism", "parallelism: {zzzzzz: 1}"),
             Map.entry("/properties/auth/anyOf/2", "auth: {zzzzzz: 1}"),
@@ -95,6 +97,7 @@ class EditorSchemaTest {
 
     @BeforeEach
     void writeCertificate() throws IOException {
+        Files.writeString(folder.resolve("order.proto"), "message Order { optional int32 id = 1; }");
         Files.writeString(folder.resolve("server.pem"), "-----BEGIN CERTIFICATE-----\n-----BEGIN PRIVATE KEY-----\n");
     }
 

@@ -7,6 +7,7 @@ public final class Layout {
     public static final String TOPICS = "topics";
     public static final String PRIVATE = "_weir";
     public static final String PRIVATE_TOPICS = PRIVATE + "/topics";
+    public static final String REGISTRY = PRIVATE + "/registry";
     public static final String KAFKA = PRIVATE + "/kafka";
     /** From a topic's folder, whose tree it repeats. */
     public static final String MERGED = "merged/";

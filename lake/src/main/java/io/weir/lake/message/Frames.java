@@ -126,6 +126,11 @@ public final class Frames {
         return ReservedHeaders.timestampMillis(bytes, headersStart(), payloadStart());
     }
 
+    /** See {@link ReservedHeaders#SCHEMA}. */
+    public long schemaNumber() {
+        return ReservedHeaders.schema(bytes, headersStart(), payloadStart());
+    }
+
     /** What Kafka calls its timestamp: the producer's time, or else the time of ingest. */
     public long timestampMillis() {
         long produced = producedAtMillis();

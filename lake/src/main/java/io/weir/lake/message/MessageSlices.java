@@ -1,5 +1,7 @@
 package io.weir.lake.message;
 
+import java.util.HashMap;
+import java.util.Map;
 import java.util.zip.Checksum;
 import org.jspecify.annotations.Nullable;
 
@@ -77,6 +79,23 @@ public final class MessageSlices {
     /** See {@link Frames#isTombstone}. */
     public boolean isTombstone() {
         return payloadLength == 0 && ReservedHeaders.marksNull(headers, 0, headers.length);
+    }
+
+    /** Makes {@link Frames#schemaNumber} this, whatever the publisher has sent. */
+    public void setSchemaNumber(int number) {
+        if (ReservedHeaders.schema(headers, 0, headers.length) != number) {
+            Map<String, String> all = new HashMap<>(Headers.decode(headers, 0, headers.length));
+            all.put(ReservedHeaders.SCHEMA, Integer.toString(number));
+            headers = Headers.encode(all);
+        }
+    }
+
+    public byte[] keyBytes() {
+        return key;
+    }
+
+    public int keyStart() {
+        return keyStart;
     }
 
     /** The partition of this message's key, which it must have, by the rule of Kafka's default partitioner. */

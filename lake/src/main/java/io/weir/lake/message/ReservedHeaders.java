@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.Arrays;
 
 /**
- * Headers that carry what a Kafka record has and a frame lacks. Any publisher may set them, and one that is not
- * well-formed is an ordinary header.
+ * Headers that carry what a frame lacks. Any publisher may set those of a Kafka record, and one that is not well-formed
+ * is an ordinary header.
  */
 public final class ReservedHeaders {
     /** The producer's time, in milliseconds since 1970, or -1 if it gave none. */
@@ -18,10 +18,14 @@ public final class ReservedHeaders {
     /** The record's own headers, where a sorted map of text cannot hold them. */
     public static final String HEADER_LIST = "weir-headers";
 
+    /** Which of its topic's schemas a bare payload has, from 1. Absent for the first. */
+    public static final String SCHEMA = "weir-schema";
+
     public static final long ABSENT = Long.MIN_VALUE;
 
     private static final byte[] TIMESTAMP_NAME = TIMESTAMP.getBytes(UTF_8);
     private static final byte[] NULL_VALUE_NAME = NULL_VALUE.getBytes(UTF_8);
+    private static final byte[] SCHEMA_NAME = SCHEMA.getBytes(UTF_8);
     private static final int MAX_DIGITS = 19;
 
     private ReservedHeaders() {}
@@ -30,6 +34,7 @@ public final class ReservedHeaders {
         return name.equals(TIMESTAMP)
                 || name.equals(NULL_VALUE)
                 || name.equals(HEADER_LIST)
+                || name.equals(SCHEMA)
                 || name.equals(Blank.HEADER);
     }
 
@@ -38,7 +43,15 @@ public final class ReservedHeaders {
     }
 
     static long timestampMillis(byte[] headers, int start, int end) {
-        int value = valueAt(headers, start, end, TIMESTAMP_NAME);
+        return number(headers, valueAt(headers, start, end, TIMESTAMP_NAME));
+    }
+
+    static long schema(byte[] headers, int start, int end) {
+        long number = number(headers, valueAt(headers, start, end, SCHEMA_NAME));
+        return number == ABSENT ? 1 : number;
+    }
+
+    private static long number(byte[] headers, int value) {
         int digits = value < 0 ? 0 : LittleEndian.readInt(headers, value - Integer.BYTES);
         if (digits == 2 && headers[value] == '-' && headers[value + 1] == '1') {
             return -1;
@@ -46,15 +59,15 @@ public final class ReservedHeaders {
         if (digits == 0 || digits > MAX_DIGITS) {
             return ABSENT;
         }
-        long millis = 0;
+        long number = 0;
         for (int at = value; at < value + digits; at++) {
             int digit = headers[at] - '0';
             if (digit < 0 || digit > 9) {
                 return ABSENT;
             }
-            millis = millis * 10 + digit;
+            number = number * 10 + digit;
         }
-        return millis < 0 ? ABSENT : millis;
+        return number < 0 ? ABSENT : number;
     }
 
     /** Where the value of a header starts, or -1. */

@@ -13,6 +13,7 @@ import io.weir.lake.log.FencedException;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.topic.TopicDefinition;
+import io.weir.lake.topic.TopicSchemas;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -48,6 +49,7 @@ final class TopicRemoval {
         decisions.finish(end);
         decisions.trim(end);
         decisions.sweep(end);
+        lake.store().deleteFolder(TopicSchemas.folder(topic));
         lake.topics().remove(topic, end.commit());
         if (decisions.chain().has(end.number() + 1)) {
             lake.topics().define(topic, stored -> stored == null ? definition : stored);

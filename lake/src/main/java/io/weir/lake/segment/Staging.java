@@ -57,6 +57,10 @@ public final class Staging {
         return Layout.padded(epoch) + "-";
     }
 
+    public Store store() {
+        return store;
+    }
+
     public StagedOutput create() throws IOException {
         String path = newPath();
         return new StagedOutput(this, path, store.upload(path));

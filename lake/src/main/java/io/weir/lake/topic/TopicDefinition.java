@@ -120,6 +120,23 @@ public record TopicDefinition(
                 removedAt);
     }
 
+    public TopicDefinition withPayloads(PayloadFormat format, @Nullable InputRules rules) {
+        return new TopicDefinition(
+                name,
+                number,
+                partitions,
+                format,
+                key,
+                segments,
+                raw,
+                tables,
+                retention,
+                compaction,
+                rules,
+                kafkaConfig,
+                removedAt);
+    }
+
     TopicDefinition removal(long commit) {
         return new TopicDefinition(
                 name,
@@ -151,6 +168,7 @@ public record TopicDefinition(
         return retentionOrDefault().replaced() == null
                         && retentionOrDefault().history() == null
                         && input == null
+                        && !payloadFormat.needsSchema()
                         && removedAt == null
                 ? 1
                 : 2;
@@ -159,7 +177,24 @@ public record TopicDefinition(
     /** What a topic's payloads must be. */
     public enum PayloadFormat {
         JSON,
-        BYTES;
+        BYTES,
+        AVRO,
+        PROTOBUF;
+
+        /** Whether a payload is JSON text, so that a file or a body can be split into several. */
+        public boolean isText() {
+            return this == JSON;
+        }
+
+        /** Whether paths can find values in a payload. */
+        public boolean hasPaths() {
+            return this != BYTES;
+        }
+
+        /** Whether a payload can be read only with its schema. */
+        public boolean needsSchema() {
+            return hasPaths() && !isText();
+        }
 
         @JsonValue
         public String label() {

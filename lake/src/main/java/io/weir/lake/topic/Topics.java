@@ -136,6 +136,19 @@ public final class Topics {
                     + previous.payloadFormat().label() + " in the lake and cannot change to "
                     + wanted.payloadFormat().label() + "; use a new topic");
         }
+        if (previous.payloadFormat().needsSchema()
+                && (previous.inputOrDefault().schemas() == null)
+                        != (wanted.inputOrDefault().schemas() == null)) {
+            throw new IllegalArgumentException(
+                    "topic " + topic + " has " + (previous.inputOrDefault().schemas() == null ? "framed" : "bare")
+                            + " payloads in the lake, so it can neither gain nor lose a schema_file; use a new topic");
+        }
+        if (previous.payloadFormat().needsSchema()
+                && (previous.inputOrDefault().registry() == null)
+                        != (wanted.inputOrDefault().registry() == null)) {
+            throw new IllegalArgumentException("topic " + topic + " cannot change between Weir's registry and another,"
+                    + " as the ids in its messages would name other schemas; use a new topic");
+        }
         boolean unchanged =
                 Arrays.equals(JsonRecords.encode(wanted.withNumber(previous.number())), JsonRecords.encode(previous));
         return unchanged ? previous : wanted.withNumber(previous.number() + 1);

@@ -22,7 +22,7 @@ import io.weir.server.auth.Right;
 import io.weir.server.settings.Applied;
 import io.weir.server.settings.CurrentRun;
 import io.weir.server.settings.RunSettings;
-import io.weir.views.Tables;
+import io.weir.sources.registry.Registries;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
@@ -36,8 +36,16 @@ public final class ApplyService extends ApplyServiceGrpc.ApplyServiceImplBase {
     private final CurrentRun run;
     private final SettingsWatcher watcher;
     private final Channel owners;
+    private final Registries registries;
 
-    public ApplyService(Lake lake, JobSettings job, CurrentRun run, SettingsWatcher watcher, Channel owners) {
+    public ApplyService(
+            Lake lake,
+            JobSettings job,
+            CurrentRun run,
+            SettingsWatcher watcher,
+            Channel owners,
+            Registries registries) {
+        this.registries = registries;
         this.lake = lake;
         this.job = job;
         this.run = run;
@@ -86,7 +94,7 @@ public final class ApplyService extends ApplyServiceGrpc.ApplyServiceImplBase {
             settings.change(last -> new Applied(last.compaction(), last.auth(), true));
         }
         for (TopicDefinition declared : plan.topics) {
-            lake.topics().define(declared.name(), Tables.declaring(declared));
+            lake.topics().define(declared.name(), registries.declaring(declared));
         }
         // The unchanged ones too: an earlier call may have stored them and then failed, and a hold is tried again.
         for (TopicDefinition declared : wanted.topics()) {

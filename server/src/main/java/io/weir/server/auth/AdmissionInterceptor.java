@@ -29,6 +29,9 @@ public final class AdmissionInterceptor implements ServerInterceptor {
     private final Authenticator access;
     private final Semaphore calls = new Semaphore(MAX_CALLS);
 
+    /** An idle Kafka consumer has one for each topic, so they must not use up the others. A fetch without one ends at its time. */
+    private final Semaphore waits = new Semaphore(MAX_CALLS);
+
     public AdmissionInterceptor(Authenticator access) {
         this.access = access;
     }
@@ -67,13 +70,14 @@ public final class AdmissionInterceptor implements ServerInterceptor {
     public <Q, A> ServerCall.Listener<Q> interceptCall(
             ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
         Context context = Context.current();
+        Semaphore permits = "AwaitRecords".equals(call.getMethodDescriptor().getBareMethodName()) ? waits : calls;
         try {
             // Probes cannot hold secrets, and learn only that the process is up.
             if (!HealthGrpc.SERVICE_NAME.equals(call.getMethodDescriptor().getServiceName())) {
                 String header = headers.get(Authenticator.AUTHORIZATION);
                 context = context.withValues(CALLER, access.caller(header), AUTHORIZATION, header);
             }
-            if (!calls.tryAcquire()) {
+            if (!permits.tryAcquire()) {
                 throw Status.UNAVAILABLE
                         .withDescription("this front door has " + MAX_CALLS + " open calls, and takes no more")
                         .asException();
@@ -83,7 +87,7 @@ public final class AdmissionInterceptor implements ServerInterceptor {
             return new ServerCall.Listener<>() {};
         }
         // A call's context is cancelled however the call ends.
-        context.addListener(ended -> calls.release(), Runnable::run);
+        context.addListener(ended -> permits.release(), Runnable::run);
         Authenticator.Caller caller = CALLER.get(context);
         if (caller == null || call.getMethodDescriptor().getType() != MethodDescriptor.MethodType.BIDI_STREAMING) {
             return Contexts.interceptCall(context, call, headers, next);

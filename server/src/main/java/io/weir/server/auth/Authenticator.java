@@ -1,9 +1,13 @@
 package io.weir.server.auth;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.StatusException;
+import java.util.Base64;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +18,7 @@ public final class Authenticator {
             Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
 
     private static final String SCHEME = "Bearer ";
+    private static final String BASIC = "Basic ";
     private static final Set<String> ALL = Set.of(AuthSettings.EVERY_TOPIC);
     private static final Caller ANYONE = new Caller(new AuthSettings.Token("", ALL, ALL, ALL));
 
@@ -47,6 +52,16 @@ public final class Authenticator {
 
     public static String header(String secret) {
         return SCHEME + secret;
+    }
+
+    /** Nothing for another scheme. Throws {@link IllegalArgumentException} if the header is not well encoded. */
+    public static Optional<String> basicPassword(@Nullable String header) {
+        if (header == null || !header.regionMatches(true, 0, BASIC, 0, BASIC.length())) {
+            return Optional.empty();
+        }
+        String pair = new String(
+                Base64.getDecoder().decode(header.substring(BASIC.length()).strip()), UTF_8);
+        return Optional.of(pair.substring(pair.indexOf(':') + 1));
     }
 
     /** Throws UNAUTHENTICATED if tokens are asked for, and the header has none of them. */

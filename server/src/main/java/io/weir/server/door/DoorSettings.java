@@ -6,6 +6,7 @@ import io.weir.server.kafka.KafkaSettings;
 import io.weir.server.routing.NodeRole;
 import io.weir.server.transport.HostPort;
 import io.weir.server.transport.TlsSettings;
+import io.weir.sources.registry.RegistryLogin;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Set;
@@ -29,6 +30,7 @@ public record DoorSettings(
         List<String> allowedOrigins,
         boolean createTopics,
         Set<String> declaredTopics,
+        @Nullable RegistryLogin registry,
         Limits limits,
         String jobSecret)
         implements Serializable {

@@ -37,6 +37,7 @@ import io.weir.server.transport.HostPort;
 import io.weir.server.transport.ServerIdentity;
 import io.weir.sources.flink.ReaderHost;
 import io.weir.sources.publish.PublishContext;
+import io.weir.sources.registry.Registries;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -102,7 +103,8 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
                 directory,
                 settings.limits(),
                 grpcEndpoint.calls(),
-                Scheduler.threads("weir-lookup", LOOKUP_THREADS));
+                Scheduler.threads("weir-lookup", LOOKUP_THREADS),
+                new Registries(lake.store(), settings.registry()));
         this.relays = new RelayChannels(
                 identity == null ? InsecureChannelCredentials.create() : identity.peers(),
                 settings.role(),

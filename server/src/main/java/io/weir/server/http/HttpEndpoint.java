@@ -4,26 +4,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.grpc.Channel;
-import io.grpc.Context;
 import io.grpc.StatusException;
 import io.weir.lake.Limits;
-import io.weir.lake.error.FailureText;
-import io.weir.lake.task.Scheduler;
-import io.weir.server.auth.AdmissionInterceptor;
 import io.weir.server.auth.Authenticator;
 import io.weir.server.transport.HostPort;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -58,9 +50,6 @@ public final class HttpEndpoint implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(HttpEndpoint.class);
     private static final Pattern MESSAGES = Pattern.compile("/v1/topics/([^/]*)/messages");
     private static final int MAX_THREADS = 64;
-    private static final Duration PAGE_TIMEOUT = Duration.ofSeconds(60);
-    private static final int PAGE_THREADS = 64;
-    private static final int MAX_PAGE_REQUESTS = 1024;
 
     /** Longer than load balancers keep theirs, from 60 to 600 s, or they would send a request as this end closes. */
     private static final Duration IDLE_CONNECTION = Duration.ofSeconds(620);
@@ -71,19 +60,13 @@ public final class HttpEndpoint implements AutoCloseable {
     private static final int ACCEPT_QUEUE = 4096;
     private static final int MAX_HEADER_BYTES = 32 << 10;
 
-    /** A page may use this port's scripts, styles and data, and nothing else. */
-    private static final String CONTENT_SECURITY_POLICY =
-            "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:;"
-                    + " base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
-
     private final Server server;
     private final ServerConnector connector;
     private final Authenticator access;
     private final MessagesRoute messages;
     private final Map<String, HttpPage> pages;
     private final GracefulHandler graceful = new GracefulHandler();
-    private final Executor pageThreads = Scheduler.threads("weir-page", PAGE_THREADS);
-    private final Semaphore pageRequests = new Semaphore(MAX_PAGE_REQUESTS);
+    private final PageRoute pageRoute;
 
     public HttpEndpoint(
             HostPort address,
@@ -96,6 +79,7 @@ public final class HttpEndpoint implements AutoCloseable {
         this.access = access;
         this.messages = new MessagesRoute(weir, limits);
         this.pages = pages;
+        this.pageRoute = new PageRoute(access);
         QueuedThreadPool threads = new QueuedThreadPool(MAX_THREADS, 4);
         threads.setName("weir-http");
         threads.setDaemon(true);
@@ -105,9 +89,13 @@ public final class HttpEndpoint implements AutoCloseable {
         http.setSendServerVersion(false);
         http.setIdleTimeout(IDLE_REQUEST.toMillis());
         http.setRequestHeaderSize(MAX_HEADER_BYTES);
-        // Iceberg's clients join the parts of a namespace with %1F. No route decodes its path.
-        http.setUriCompliance(
-                UriCompliance.DEFAULT.with("namespaces", UriCompliance.Violation.SUSPICIOUS_PATH_CHARACTERS));
+        // Iceberg's clients join the parts of a namespace with %1F, and a subject may hold anything. No route goes by a
+        // decoded path.
+        http.setUriCompliance(UriCompliance.DEFAULT.with(
+                "namespaces",
+                UriCompliance.Violation.SUSPICIOUS_PATH_CHARACTERS,
+                UriCompliance.Violation.AMBIGUOUS_PATH_SEPARATOR,
+                UriCompliance.Violation.AMBIGUOUS_PATH_ENCODING));
         if (tls == null) {
             connector = new ServerConnector(server, 1, 1, new HttpConnectionFactory(http));
         } else {
@@ -207,7 +195,8 @@ public final class HttpEndpoint implements AutoCloseable {
             }
             Map.Entry<String, HttpPage> page = pageAt(path).orElse(null);
             if (page != null) {
-                return show(page.getValue(), path.substring(page.getKey().length()), request, response);
+                return pageRoute.answer(
+                        page.getValue(), path.substring(page.getKey().length()), request, response, body);
             }
             Authenticator.Caller caller = access.caller(request.getHeaders().get(HttpHeader.AUTHORIZATION));
             Matcher topic = MESSAGES.matcher(path);
@@ -231,54 +220,8 @@ public final class HttpEndpoint implements AutoCloseable {
                 .findAny();
     }
 
-    /** A page may wait for the lake, so it has a thread apart from the server's. */
-    private CompletableFuture<HttpReply> show(HttpPage page, String path, Request request, Response response) {
-        String header = page.needsToken() ? request.getHeaders().get(HttpHeader.AUTHORIZATION) : null;
-        Authenticator.Caller caller;
-        try {
-            caller = page.needsToken() ? access.caller(header) : Authenticator.Caller.NOBODY;
-        } catch (StatusException e) {
-            return completedFuture(page.error(401, String.valueOf(e.getStatus().getDescription())));
-        }
-        if (!isRead(request)) {
-            response.getHeaders().put(HttpHeader.ALLOW, "GET");
-            return completedFuture(page.error(405, "this route takes only GET"));
-        }
-        response.getHeaders().put("Content-Security-Policy", CONTENT_SECURITY_POLICY);
-        response.getHeaders().put(HttpHeader.CACHE_CONTROL, "no-store");
-        Map<String, String> query = query(request);
-        if (!pageRequests.tryAcquire()) {
-            return completedFuture(page.error(503, MAX_PAGE_REQUESTS + " requests for pages are waiting"));
-        }
-        return CompletableFuture.supplyAsync(
-                        () -> {
-                            try {
-                                return request.getMethod().equals("HEAD")
-                                        ? page.head(path, query, caller)
-                                        : page.get(path, query, caller);
-                            } catch (IOException e) {
-                                return page.error(503, FailureText.of(e));
-                            } finally {
-                                pageRequests.release();
-                            }
-                        },
-                        AdmissionInterceptor.contextOf(Context.ROOT, caller, header)
-                                .fixedContextExecutor(pageThreads))
-                .copy()
-                .completeOnTimeout(
-                        page.error(503, "the lake has not answered in time"),
-                        PAGE_TIMEOUT.toSeconds(),
-                        TimeUnit.SECONDS);
-    }
-
-    private static boolean isRead(Request request) {
+    static boolean isRead(Request request) {
         return request.getMethod().equals("GET") || request.getMethod().equals("HEAD");
-    }
-
-    private static Map<String, String> query(Request request) {
-        Map<String, String> query = new HashMap<>();
-        Request.extractQueryParameters(request).forEach(field -> query.put(field.getName(), field.getValue()));
-        return query;
     }
 
     private static HttpReply onlyAllow(String method, Response response) {

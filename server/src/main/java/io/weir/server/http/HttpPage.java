@@ -4,7 +4,7 @@ import io.weir.server.auth.Authenticator;
 import java.io.IOException;
 import java.util.Map;
 
-/** A read-only part of the HTTP port. It serves a path and all below it, to callers with a valid token. */
+/** A part of the HTTP port. It serves a path and all below it, to callers with a valid token. */
 public interface HttpPage {
     /**
      * Answers a GET, in a gRPC context that carries the request's token.
@@ -18,6 +18,18 @@ public interface HttpPage {
         return get(path, query, caller);
     }
 
+    /** The most that the body of a POST, PUT or DELETE may have, or 0 if it takes none of those. */
+    default int maxBodyBytes() {
+        return 0;
+    }
+
+    /** Answers one of those, as {@link #get} does. */
+    default HttpReply write(
+            String method, String path, Map<String, String> query, byte[] json, Authenticator.Caller caller)
+            throws IOException {
+        throw new UnsupportedOperationException();
+    }
+
     /** Whether a path below the page's own is its to answer. */
     default boolean serves(String path) {
         return true;
@@ -26,6 +38,11 @@ public interface HttpPage {
     /** A refusal, in the form that this page's clients expect. */
     default HttpReply error(int status, String message) {
         return HttpReply.error(status, message);
+    }
+
+    /** Whether a token may also come as the password of Basic authentication. */
+    default boolean takesBasic() {
+        return false;
     }
 
     /** If not, it is served to anyone, as {@link Authenticator.Caller#NOBODY}. */

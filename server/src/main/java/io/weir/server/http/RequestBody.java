@@ -1,9 +1,13 @@
 package io.weir.server.http;
 
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.util.BufferUtil;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a request's body as it comes, and only as fast as it is taken. No thread waits for it. */
@@ -57,6 +61,40 @@ final class RequestBody {
         if (ended && Objects.equals(to, taker)) {
             to.end(chunk.getFailure());
         }
+    }
+
+    /** The most that {@link #whole} could hold. */
+    int mostBytes(int maxBytes) {
+        return (int) (request.getLength() < 0 ? maxBytes : Math.min(request.getLength(), maxBytes));
+    }
+
+    /** Fails with a message for the user, if it is larger or breaks off. */
+    CompletableFuture<byte[]> whole(int maxBytes) {
+        CompletableFuture<byte[]> whole = new CompletableFuture<>();
+        ByteArrayOutputStream all = new ByteArrayOutputStream();
+        giveTo(new Taker() {
+            @Override
+            public boolean isReady() {
+                return !whole.isDone();
+            }
+
+            @Override
+            public void take(ByteBuffer bytes) {
+                all.writeBytes(BufferUtil.toArray(bytes));
+                if (all.size() > maxBytes) {
+                    whole.completeExceptionally(new IOException("is larger than " + maxBytes + " bytes"));
+                }
+            }
+
+            @Override
+            public void end(@Nullable Throwable failure) {
+                if (failure != null) {
+                    whole.completeExceptionally(new IOException("did not arrive whole"));
+                }
+                whole.complete(all.toByteArray());
+            }
+        });
+        return whole;
     }
 
     /** Many clients send a whole body before they read. If the connection closed on them, they would see no answer. */

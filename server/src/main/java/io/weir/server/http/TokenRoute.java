@@ -5,26 +5,19 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import io.grpc.StatusException;
 import io.weir.server.auth.Authenticator;
-import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
-import java.util.Base64;
 import java.util.concurrent.CompletableFuture;
-import org.eclipse.jetty.util.BufferUtil;
 import org.eclipse.jetty.util.Fields;
 import org.eclipse.jetty.util.UrlEncoded;
 import org.jspecify.annotations.Nullable;
 
 /** OAuth 2's token route, for Iceberg's clients that know no other way to sign in. It trades a token for itself. */
-final class TokenRoute implements RequestBody.Taker {
+final class TokenRoute {
     static final String PATH = "/iceberg/v1/oauth/tokens";
 
     private static final int MAX_FORM_BYTES = 32 << 10;
-    private static final String BASIC = "Basic ";
 
     private final Authenticator access;
     private final @Nullable String authorization;
-    private final ByteArrayOutputStream form = new ByteArrayOutputStream();
-    private final CompletableFuture<HttpReply> reply = new CompletableFuture<>();
 
     TokenRoute(Authenticator access, @Nullable String authorization) {
         this.access = access;
@@ -32,39 +25,25 @@ final class TokenRoute implements RequestBody.Taker {
     }
 
     CompletableFuture<HttpReply> post(RequestBody body) {
-        body.giveTo(this);
-        return reply;
+        return body.whole(MAX_FORM_BYTES)
+                .handle((form, failure) -> failure == null
+                        ? reply(form)
+                        : refusal(400, "invalid_request", "the form " + failure.getMessage()));
     }
 
-    @Override
-    public boolean isReady() {
-        return !reply.isDone();
-    }
-
-    @Override
-    public void take(ByteBuffer bytes) {
-        form.writeBytes(BufferUtil.toArray(bytes));
-        if (form.size() > MAX_FORM_BYTES) {
-            reply.complete(refusal(400, "invalid_request", "the form is larger than " + MAX_FORM_BYTES + " bytes"));
-        }
-    }
-
-    @Override
-    public void end(@Nullable Throwable failure) {
+    private HttpReply reply(byte[] form) {
         try {
-            reply.complete(
-                    failure == null ? answer() : refusal(400, "invalid_request", "the form did not arrive whole"));
+            return answer(new String(form, UTF_8));
         } catch (IllegalArgumentException e) {
             // Its message may quote the secret.
-            reply.complete(refusal(400, "invalid_request", "the form or the Authorization header is not well encoded"));
+            return refusal(400, "invalid_request", "the form or the Authorization header is not well encoded");
         } catch (StatusException e) {
-            reply.complete(refusal(401, "invalid_client", "the client's secret must be one of this Weir's tokens"));
+            return refusal(401, "invalid_client", "the client's secret must be one of this Weir's tokens");
         }
     }
 
-    private HttpReply answer() throws StatusException {
+    private HttpReply answer(String text) throws StatusException {
         Fields fields = new Fields();
-        String text = form.toString(UTF_8);
         UrlEncoded.decodeUtf8To(text, 0, text.length(), fields);
         String grant = String.valueOf(fields.getValue("grant_type"));
         boolean exchange = grant.equals("urn:ietf:params:oauth:grant-type:token-exchange");
@@ -72,13 +51,7 @@ final class TokenRoute implements RequestBody.Taker {
             return refusal(400, "unsupported_grant_type", "grant_type must be client_credentials, or a token exchange");
         }
         String token = fields.getValue(exchange ? "subject_token" : "client_secret");
-        if (token == null && authorization != null && authorization.regionMatches(true, 0, BASIC, 0, BASIC.length())) {
-            String pair = new String(
-                    Base64.getDecoder()
-                            .decode(authorization.substring(BASIC.length()).strip()),
-                    UTF_8);
-            token = pair.substring(pair.indexOf(':') + 1);
-        }
+        token = token == null ? Authenticator.basicPassword(authorization).orElse(null) : token;
         if (token == null) {
             return refusal(400, "invalid_request", "send a token as " + (exchange ? "subject_token" : "client_secret"));
         }

@@ -22,6 +22,7 @@ import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
 import org.apache.kafka.common.message.FetchRequestData.FetchTopic;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.DefaultRecordBatch;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 
 /**
@@ -224,7 +225,10 @@ final class Fetch {
             }
             if (!found.getRecords().isEmpty()) {
                 records = records.concat(found.getRecords());
-                bytes += found.getRecords().size();
+                // A batch of only blanks is no reason to answer early, or a client that stays before it would spin.
+                bytes += found.getRecords().size() > DefaultRecordBatch.RECORD_BATCH_OVERHEAD
+                        ? found.getRecords().size()
+                        : 0;
                 next = found.getNext();
             }
             answer.setHighWatermark(found.getEnd())

@@ -45,8 +45,9 @@ final class RequestReader {
         if (reserved == null && fill(size)) {
             int bytes = size.getInt(0);
             if (bytes < 1 || bytes > maxBytes.getAsInt()) {
-                throw new InvalidRequestException("a request has " + bytes + " bytes, and may have "
-                        + maxBytes.getAsInt() + "; do both ends agree on TLS and SASL?");
+                throw new InvalidRequestException(
+                        "a request has " + bytes + " bytes, and may have " + maxBytes.getAsInt()
+                                + "; it is over limits.request, or the two ends do not agree on TLS and SASL");
             }
             MemoryPool.Charge charge = budget.kafkaRequests(bytes).charge();
             reserved = new Reservation(charge, charge.reserve(bytes));

@@ -104,8 +104,9 @@ public final class SeaweedAgent extends SeaweedMessagingAgentGrpc.SeaweedMessagi
     }
 
     private static TopicDefinition withSchema(TopicDefinition topic, Schema.RecordType type) {
-        if (topic.payloadFormat() != TopicDefinition.PayloadFormat.JSON) {
-            throw new IllegalArgumentException("topic " + topic.name() + " has format bytes, so it takes no records");
+        if (!topic.payloadFormat().isText()) {
+            throw new IllegalArgumentException("topic " + topic.name() + " has format "
+                    + topic.payloadFormat().label() + ", so it takes no records");
         }
         List<Field> fields = RecordTypes.fields(type, RecordTypes.schemaOf(topic));
         return fields.isEmpty()

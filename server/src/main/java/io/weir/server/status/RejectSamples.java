@@ -8,10 +8,13 @@ import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.inventory.TopicTotals;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.store.Store;
+import io.weir.lake.topic.TopicDefinition;
 import io.weir.views.json.MismatchException;
 import io.weir.views.parquet.Footer;
 import io.weir.views.parquet.ParquetReader;
 import io.weir.views.parquet.RowReader;
+import io.weir.views.schema.PayloadDisplay;
+import io.weir.views.schema.SchemaSource;
 import io.weir.views.type.Table;
 import io.weir.views.vector.BytesVector;
 import io.weir.views.vector.RowVector;
@@ -20,6 +23,7 @@ import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -49,7 +53,8 @@ final class RejectSamples {
         this.folder = Layout.topic(topic);
     }
 
-    OfViews read(Inventory inventory, List<Table> views) throws IOException {
+    OfViews read(TopicDefinition topic, Inventory inventory, List<Table> views) throws IOException {
+        PayloadDisplay display = new PayloadDisplay(topic, SchemaSource.of(store, topic));
         Map<String, Sample> used = new HashMap<>();
         Map<String, Sample> byView = new HashMap<>();
         for (Table view : views) {
@@ -63,7 +68,7 @@ final class RejectSamples {
                     index--) {
                 KeptFile file = files.get(index);
                 Sample known = byFile.get(file.path());
-                Sample sample = known == null ? read(file) : known;
+                Sample sample = known == null ? read(file, display) : known;
                 used.put(file.path(), sample);
                 samples.add(sample);
                 counted += file.rows();
@@ -74,7 +79,7 @@ final class RejectSamples {
         return new OfViews(inventory.commit(), byView);
     }
 
-    private Sample read(KeptFile file) throws IOException {
+    private Sample read(KeptFile file, PayloadDisplay display) throws IOException {
         try {
             String path = folder + "/" + file.path();
             FileMetaData footer = Footer.read(store, path, file.bytes());
@@ -89,7 +94,7 @@ final class RejectSamples {
                     String reason = MismatchException.withoutValues((String) requireNonNull(value(rows, 4, row)));
                     causes.add(new StatusReport.RejectCause((String) value(rows, 3, row), reason, 1));
                     if (row >= rows.size() - COUNT) {
-                        last.add(reject(rows, row));
+                        last.add(reject(rows, row, display));
                     }
                 }
                 all = Sample.of(List.of(all, new Sample(last, causes)), CAUSES_OF_A_FILE);
@@ -100,17 +105,19 @@ final class RejectSamples {
         }
     }
 
-    private static StatusReport.Reject reject(RowVector rows, int row) {
+    private static StatusReport.Reject reject(RowVector rows, int row, PayloadDisplay display) {
         BytesVector payloads = (BytesVector) rows.field(5);
-        int length = payloads.length(row);
+        byte[] stored =
+                Arrays.copyOfRange(payloads.bytes(), payloads.start(row), payloads.start(row) + payloads.length(row));
+        byte[] shown = display.payload(stored, 0).orElse(stored);
         return new StatusReport.Reject(
                 ((Long) requireNonNull(value(rows, 0, row))).intValue(),
                 (Long) requireNonNull(value(rows, 1, row)),
                 (Instant) requireNonNull(value(rows, 2, row)),
                 (String) value(rows, 3, row),
                 (String) value(rows, 4, row),
-                new String(payloads.bytes(), payloads.start(row), Math.min(length, PAYLOAD_BYTES), UTF_8),
-                length);
+                new String(shown, 0, Math.min(shown.length, PAYLOAD_BYTES), UTF_8),
+                shown.length);
     }
 
     private static @Nullable Object value(RowVector rows, int column, int row) {

@@ -1,5 +1,7 @@
 package io.weir.server.status;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weir.lake.Lake;
 import io.weir.lake.decision.Decision;
 import io.weir.lake.decision.Decisions;
@@ -41,7 +43,7 @@ final class TopicStatusReader {
     private final BackgroundLookup<Reading> reading;
     private final BackgroundLookup<RejectSamples.OfViews> rejects;
     private volatile long knownEntries;
-    private @Nullable TopicDefinition definition;
+    private volatile @Nullable TopicDefinition definition;
     private List<Table> views = List.of();
     private Map.@Nullable Entry<Long, Instant> oldest;
 
@@ -131,7 +133,7 @@ final class TopicStatusReader {
         Optional<Inventory> inventory = tracker.known();
         return known == null || inventory.isEmpty()
                 ? RejectSamples.OfViews.NONE
-                : samples.read(inventory.get(), known.views());
+                : samples.read(requireNonNull(definition), inventory.get(), known.views());
     }
 
     private static List<StatusReport.Files> tables(Inventory inventory) {

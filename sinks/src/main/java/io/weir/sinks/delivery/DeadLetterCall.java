@@ -19,6 +19,7 @@ import io.weir.api.v1.Rejection;
 import io.weir.lake.message.Frames;
 import io.weir.lake.message.Headers;
 import io.weir.lake.topic.TopicDefinition;
+import io.weir.views.schema.PayloadDecoder;
 import java.io.IOException;
 import java.util.Base64;
 import java.util.List;
@@ -70,7 +71,9 @@ final class DeadLetterCall implements ClientResponseObserver<PublishRequest, Pub
         if (key != null) {
             message.setKey(ByteString.copyFrom(key));
         }
-        if (terms.getJson() && source.payloadFormat() != TopicDefinition.PayloadFormat.JSON) {
+        if (terms.getJson()
+                && (!source.payloadFormat().isText()
+                        || PayloadDecoder.isFramed(frame.bytes(), frame.payloadStart(), frame.payloadLength()))) {
             message.setPayload(ByteString.copyFromUtf8(
                             "\"" + Base64.getEncoder().encodeToString(frame.copyPayload()) + "\""))
                     .putHeaders("weir-encoding", "base64");

@@ -3,7 +3,6 @@ package io.weir.sinks.delivery;
 import io.grpc.Status;
 import io.weir.api.v1.SubscribeOpened;
 import io.weir.lake.metrics.Meters;
-import io.weir.lake.topic.TopicDefinition;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -49,7 +48,7 @@ final class GroupMembership {
                         .setResumed(resumed)
                         .setGeneration(topic.generation())
                         .setWindow(member.window)
-                        .setJson(topic.definition().payloadFormat() == TopicDefinition.PayloadFormat.JSON)
+                        .setJson(topic.definition().payloadFormat().isText())
                         .build(),
                 meters.of(topic.definition().name()).deliveries());
         members.add(member);

@@ -5,6 +5,7 @@ import io.weir.lake.history.History;
 import io.weir.lake.history.HistoryReader;
 import io.weir.lake.log.LogEntry;
 import io.weir.lake.message.Batch;
+import io.weir.lake.message.Frames;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.store.Futures;
 import java.io.IOException;
@@ -27,6 +28,9 @@ public final class PartitionReader {
     private static final long IN_USE_NANOS = TimeUnit.SECONDS.toNanos(60);
 
     private static final int IDLE_READERS = 16;
+
+    /** For one partition in one read, which is about 5 million of them. */
+    private static final int MAX_SKIPPED_BYTES = 256 << 20;
 
     private final TopicOwner owner;
     private final History history;
@@ -88,8 +92,7 @@ public final class PartitionReader {
         long[] ends = history.head().nextOffsets();
         boolean atHand = parts.stream()
                 .allMatch(part -> part.offset() >= history.earliestKnown(part.partition())
-                        && (part.offset() == ends[part.partition()]
-                                || cached(part.partition(), part.offset()) != null));
+                        && (part.offset() == ends[part.partition()] || hasKeptAtHand(part)));
         return Futures.call(atHand ? Runnable::run : resources.reads(), () -> {
             Pass pass = new Pass(parts, ends, maxBytes, atLeastOne, !atHand);
             List<Part> found = new ArrayList<>();
@@ -99,6 +102,11 @@ public final class PartitionReader {
             pass.finish();
             return found;
         });
+    }
+
+    private boolean hasKeptAtHand(Wanted part) {
+        Batch batch = cached(part.partition(), part.offset());
+        return batch != null && batch.from(part.offset()).frames().nextKept();
     }
 
     private @Nullable Batch cached(int partition, long offset) {
@@ -197,7 +205,11 @@ public final class PartitionReader {
             boolean inRange = part.offset() >= earliest && part.offset() <= ends[partition];
             List<Batch> batches = new ArrayList<>();
             long room = Math.min(part.maxBytes(), leftBytes);
-            for (long offset = part.offset(); inRange && offset < ends[partition] && (room > 0 || owesOne); ) {
+            // Some clients never get past an answer with only blanks, so those before the first message take no room.
+            Batch blanks = null;
+            long skipped = 0;
+            for (long offset = part.offset();
+                    skipped < MAX_SKIPPED_BYTES && inRange && offset < ends[partition] && (room > 0 || owesOne); ) {
                 Batch batch = cached(partition, offset);
                 if (batch == null && mayBlock) {
                     batch = load(partition, offset);
@@ -207,6 +219,15 @@ public final class PartitionReader {
                     break;
                 }
                 Batch rest = batch.from(offset).before(ends[partition]);
+                Frames first = rest.frames();
+                if (batches.isEmpty() && !first.nextKept()) {
+                    blanks = rest;
+                    skipped += rest.length();
+                    offset = rest.nextOffset();
+                    continue;
+                }
+                blanks = null;
+                rest = batches.isEmpty() ? rest.from(first.offset()) : rest;
                 Batch taken = rest.upTo(room, owesOne);
                 if (taken.count() > 0) {
                     batches.add(taken);
@@ -216,7 +237,7 @@ public final class PartitionReader {
                 room = taken.count() < rest.count() ? 0 : room - taken.length();
                 offset = taken.nextOffset();
             }
-            return new Part(inRange, earliest, ends[partition], batches);
+            return new Part(inRange, earliest, ends[partition], blanks == null || !inRange ? batches : List.of(blanks));
         }
 
         /** Nothing if retention has taken the offset. */
@@ -277,7 +298,7 @@ public final class PartitionReader {
     /** The partition must exist. */
     public record Wanted(int partition, long offset, int maxBytes) {}
 
-    /** @param batches consecutive, from exactly the wanted offset */
+    /** @param batches consecutive, with nothing but blanks between the wanted offset and the first */
     public record Part(boolean inRange, long earliest, long end, List<Batch> batches) {}
 
     /** Work that may block. */

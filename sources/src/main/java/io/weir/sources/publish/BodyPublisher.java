@@ -13,7 +13,6 @@ import io.weir.lake.memory.MemoryPool;
 import io.weir.lake.owner.RefusedException;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.resend.Receipt;
-import io.weir.lake.topic.TopicDefinition;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Objects;
@@ -63,7 +62,7 @@ final class BodyPublisher extends RelayServiceGrpc.RelayServiceImplBase {
             PublishBodyRequest request, BodySpool body, BooleanSupplier gone) {
         return withMemory(body, gone, (charge, bytes) -> {
             TopicOwner owner = publishing.owner(request.getTopic());
-            BodyReader reader = new BodyReader(publishing, request, owner.definition());
+            BodyReader reader = new BodyReader(publishing, request, owner);
             PublishBatchBuilder batchBuilder = reader.read(body, charge, bytes);
             body.close();
             String key = request.getIdempotencyKey();
@@ -82,7 +81,7 @@ final class BodyPublisher extends RelayServiceGrpc.RelayServiceImplBase {
     private CompletableFuture<Optional<PublishBodyResponse>> refusalOfNewTopic(
             PublishBodyRequest request, BodySpool body, BooleanSupplier gone) {
         return withMemory(body, gone, (charge, bytes) -> {
-            BodyReader reader = new BodyReader(publishing, request, TopicDefinition.defaults(request.getTopic()));
+            BodyReader reader = new BodyReader(publishing, request, null);
             return CompletableFuture.completedFuture(
                     reader.read(body, charge, bytes).allRejected().map(reader::answer));
         });

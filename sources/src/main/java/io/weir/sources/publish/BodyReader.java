@@ -18,6 +18,7 @@ import io.weir.lake.message.Frames;
 import io.weir.lake.message.Headers;
 import io.weir.lake.message.MessageSlices;
 import io.weir.lake.owner.RefusedException;
+import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.views.Tables;
 import java.io.IOException;
@@ -26,6 +27,7 @@ import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads one HTTP body as a batch of a topic's messages, and words the answer. */
 final class BodyReader {
@@ -36,19 +38,22 @@ final class BodyReader {
 
     private final PublishContext publishing;
     private final PublishBodyRequest request;
+    private final @Nullable TopicOwner owner;
     private final TopicDefinition definition;
     private int[] lines = {1};
 
-    BodyReader(PublishContext publishing, PublishBodyRequest request, TopicDefinition definition) {
+    /** @param owner absent while there is no such topic */
+    BodyReader(PublishContext publishing, PublishBodyRequest request, @Nullable TopicOwner owner) {
+        this.owner = owner;
         this.publishing = publishing;
         this.request = request;
-        this.definition = definition;
+        this.definition = owner == null ? TopicDefinition.defaults(request.getTopic()) : owner.definition();
     }
 
     PublishBatchBuilder read(BodySpool body, MemoryPool.Charge charge, long chargedBytes) throws RefusedException {
         Limits limits = publishing.limits();
         PublishBatchBuilder batchBuilder = new PublishBatchBuilder(
-                publishing.validator(definition, null), limits, definition.partitions(), body.size(), charge);
+                publishing.validator(owner, definition, null), limits, definition.partitions(), body.size(), charge);
         long allowed = Math.min(limits.requestBytes(), chargedBytes / HEAP_PER_BYTE);
         try {
             read(body.open(), allowed, batchBuilder);
@@ -69,8 +74,10 @@ final class BodyReader {
         byte[] headers = Headers.encode(request.getHeadersMap());
         byte[] storedHeaders = Headers.encode(withKeptHeaders());
         MessageSlices message = new MessageSlices();
-        boolean json = definition.payloadFormat() == TopicDefinition.PayloadFormat.JSON;
-        if (!json && request.getFraming() != PublishBodyRequest.Framing.FRAMING_LINES) {
+        boolean json = definition.payloadFormat().isText();
+        // A line feed may be anywhere in Avro or Protobuf.
+        if (definition.payloadFormat().needsSchema()
+                || (!json && request.getFraming() != PublishBodyRequest.Framing.FRAMING_LINES)) {
             byte[] whole = request.getFraming() == PublishBodyRequest.Framing.FRAMING_COMPRESSED
                     ? MessageReader.decompress(body, maxBytes)
                     : body.readAllBytes();

@@ -15,9 +15,14 @@ import io.weir.lake.owner.RefusedException;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.task.Scheduler;
 import io.weir.lake.topic.TopicDefinition;
+import io.weir.sources.registry.Registries;
 import io.weir.views.PublishValidator;
+import io.weir.views.schema.SchemaSource;
 import java.io.IOException;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
@@ -29,7 +34,23 @@ import org.jspecify.annotations.Nullable;
  * @param workers for requests that had to wait for memory
  * @param lookups for reading the lake, so that a store which does not answer takes no thread from the workers
  */
-public record PublishContext(Lake lake, OwnerLookup owners, Limits limits, Executor workers, Scheduler lookups) {
+public record PublishContext(
+        Lake lake, OwnerLookup owners, Limits limits, Executor workers, Scheduler lookups, Schemas schemas) {
+    public PublishContext(
+            Lake lake, OwnerLookup owners, Limits limits, Executor workers, Scheduler lookups, Registries registries) {
+        this(lake, owners, limits, workers, lookups, new Schemas(registries));
+    }
+
+    /** The registries, and what each owner has had of them. */
+    public static final class Schemas {
+        public final Registries registries;
+        private final Map<TopicOwner, SchemaAdmission> byOwner = Collections.synchronizedMap(new WeakHashMap<>());
+
+        Schemas(Registries registries) {
+            this.registries = registries;
+        }
+    }
+
     /** The services that take messages and tell of their commit, for topics that are owned in this JVM. */
     public Services services(TopicMaker maker, Channel asCaller) {
         ServiceDescriptor generated = PublisherServiceGrpc.getServiceDescriptor();
@@ -54,7 +75,7 @@ public record PublishContext(Lake lake, OwnerLookup owners, Limits limits, Execu
     public record Services(List<ServerServiceDefinition> atOwner, ServerServiceDefinition forNewTopics) {}
 
     public RequestRunner runner() {
-        return new RequestRunner(lake.memory(), workers);
+        return new RequestRunner(lake.memory(), workers, lookups);
     }
 
     /** It does not wait: a call comes here only once its topic has an owner. */
@@ -81,9 +102,16 @@ public record PublishContext(Lake lake, OwnerLookup owners, Limits limits, Execu
         }
     }
 
-    public PublishValidator validator(TopicDefinition definition, @Nullable String keyPath) throws RefusedException {
+    /** @param owner absent if the messages are only judged, for a topic that does not exist */
+    public PublishValidator validator(@Nullable TopicOwner owner, TopicDefinition definition, @Nullable String keyPath)
+            throws RefusedException {
+        SchemaSource source = owner == null
+                ? SchemaSource.NONE
+                : schemas.byOwner
+                        .computeIfAbsent(owner, first -> new SchemaAdmission(lake, schemas.registries, owner))
+                        .source(definition);
         try {
-            return PublishValidator.of(definition, keyPath, limits.jsonDepth());
+            return PublishValidator.of(definition, keyPath, limits.jsonDepth(), source);
         } catch (IllegalArgumentException e) {
             throw new RefusedException(RefusedException.Reason.INVALID, FailureText.of(e));
         }

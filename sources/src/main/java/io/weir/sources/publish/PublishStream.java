@@ -87,7 +87,7 @@ final class PublishStream extends ServerCall.Listener<RawPublishRequest> {
         TopicDefinition definition = owner.definition();
         String producer = open.getProducerId().isEmpty() ? null : "producer:" + open.getProducerId();
         String keyPath = open.getKeyPath().isEmpty() ? null : open.getKeyPath();
-        opened = new Opened(owner, producer, keyPath, definition, publishing.validator(definition, keyPath));
+        opened = new Opened(owner, producer, keyPath, definition, publishing.validator(owner, definition, keyPath));
         PublishOpened.Builder terms = PublishOpened.newBuilder()
                 .setPartitions(definition.partitions())
                 .setWindow(ProducerReceipts.WINDOW)
@@ -96,7 +96,7 @@ final class PublishStream extends ServerCall.Listener<RawPublishRequest> {
                 .setMaxRequestMessages(publishing.limits().requestMessages())
                 .setAllowNan(definition.inputOrDefault().allowNan())
                 .addAllNamesRead(Tables.namesRead(definition, keyPath))
-                .setJson(definition.payloadFormat() == TopicDefinition.PayloadFormat.JSON);
+                .setJson(definition.payloadFormat().isText());
         return owner.nextSequence(producer == null ? "" : producer)
                 .thenApply(next -> PublishResponse.newBuilder()
                         .setOpened(terms.setNextSequence(next))
@@ -115,7 +115,7 @@ final class PublishStream extends ServerCall.Listener<RawPublishRequest> {
             TopicDefinition definition = stream.owner().definition();
             PublishValidator validator = stream.validator();
             if (definition.number() != stream.definition().number()) {
-                validator = publishing.validator(definition, stream.keyPath());
+                validator = publishing.validator(stream.owner(), definition, stream.keyPath());
                 opened = new Opened(stream.owner(), stream.producer(), stream.keyPath(), definition, validator);
             }
             PublishBatchBuilder batchBuilder =

@@ -1,8 +1,11 @@
 package io.weir.sources.publish;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weir.lake.memory.MemoryBudget;
 import io.weir.lake.memory.MemoryPool;
 import io.weir.lake.owner.RefusedException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -19,8 +22,10 @@ public final class RequestRunner {
 
     private final MemoryBudget budget;
     private final Executor workers;
+    private final Executor lookups;
 
-    RequestRunner(MemoryBudget budget, Executor workers) {
+    RequestRunner(MemoryBudget budget, Executor workers, Executor lookups) {
+        this.lookups = lookups;
         this.budget = budget;
         this.workers = workers;
     }
@@ -52,6 +57,13 @@ public final class RequestRunner {
             // It holds nothing while it waits for more, or two requests could wait for each other.
             charge.close();
             return run(GROWTH * bytes, patience, attempt);
+        } catch (SchemaAdmission.NotReadyException e) {
+            return CompletableFuture.completedFuture(attempt)
+                    .thenComposeAsync(
+                            again -> SchemaAdmission.waiting(() -> start(charge, bytes, patience, again)), lookups);
+        } catch (UncheckedIOException schemaUnread) {
+            charge.close();
+            return CompletableFuture.failedFuture(RefusedException.of(requireNonNull(schemaUnread.getCause())));
         } catch (RefusedException e) {
             charge.close();
             return CompletableFuture.failedFuture(e);
@@ -65,7 +77,7 @@ public final class RequestRunner {
     /** A request that has its place in the log, and is answered once that is durable. */
     public record Taken<T>(CompletableFuture<T> answer) {}
 
-    /** Must be safe to repeat after an {@link OutgrownException}. */
+    /** Must be safe to repeat after an {@link OutgrownException}, or a check that needs a schema. */
     public interface Attempt<T> {
         CompletableFuture<T> run(MemoryPool.Charge charge, long chargedBytes) throws RefusedException;
     }

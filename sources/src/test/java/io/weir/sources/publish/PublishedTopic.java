@@ -22,6 +22,7 @@ import io.weir.lake.store.MemoryStore;
 import io.weir.lake.store.Store;
 import io.weir.lake.task.Scheduler;
 import io.weir.lake.topic.TopicDefinition;
+import io.weir.sources.registry.Registries;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -76,7 +77,13 @@ final class PublishedTopic implements AutoCloseable {
         String name = InProcessServerBuilder.generateName();
         server = InProcessServerBuilder.forName(name)
                 .directExecutor()
-                .addServices(new PublishContext(lake, owners, limits, Runnable::run, AT_ONCE_OR_LATER)
+                .addServices(new PublishContext(
+                                lake,
+                                owners,
+                                limits,
+                                Runnable::run,
+                                AT_ONCE_OR_LATER,
+                                new Registries(lake.store(), null))
                         .services(null, null)
                         .atOwner())
                 .build()

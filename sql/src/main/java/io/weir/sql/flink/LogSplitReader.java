@@ -29,6 +29,7 @@ final class LogSplitReader {
         LakeTable table = scan.table();
         if (maker == null || definition != split.definition()) {
             maker = MessageRows.maker(
+                            lake.store(),
                             lake.topics().read(table.topic(), split.definition()),
                             table.kind(),
                             table.view(),

@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -37,6 +38,7 @@ import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeader;
+import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.MemoryRecords;
@@ -191,6 +193,43 @@ class KafkaIT {
                 .map(record -> record.offset() + record.value())
                 .containsExactly("0v0", "1v1", "3v3", "4v4");
         assertThat(offsetsAt(used, 31, 51)).containsExactly(4L, null);
+        try (RawConnection raw = new RawConnection(weir.kafka())) {
+            FetchResponseData afterABlank = raw.call(fetch("people", used.partition(), 2, 1), 12);
+            assertThat(((MemoryRecords) afterABlank
+                                    .responses()
+                                    .get(0)
+                                    .partitions()
+                                    .get(0)
+                                    .records())
+                            .records())
+                    .map(record -> record.offset())
+                    .containsExactly(3L);
+        }
+    }
+
+    @Test
+    void idleConsumersOfManyTopicsLeaveRoomForOtherCalls() throws Exception {
+        List<RawConnection> idle = new ArrayList<>();
+        kafka.create("quiet", 1);
+        try {
+            for (int consumer = 0; consumer < 11; consumer++) {
+                FetchRequestData many = fetch("quiet", 0, 0, 1000).setMaxWaitMs(30_000);
+                idle.add(new RawConnection(weir.kafka()));
+                idle.get(consumer)
+                        .send(
+                                many.setTopics(
+                                        Collections.nCopies(1000, many.topics().get(0))),
+                                12);
+            }
+            for (int call = 0; call < 30; call++) {
+                assertThat(weir.post("beside", "{}").statusCode()).isEqualTo(200);
+                Thread.sleep(100);
+            }
+        } finally {
+            for (RawConnection connection : idle) {
+                connection.close();
+            }
+        }
     }
 
     private List<Long> offsetsAt(TopicPartition partition, long... times) {

@@ -133,7 +133,7 @@ final class LocalLake implements AutoCloseable {
         Config config = ConfigFile.load(config(), Map.of());
         String id = UUID.randomUUID().toString();
         long run = lake.runs().join(lake.runs().next(id, now));
-        new DeclaredTopics(id, config.declaration()).store(lake);
+        new DeclaredTopics(id, config.declaration(), config.registry()).store(lake);
         owner = TopicOwner.claim(
                 new OwnerContext(
                         lake,

@@ -7,7 +7,7 @@ import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.OffsetSet;
 import io.weir.lake.message.Frames;
 import io.weir.lake.owner.RefusedException;
-import io.weir.lake.topic.TopicDefinition;
+import io.weir.lake.topic.TopicSchemas;
 import io.weir.views.MessageRows;
 import io.weir.views.Tables;
 import io.weir.views.convert.Conversion;
@@ -23,6 +23,8 @@ import io.weir.views.json.Tokens;
 import io.weir.views.parquet.RawWriter;
 import io.weir.views.parquet.RowIds;
 import io.weir.views.parquet.SoughtValues;
+import io.weir.views.schema.PayloadDecoder;
+import io.weir.views.schema.SchemaSource;
 import io.weir.views.type.Field;
 import io.weir.views.type.Table;
 import io.weir.views.type.Type;
@@ -47,6 +49,7 @@ final class MessageSearch {
     private final TopicScan scan;
     private final Criterion criterion;
     private final Tables tables;
+    private final PayloadDecoder decoder;
     private final Matches matches = new Matches();
     private final List<String> notes = new ArrayList<>();
 
@@ -54,6 +57,7 @@ final class MessageSearch {
         this.scan = scan;
         this.criterion = criterion;
         this.tables = Tables.of(scan.definition());
+        this.decoder = new PayloadDecoder(scan.definition(), SchemaSource.of(scan.store(), scan.definition()));
     }
 
     /** Call it once. */
@@ -73,22 +77,25 @@ final class MessageSearch {
 
     private void byKey() throws IOException {
         SoughtValues keys = SoughtValues.ofBytes(criterion.values);
+        boolean framed = scan.definition().payloadFormat().needsSchema()
+                || !scan.store()
+                        .list(TopicSchemas.folder(scan.definition().name()))
+                        .isEmpty();
         // In every partition, as a Kafka producer may put a key in any.
         OffsetSet wanted = OffsetSet.of(scan.offsets().runs());
         OffsetSet inRaw = OffsetSet.of(wanted.within(scan.inventory().totals().inRaw()));
-        scan.rows(
-                Layout.RAW,
-                inRaw,
-                List.of(RawWriter.KEY),
-                keys,
-                (values, row, partition, offset) -> matches.add(keys.placeOf(values, row), partition, offset));
+        scan.rows(Layout.RAW, inRaw, List.of(RawWriter.KEY), framed ? null : keys, (values, row, partition, offset) -> {
+            if (values instanceof BytesVector key && !key.isNull(row)) {
+                matches.add(placeOfKey(keys, key.bytes(), key.start(row), key.length(row)), partition, offset);
+            }
+        });
         // Asked again, as retention may have taken raw files meanwhile.
         OffsetSet gone = scan.messages(
                 wanted.removeAll(inRaw.within(scan.inventory().totals().inRaw())), batch -> {
                     for (Frames message = batch.frames(); message.nextKept(); ) {
                         if (message.keyLength() >= 0) {
                             matches.add(
-                                    keys.placeOf(message.bytes(), message.keyStart(), message.keyLength()),
+                                    placeOfKey(keys, message.bytes(), message.keyStart(), message.keyLength()),
                                     batch.partition(),
                                     message.offset());
                         }
@@ -96,6 +103,12 @@ final class MessageSearch {
                 });
         noteUnkept(gone, Set.of(Artifact.Kind.VIEW, Artifact.Kind.CSV), "--column");
         noteUnkept(gone, Set.of(Artifact.Kind.REJECTS), "--path");
+    }
+
+    private int placeOfKey(SoughtValues keys, byte[] bytes, int start, int length) {
+        int place = keys.placeOf(bytes, start, length);
+        Slice text = place < 0 ? decoder.keyText(bytes, start, length) : null;
+        return text == null ? place : keys.placeOf(text.bytes(), text.start(), text.length());
     }
 
     private void byPath() throws IOException, RefusedException {
@@ -131,7 +144,7 @@ final class MessageSearch {
     }
 
     private JsonPath path() throws RefusedException {
-        if (scan.definition().payloadFormat() == TopicDefinition.PayloadFormat.BYTES) {
+        if (!scan.definition().payloadFormat().hasPaths()) {
             throw Criterion.invalid("the topic has format bytes, so a path finds nothing in its messages");
         }
         JsonPath path;
@@ -218,7 +231,7 @@ final class MessageSearch {
                 sought,
                 (values, row, partition, offset) -> matches.add(sought.placeOf(values, row), partition, offset));
         MessageRows.Maker maker = MessageRows.maker(
-                        scan.definition(), Artifact.Kind.VIEW, table.view(), table.version())
+                        scan.store(), scan.definition(), Artifact.Kind.VIEW, table.view(), table.version())
                 .orElse(null);
         if (maker == null) {
             return;
@@ -272,8 +285,16 @@ final class MessageSearch {
         }
 
         void add(byte[] payload, int start, int length, int partition, long offset) {
+            // A reject has no header that says which schema a bare payload has.
+            for (int schema = Math.max(1, decoder.bareSchemas()); schema > 0; schema--) {
+                add(payload, start, length, schema, partition, offset);
+            }
+        }
+
+        private void add(byte[] payload, int start, int length, int schema, int partition, long offset) {
             try {
-                index.read(payload, start, length);
+                Slice json = decoder.decode(payload, start, length, schema);
+                index.read(json.bytes(), json.start(), json.length());
             } catch (MismatchException notJson) {
                 return;
             }

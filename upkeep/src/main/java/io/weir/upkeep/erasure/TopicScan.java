@@ -14,6 +14,7 @@ import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchReader;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.segment.RawMessages;
+import io.weir.lake.store.Store;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.upkeep.compaction.FileMerger;
 import io.weir.views.parquet.Footer;
@@ -60,6 +61,10 @@ final class TopicScan {
 
     TopicDefinition definition() {
         return owner.definition();
+    }
+
+    Store store() {
+        return lake.store();
     }
 
     Inventory inventory() throws IOException {

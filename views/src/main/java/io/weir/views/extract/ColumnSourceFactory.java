@@ -91,7 +91,7 @@ final class ColumnSourceFactory {
     /** Adds what it reads to what is wanted of each payload. */
     ColumnSource source(PathRoots roots) {
         if (column.path() == null) {
-            return column.timestamp() ? timestamp() : envelope();
+            return column.timestamp() ? timestamp() : column.key() ? key() : envelope();
         }
         JsonPath path = JsonPath.parse(column.path());
         PathRoots.Bound bound = blame("path", () -> roots.bind(path));
@@ -142,12 +142,45 @@ final class ColumnSourceFactory {
         };
     }
 
+    /** A framed key is converted as a payload's value would be, unless its bytes are asked for. A string takes any as its JSON. */
+    private ColumnSource key() {
+        if (field.type() == Type.Scalar.BYTES) {
+            return envelope();
+        }
+        boolean takesText = field.parts().isEmpty() && field.type() != Type.Scalar.JSON;
+        JsonProjection wanted = new JsonProjection();
+        Converter converter = blame("format", () -> Converter.of(field, conversion, wanted));
+        JsonIndex index = new JsonIndex(wanted, Integer.MAX_VALUE);
+        ColumnSource unframed = takesText ? envelope() : missing(converter);
+        return (cursor, out) -> {
+            Slice json = cursor.framedKey();
+            if (json == null && (takesText || cursor.message().keyLength() < 0)) {
+                unframed.append(cursor, out);
+                return;
+            }
+            json = json == null
+                    ? new Slice()
+                            .set(
+                                    cursor.message().bytes(),
+                                    cursor.message().keyStart(),
+                                    cursor.message().headersStart())
+                    : json;
+            index.read(json.bytes(), json.start(), json.length());
+            JsonKind kind = index.kind(JsonIndex.ROOT);
+            if (field.type() == Type.Scalar.STRING && (kind == JsonKind.OBJECT || kind == JsonKind.ARRAY)) {
+                ((BytesVector) out).add(json.bytes(), json.start(), json.length());
+            } else {
+                converter.append(index, JsonIndex.ROOT, out);
+            }
+        };
+    }
+
     /** The key and headers are text, converted as a JSON string with that content would be. */
     private ColumnSource envelope() {
         String header = column.header();
         require(
                 field.parts().isEmpty() && field.type() != Type.Scalar.JSON,
-                header == null ? "key" : "header",
+                "header",
                 "it is text, so the type cannot be " + column.type());
         byte[] name = header == null ? null : header.getBytes(UTF_8);
         ScalarConverter converter = blame("format", () -> new ScalarConverter(field, conversion));

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.weir.lake.message.Frames;
 import io.weir.views.json.JsonIndex;
+import io.weir.views.json.Slice;
+import io.weir.views.schema.PayloadDecoder;
 import org.jspecify.annotations.Nullable;
 
 /** The message, and the elements of it, that a row is being made from. */
@@ -13,12 +15,14 @@ final class MessageCursor {
     /** The token at each level of {@link PathRoots}. */
     final int[] roots;
 
+    private final @Nullable PayloadDecoder keys;
     private @Nullable Frames message;
     int partition;
     int index;
     int row;
 
-    MessageCursor(JsonIndex jsonIndex, int explodeLevels) {
+    MessageCursor(JsonIndex jsonIndex, int explodeLevels, @Nullable PayloadDecoder keys) {
+        this.keys = keys;
         this.jsonIndex = jsonIndex;
         this.roots = new int[explodeLevels + 1];
         roots[0] = JsonIndex.ROOT;
@@ -31,6 +35,15 @@ final class MessageCursor {
 
     Frames message() {
         return requireNonNull(message);
+    }
+
+    /** The message's key as JSON, if it is framed. */
+    @Nullable
+    Slice framedKey() {
+        return keys == null
+                ? null
+                : keys.decodeKey(
+                        message().bytes(), message().keyStart(), message().keyLength());
     }
 
     /** With the embedded JSON decoded. */

@@ -30,7 +30,7 @@ public final class SchemaCheck {
             throw new MismatchException("the topic has a schema, so expected an object, found "
                     + Converter.describe(jsonIndex.kind(JsonIndex.ROOT), jsonIndex.text(JsonIndex.ROOT)));
         }
-        MessageCursor cursor = new MessageCursor(jsonIndex, 0);
+        MessageCursor cursor = new MessageCursor(jsonIndex, 0, null);
         boolean large = jsonIndex.json(JsonIndex.ROOT).length() > LARGE_PAYLOAD_BYTES;
         for (Column column : columns) {
             try {

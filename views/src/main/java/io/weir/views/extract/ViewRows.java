@@ -9,6 +9,7 @@ import io.weir.views.json.JsonProjection;
 import io.weir.views.json.MismatchException;
 import io.weir.views.json.Slice;
 import io.weir.views.json.Tokens;
+import io.weir.views.schema.PayloadDecoder;
 import io.weir.views.spec.ColumnSpec;
 import io.weir.views.spec.ViewSpec;
 import io.weir.views.type.Table;
@@ -33,6 +34,7 @@ public final class ViewRows {
     private static final int LARGE_PAYLOAD_BYTES = 1 << 14;
 
     private final Table table;
+    private final @Nullable PayloadDecoder keys;
     private final @Nullable Parsed parsed;
     private final List<PathRoots.Bound> explode;
     private final Map<String, Column> byName;
@@ -57,6 +59,12 @@ public final class ViewRows {
      * @throws InvalidViewException if the view is not valid
      */
     public ViewRows(ViewSpec view, JsonProjection payload) {
+        this(view, payload, null);
+    }
+
+    /** @param keys reads the keys that are framed */
+    public ViewRows(ViewSpec view, JsonProjection payload, @Nullable PayloadDecoder keys) {
+        this.keys = keys;
         table = view.table();
         JsonProjection document = view.parse() == null ? payload : new JsonProjection();
         PathRoots roots = new PathRoots(document);
@@ -130,10 +138,11 @@ public final class ViewRows {
      */
     public boolean add(JsonIndex jsonIndex, int partition, Frames message, Runnable watchdog) {
         if (cursor == null) {
-            cursor = new MessageCursor(parsed == null ? jsonIndex : parsed.index(), explode.size());
+            cursor = new MessageCursor(parsed == null ? jsonIndex : parsed.index(), explode.size(), keys);
         }
         cursor.moveTo(partition, message);
-        documentBytes = message.payloadLength();
+        documentBytes =
+                Math.max(message.payloadLength(), jsonIndex.end(JsonIndex.ROOT) - jsonIndex.start(JsonIndex.ROOT));
         int before = rows.size();
         try {
             if (parsed != null) {

@@ -22,8 +22,7 @@ public final class Inference {
     private static final int MAX_FLATTENED = 12;
 
     private static final int LONGEST_COLUMN = 100;
-    private static final Pattern TIME_WORD =
-            Pattern.compile("(?i:time|date|created|updated|epoch|(^|_)(ts|at|t)($|_))|At$");
+    static final Pattern TIME_WORD = Pattern.compile("(?i:time|date|created|updated|epoch|(^|_)(ts|at|t)($|_))|At$");
 
     /** The names under which envelopes usually carry their events. */
     private static final Pattern BATCH_WORD =
@@ -35,6 +34,7 @@ public final class Inference {
 
     private final ObservedValues root;
     private final JsonIndex jsonIndex;
+    private final ChangeEvents changes;
     private long messages;
 
     /** @param fromCsv whether the messages are rows, whose strings may stand for numbers */
@@ -42,6 +42,7 @@ public final class Inference {
         ObservedValues.Sample sample = new ObservedValues.Sample(fromCsv, maxDepth);
         root = new ObservedValues(0, sample);
         jsonIndex = sample.indexAt(0);
+        changes = new ChangeEvents(maxDepth);
     }
 
     /** Returns why the bytes are no message, if they are not. */
@@ -52,6 +53,7 @@ public final class Inference {
             return Optional.of(e.reason());
         }
         root.add(jsonIndex, JsonIndex.ROOT);
+        changes.add(bytes, start, length);
         messages++;
         return Optional.empty();
     }
@@ -62,6 +64,10 @@ public final class Inference {
 
     /** The text of a view file. */
     public String yaml() {
+        return changes.view().orElseGet(this::plainView);
+    }
+
+    private String plainView() {
         List<Proposal> columns = new ArrayList<>();
         List<String> parse = new ArrayList<>();
         flatten(root, JsonPath.PAYLOAD, "", columns, parse);
@@ -168,7 +174,7 @@ public final class Inference {
     }
 
     /** A name that needs no quotes in SQL, and that no underscore leads, as those are Weir's. */
-    private static String unique(String words, Set<String> taken) {
+    static String unique(String words, Set<String> taken) {
         String plain = words.replaceAll("[^\\p{L}\\p{N}]+", "_").replaceAll("^_|_$", "");
         String base = plain.isEmpty()
                 ? "value"
@@ -182,7 +188,7 @@ public final class Inference {
         return name;
     }
 
-    private static String quoted(String text) {
+    static String quoted(String text) {
         if (text.matches("[\\w$][\\w.<>]*")) {
             return text;
         }

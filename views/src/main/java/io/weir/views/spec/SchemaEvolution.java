@@ -47,12 +47,17 @@ public final class SchemaEvolution {
             result.add(next);
             undeclared.remove(view.name());
             stored.stream()
-                    .filter(earlier -> next.fillsItself() && earlier.active() && earlier.precedes(next))
+                    .filter(earlier -> next.fillsItself()
+                            && next.origin() == ViewSpec.Origin.VIEW
+                            && earlier.active()
+                            && earlier.precedes(next))
                     .min(Comparator.comparingInt(ViewSpec::version))
                     .ifPresent(named -> result.set(result.indexOf(named.withActive(false)), named));
         }
         for (ViewSpec view : stored) {
-            if (view.active() && view.origin() == ViewSpec.Origin.CLIENT && undeclared.contains(view.name())) {
+            if (view.active()
+                    && Set.of(ViewSpec.Origin.CLIENT, ViewSpec.Origin.PAYLOAD).contains(view.origin())
+                    && undeclared.contains(view.name())) {
                 result.set(result.indexOf(view.withActive(false)), view);
             }
         }

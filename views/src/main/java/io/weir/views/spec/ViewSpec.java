@@ -10,6 +10,7 @@ import io.weir.views.type.Table;
 import io.weir.views.type.Unique;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param optionalIds {@code not null} fields that earlier files lack, and that the table so has as nullable
  * @param sortBy the columns by which merged files are sorted, if they are
  * @param backfill present, and true, if Weir fills it by itself. Meanwhile the version before stays active
+ * @param keys present if it follows its payloads' schemas: by the dotted path of each column and part, what goes into it
  */
 public record ViewSpec(
         String name,
@@ -39,7 +41,8 @@ public record ViewSpec(
         @Nullable CsvStyle csv,
         @Nullable EventTime eventTime,
         @Nullable Boolean backfill,
-        @Nullable Unique unique) {
+        @Nullable Unique unique,
+        @Nullable Map<String, List<String>> keys) {
     /** The name of the view that a schema gives. */
     public static final String RECORDS = "records";
 
@@ -48,6 +51,16 @@ public record ViewSpec(
 
     /** The view of a schema. */
     public static ViewSpec records(int version, Origin origin, List<ColumnSpec> columns) {
+        return records(version, origin, columns, null);
+    }
+
+    /** The view of the payloads' own schemas. Nobody is there to backfill it, so it fills itself. */
+    public static ViewSpec following(int version, List<ColumnSpec> columns, Map<String, List<String>> keys) {
+        return records(version, Origin.PAYLOAD, columns, keys);
+    }
+
+    private static ViewSpec records(
+            int version, Origin origin, List<ColumnSpec> columns, @Nullable Map<String, List<String>> keys) {
         return new ViewSpec(
                         RECORDS,
                         version,
@@ -63,8 +76,9 @@ public record ViewSpec(
                         null,
                         null,
                         null,
+                        keys == null ? null : true,
                         null,
-                        null)
+                        keys)
                 .numbered();
     }
 
@@ -145,7 +159,8 @@ public record ViewSpec(
                 csv,
                 eventTime,
                 backfill,
-                unique);
+                unique,
+                keys);
     }
 
     public ViewSpec withActive(boolean nowActive) {
@@ -165,7 +180,8 @@ public record ViewSpec(
                 csv,
                 eventTime,
                 backfill,
-                unique);
+                unique,
+                keys);
     }
 
     /** Where a view comes from. */
@@ -175,7 +191,9 @@ public record ViewSpec(
         /** The {@code schema} of the configuration. */
         SCHEMA,
         /** A schema that a publisher brought, or added to. */
-        CLIENT;
+        CLIENT,
+        /** The Avro or Protobuf schemas of the payloads. */
+        PAYLOAD;
 
         @JsonValue
         public String label() {

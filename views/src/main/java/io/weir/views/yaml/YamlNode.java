@@ -73,6 +73,15 @@ public final class YamlNode {
         }
     }
 
+    /** The text of another kind of file, which this node is blamed for, with plain line ends. */
+    public String fileText(Path file) {
+        try {
+            return YamlText.plain(YamlText.read(file));
+        } catch (IOException e) {
+            throw error(file + ": " + describe(e));
+        }
+    }
+
     /** This node with other words before its errors and its children's, such as {@code view orders, column id}. */
     public YamlNode in(String newContext) {
         return new YamlNode(source, node, key, line, newContext);

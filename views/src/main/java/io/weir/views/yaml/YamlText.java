@@ -46,10 +46,14 @@ final class YamlText {
         return decoded;
     }
 
-    static String clean(String name, String saved) {
-        String text = (saved.startsWith("\uFEFF") ? saved.substring(1) : saved)
+    static String plain(String saved) {
+        return (saved.startsWith("\uFEFF") ? saved.substring(1) : saved)
                 .replace("\r\n", "\n")
                 .replace('\r', '\n');
+    }
+
+    static String clean(String name, String saved) {
+        String text = plain(saved);
         Matcher noBreakSpace = NO_BREAK_SPACE.matcher(text);
         if (noBreakSpace.find()) {
             throw new ConfigException(name + ":" + lineAt(text, noBreakSpace.start())

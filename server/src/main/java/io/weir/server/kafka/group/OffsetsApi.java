@@ -209,7 +209,9 @@ final class OffsetsApi {
             if (!request.getDespiteMembers()
                     && GroupRights.subscribed(group.members).anyMatch(topic::equals)) {
                 throw Status.FAILED_PRECONDITION
-                        .withDescription("topic " + topic + " has members in that Kafka group; stop them first")
+                        .withDescription(
+                                "Kafka group " + request.getGroup() + " has members that read topic " + topic
+                                        + "; stop them first. One that was killed counts until its session.timeout.ms has passed")
                         .asRuntimeException();
             }
             if (request.getForget()

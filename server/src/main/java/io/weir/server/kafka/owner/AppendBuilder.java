@@ -4,6 +4,7 @@ import io.weir.api.relay.AppendRecordsRequest;
 import io.weir.api.relay.AppendRecordsResponse;
 import io.weir.lake.Limits;
 import io.weir.lake.error.FailureText;
+import io.weir.lake.error.OperatorLog;
 import io.weir.lake.inventory.InventoryTracker;
 import io.weir.lake.log.LogEntry;
 import io.weir.lake.memory.MemoryPool;
@@ -18,6 +19,7 @@ import io.weir.server.kafka.protocol.RecordBatchDecoder;
 import io.weir.sources.publish.Fingerprint;
 import io.weir.sources.publish.RequestRunner;
 import io.weir.views.PublishValidator;
+import io.weir.views.json.MismatchException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -128,6 +130,11 @@ final class AppendBuilder {
         if (refusal != null) {
             String reason = refusal.field().isEmpty() ? refusal.reason() : refusal.field() + ": " + refusal.reason();
             if (verdict.getError() == 0) {
+                // Most clients show only the code.
+                OperatorLog.warn("topic " + topic.name() + " refuses a Kafka producer's records: "
+                        + MismatchException.withoutValues(refusal.reason())
+                                .replaceAll("\\d+", "N")
+                                .replaceAll("\\p{Cc}", "?"));
                 refuse(
                         verdict,
                         Errors.INVALID_RECORD,

@@ -82,7 +82,7 @@ public final class RecordService extends RecordServiceGrpc.RecordServiceImplBase
         IdleValidator idle = validators.remove(owner);
         PublishValidator validator = idle != null && idle.definition() == definition.number()
                 ? idle.validator()
-                : publishing.validator(definition, null).keepingKeys();
+                : publishing.validator(owner, definition, null).keepingKeys();
         AppendBuilder builder = new AppendBuilder(definition, validator, publishing.limits(), charge);
         request.getPartsList().forEach(builder::add);
         CompletableFuture<AppendRecordsResponse> response =

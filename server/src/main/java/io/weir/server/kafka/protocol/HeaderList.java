@@ -63,6 +63,7 @@ final class HeaderList {
         if (message.isTombstone()) {
             plain.remove(ReservedHeaders.NULL_VALUE);
         }
+        plain.remove(ReservedHeaders.SCHEMA);
         Map<String, String> unlisted = new LinkedHashMap<>(plain);
         String list = unlisted.remove(ReservedHeaders.HEADER_LIST);
         List<Header> headers = new ArrayList<>();
