@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import com.fasterxml.jackson.core.io.NumberOutput;
 import com.google.common.base.Utf8;
+import io.weir.lake.message.LittleEndian;
 import io.weir.views.json.MismatchException;
 import io.weir.views.json.Slice;
 import java.nio.ByteBuffer;
@@ -17,6 +18,10 @@ import java.util.HexFormat;
 final class JsonOutput {
     static final int MAX_DEPTH = 256;
 
+    private static final byte[] TRUE = "true".getBytes(UTF_8);
+    private static final byte[] FALSE = "false".getBytes(UTF_8);
+    private static final long EACH_BYTE = 0x0101010101010101L;
+    private static final int MILLION = 1_000_000;
     private static final int KEPT_BYTES = 1 << 16;
     private static final long USUAL_LIMIT = 32 << 20;
     private static final int SECONDS_PER_DAY = 86_400;
@@ -124,7 +129,7 @@ final class JsonOutput {
     }
 
     void bool(boolean value) {
-        raw(value ? "true" : "false");
+        raw(value ? TRUE : FALSE);
     }
 
     void number(long value) {
@@ -138,6 +143,22 @@ final class JsonOutput {
 
     /** JSON has no word for what is not finite, so that is a string, which a column reads as the number. */
     void number(double value) {
+        // Most have a few decimals. With so few digits, those that give the double back are also its shortest.
+        long millionths = Math.round(Math.abs(value) * MILLION);
+        if (millionths >= 1000
+                && millionths < 10L * MILLION * MILLION
+                && millionths / (double) MILLION == Math.abs(value)) {
+            if (value < 0) {
+                raw('-');
+            }
+            number(millionths / MILLION);
+            raw('.');
+            digits((int) (millionths % MILLION), 6);
+            while (bytes[size - 1] == '0' && bytes[size - 2] != '.') {
+                size--;
+            }
+            return;
+        }
         raw(Double.isFinite(value) ? NumberOutput.toString(value, true) : "\"" + value + "\"");
     }
 
@@ -146,6 +167,29 @@ final class JsonOutput {
     }
 
     void string(byte[] text, int start, int length) {
+        reserve(length + 2L + Long.BYTES);
+        // Eight bytes are copied and tested at once. What the last have beyond the string does not count.
+        long special = start + length + Long.BYTES > text.length ? -1 : 0;
+        for (int at = 0; at < length && special == 0; at += Long.BYTES) {
+            long word = LittleEndian.readLong(text, start + at);
+            LittleEndian.writeLong(bytes, size + 1 + at, word);
+            special = (word
+                            | (word - ' ' * EACH_BYTE)
+                            | ((word ^ '"' * EACH_BYTE) - EACH_BYTE)
+                            | ((word ^ '\\' * EACH_BYTE) - EACH_BYTE))
+                    & 0x80 * EACH_BYTE;
+            special &= -1L >>> Byte.SIZE * Math.max(0, at + Long.BYTES - length);
+        }
+        if (special != 0) {
+            escaped(text, start, length);
+            return;
+        }
+        bytes[size] = '"';
+        size += length + 2;
+        bytes[size - 1] = '"';
+    }
+
+    private void escaped(byte[] text, int start, int length) {
         raw('"');
         int copied = start;
         boolean ascii = true;

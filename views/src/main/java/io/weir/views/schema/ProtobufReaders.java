@@ -92,9 +92,11 @@ final class ProtobufReaders {
 
         private final Member[] members;
         private final boolean wrapper;
+        private final boolean entry;
 
         Message(Descriptor type) {
             messages.put(type, this);
+            this.entry = type.getOptions().getMapEntry();
             this.type = type;
             this.wrapper = WellKnownTypes.isWrapper(type);
             this.members = new Member[type.getFields().size()];
@@ -111,7 +113,7 @@ final class ProtobufReaders {
         void read(WireInput in, JsonOutput out, @Nullable Renaming names) {
             byte[] bytes = in.bytes;
             FieldPlaces places = scan(in, out);
-            if (type.getOptions().getMapEntry()) {
+            if (entry) {
                 boolean quoted = members[0].field.getType() != FieldDescriptor.Type.STRING;
                 out.raw(quoted ? "\"" : "");
                 members[0].write(places, bytes, in, out, null);
@@ -155,7 +157,10 @@ final class ProtobufReaders {
                 int tag = FieldPlaces.tag(in);
                 int wireType = WireFormat.getTagWireType(tag);
                 int start = FieldPlaces.skip(in, wireType);
-                int found = Arrays.binarySearch(numbers, tag >>> 3);
+                int number = tag >>> 3;
+                int found = number <= numbers.length && numbers[number - 1] == number
+                        ? number - 1
+                        : Arrays.binarySearch(numbers, number);
                 if (found >= 0) {
                     out.spend(PLACE_BYTES);
                     byNumber[found].note(places, wireType, start, in.at, out);
@@ -166,7 +171,7 @@ final class ProtobufReaders {
 
         @Override
         Shape shape(Expansion within) {
-            if (type.getOptions().getMapEntry()) {
+            if (entry) {
                 return members[1].reader.shape(within);
             }
             if (wrapper) {
