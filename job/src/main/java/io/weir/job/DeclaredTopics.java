@@ -68,7 +68,7 @@ public record DeclaredTopics(
         tellWhatIsUndone(lake);
         for (TopicDefinition declared : file.topics()) {
             try {
-                lake.topics().define(declared.name(), new Registries(lake.store(), registry).declaring(declared));
+                lake.topics().define(declared.name(), new Registries(lake.store(), registry).declaring(lake, declared));
             } catch (IllegalArgumentException e) {
                 throw refusal(declared, e);
             }

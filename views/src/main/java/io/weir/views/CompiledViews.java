@@ -25,7 +25,7 @@ record CompiledViews(TopicDefinition definition, MessageIndex messages, List<Com
                 views.add(new Compiled(view, null, e));
             }
         }
-        return new CompiledViews(definition, new MessageIndex(definition, schemas, payload), views);
+        return new CompiledViews(definition, new MessageIndex(definition, schemas, payload, true), views);
     }
 
     /** Drops all that the last batch left. */

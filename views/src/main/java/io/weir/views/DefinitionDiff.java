@@ -29,10 +29,25 @@ public record DefinitionDiff(List<String> changes, List<String> warnings) {
             diff.compare(topic + "retention", stored, planned, TopicDefinition::retention);
             diff.compare(topic + "compaction", stored, planned, TopicDefinition::compaction);
             diff.compare(
-                    topic + "keep_headers, allow_nan, registry or schema_file",
+                    topic + "keep_headers",
                     stored,
                     planned,
-                    TopicDefinition::input);
+                    each -> each.inputOrDefault().keepHeaders());
+            diff.compare(
+                    topic + "allow_nan",
+                    stored,
+                    planned,
+                    each -> each.inputOrDefault().allowNan());
+            diff.compare(
+                    topic + "registry",
+                    stored,
+                    planned,
+                    each -> each.inputOrDefault().registry());
+            diff.compare(
+                    topic + "schema_file",
+                    stored,
+                    planned,
+                    each -> each.inputOrDefault().schemas());
         }
         diff.compareViews(planned.name(), stored == null ? Tables.NONE : Tables.of(stored), Tables.of(planned));
         if (stored != null && diff.changes.isEmpty() && stored.number() != planned.number()) {

@@ -62,7 +62,7 @@ public final class DryRun {
                 .activeViews()
                 .forEach(view -> views.add(
                         new View(view, new ViewRows(view, payload, new PayloadDecoder(definition, schemas)))));
-        this.messages = new MessageIndex(definition, schemas, payload);
+        this.messages = new MessageIndex(definition, schemas, payload, false);
     }
 
     /** The line is only for naming the message in a reject. */

@@ -180,7 +180,7 @@ public final class MessageRows implements RowReader {
             JsonProjection payload = new JsonProjection();
             this.view = view;
             this.kept = new ViewRows(view, payload, new PayloadDecoder(topic, schemas));
-            this.messages = new MessageIndex(topic, schemas, payload);
+            this.messages = new MessageIndex(topic, schemas, payload, false);
             this.rejects = ofRejects ? new RowVector(Table.REJECTS) : null;
         }
 

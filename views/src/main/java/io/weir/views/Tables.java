@@ -142,10 +142,12 @@ public final class Tables {
             if (all.isEmpty() || !all.get(all.size() - 1).equals(latest)) {
                 all.add(latest);
             }
-            return following(
-                    topic.withPayloads(
-                            topic.payloadFormat(), new InputRules(rules.keepHeaders(), rules.allowNan(), null, all)),
-                    PayloadSchema.cached(latest).type());
+            topic = topic.withPayloads(
+                    topic.payloadFormat(), new InputRules(rules.keepHeaders(), rules.allowNan(), null, all));
+            for (SchemaText schema : all) {
+                topic = following(topic, PayloadSchema.cached(schema).type());
+            }
+            return topic;
         };
     }
 
@@ -158,7 +160,7 @@ public final class Tables {
         Tables tables = of(topic);
         Optional<ViewSpec> latest = SchemaEvolution.latest(tables.views, ViewSpec.RECORDS);
         Optional<ViewSpec> active = latest.filter(ViewSpec::active);
-        if (active.filter(view -> view.origin() != ViewSpec.Origin.PAYLOAD).isPresent()) {
+        if (tables.declaresRecords()) {
             return topic;
         }
         int version = latest.map(view -> view.active() ? view.version() : view.version() + 1)
@@ -235,6 +237,12 @@ public final class Tables {
                 .orElse(1);
         Tables changed = withRecords(ViewSpec.records(version, ViewSpec.Origin.CLIENT, columns));
         return changed.schema().equals(schema()) ? this : changed;
+    }
+
+    /** Whether a schema or a view has the name {@code records}, so that there is no automatic table. */
+    public boolean declaresRecords() {
+        return activeViews().stream()
+                .anyMatch(view -> view.name().equals(ViewSpec.RECORDS) && view.origin() != ViewSpec.Origin.PAYLOAD);
     }
 
     private Tables withRecords(ViewSpec schema) {
@@ -331,7 +339,7 @@ public final class Tables {
         }
     }
 
-    List<ViewSpec> activeViews() {
+    public List<ViewSpec> activeViews() {
         return views.stream().filter(ViewSpec::active).toList();
     }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.topic.TopicDefinition.PayloadFormat;
 import io.weir.views.schema.AvroContainer;
 import io.weir.views.schema.PayloadDecoder;
@@ -18,6 +19,7 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -174,6 +176,37 @@ class AvroTest {
                         "{n:1,s:null,more:null,s_v1:a}",
                         "{n:2,s:null,more:true,s_v1:null}",
                         "{n:x,s:[3],more:null,s_v1:null}");
+    }
+
+    @Test
+    void aFieldStaysInItsOwnColumnWhateverOthersAreCalled() throws Exception {
+        SchemaTopic topic = topic("");
+        String name = "{'name': 'name', 'type': 'int'}";
+        String full = "{'name': 'full', 'type': 'int'}";
+        topic.write(
+                null,
+                List.of(
+                        framed(topic.avro(record(name)), "02"),
+                        framed(topic.avro(record("{'name': 'full', 'aliases': ['name'], 'type': 'int'}")), "04"),
+                        framed(topic.avro(record(name + "," + full)), "0204"),
+                        framed(topic.avro(record(full + "," + name)), "0402")));
+        assertThat(topic.columns()).isEqualTo("v1 name int, full int");
+        assertThat(topic.lake.query("select name, \"full\" from {views}"))
+                .containsExactly("1|null", "null|2", "1|2", "1|2");
+    }
+
+    @Test
+    void aFieldWithNoColumnRejectsItsRowAndIsNotDropped() throws Exception {
+        SchemaTopic topic = topic("");
+        topic.refusal(framed(topic.avro(record("{'name': 'a', 'type': 'int'}")), "02"));
+        byte[] unannounced = framed(topic.avro(record("{'name': 'b', 'type': 'int'}")), "02");
+        topic.lake.write(
+                topic.definition,
+                new BatchBuilder(0, 64).add(null, Map.of(), unannounced).build(0, 1));
+        assertThat(topic.lake.query("select reason from {rejects}"))
+                .singleElement()
+                .asString()
+                .contains("no column");
     }
 
     @Test

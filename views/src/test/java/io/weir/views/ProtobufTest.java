@@ -307,6 +307,22 @@ class ProtobufTest {
     }
 
     @Test
+    void aTextAndADescriptorThatNumberTheirMessagesDifferentlyAreTwoSchemas() throws Exception {
+        PayloadSchema text = PayloadSchema.parse(new SchemaText(
+                SchemaText.Language.PROTOBUF, "message M { map<string, string> tags = 1; message A {} }"));
+        FileDescriptorProto.Builder asProtoc =
+                FileDescriptorProto.parseFrom(Base64.getDecoder().decode(text.text(true))).toBuilder();
+        DescriptorProto.Builder outer = asProtoc.getMessageTypeBuilder(0);
+        outer.addNestedType(outer.getNestedType(0)).removeNestedType(0);
+        PayloadSchema descriptor = PayloadSchema.parse(new SchemaText(
+                SchemaText.Language.PROTOBUF,
+                Base64.getEncoder().encodeToString(asProtoc.build().toByteArray())));
+
+        assertThat(descriptor.canonical()).isEqualTo(text.canonical());
+        assertThat(descriptor.identity()).isNotEqualTo(text.identity());
+    }
+
+    @Test
     void hostilePayloadsAndSchemasAreRefused() throws Exception {
         SchemaTopic topic = topic("");
         int id = topic.proto("message M { optional M m = 1; optional bytes b = 2; }");

@@ -13,6 +13,7 @@ import io.weir.server.transport.TlsSettings;
 import io.weir.sources.registry.RegistryLogin;
 import java.io.Serializable;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -46,20 +47,28 @@ public record Config(
     }
 
     public Declaration declaration() {
-        return new Declaration(
-                topics,
-                compaction,
-                auth,
-                Map.of(
-                        "lake", lake.toString(),
-                        "listen", grpc + " " + http + (kafka == null ? "" : " " + kafka.listen()),
-                        "kafka", String.valueOf(kafka == null ? null : kafka.advertised()),
-                        "http", allowedOrigins.toString(),
-                        "tls", Boolean.toString(tls != null),
-                        "commit_interval", commitInterval.toString(),
-                        "resend_window", resendWindow.toString(),
-                        "parallelism", ingestParallelism + " " + writeParallelism,
-                        "create_topics", Boolean.toString(createTopics),
-                        "limits", limits.toString()));
+        Map<String, String> fixed = new HashMap<>(Map.of(
+                "lake",
+                lake.toString(),
+                "listen",
+                grpc + " " + http + (kafka == null ? "" : " " + kafka.listen()),
+                "kafka",
+                String.valueOf(kafka == null ? null : kafka.advertised()),
+                "http",
+                allowedOrigins.toString(),
+                "tls",
+                Boolean.toString(tls != null),
+                "commit_interval",
+                commitInterval.toString(),
+                "resend_window",
+                resendWindow.toString(),
+                "parallelism",
+                ingestParallelism + " " + writeParallelism,
+                "create_topics",
+                Boolean.toString(createTopics),
+                "limits",
+                limits.toString()));
+        fixed.put("registry", registry == null ? "" : registry.hint());
+        return new Declaration(topics, compaction, auth, fixed);
     }
 }

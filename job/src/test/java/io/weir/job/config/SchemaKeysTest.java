@@ -28,7 +28,7 @@ class SchemaKeysTest {
             {format: protobuf, schema_file: loop.proto}                     | schema_file and message go together
             {format: protobuf, schema_file: loop.proto, message: M}         | go round in a cycle
             {format: protobuf, schema_file: plain.proto, message: Ordre}    | Order
-            {format: avro, schema_file: plain.proto}                        | not a valid AVRO schema
+            {format: avro, schema_file: plain.proto}                        | its line 1 is not JSON
             {format: avro, schema_file: none.avsc}                          | none.avsc: no such file
             {format: avro, registry: {url: "http://u:hunter2@example.com"}} | with no login
             """)

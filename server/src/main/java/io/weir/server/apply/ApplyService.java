@@ -94,7 +94,7 @@ public final class ApplyService extends ApplyServiceGrpc.ApplyServiceImplBase {
             settings.change(last -> new Applied(last.compaction(), last.auth(), true));
         }
         for (TopicDefinition declared : plan.topics) {
-            lake.topics().define(declared.name(), registries.declaring(declared));
+            lake.topics().define(declared.name(), registries.declaring(lake, declared));
         }
         // The unchanged ones too: an earlier call may have stored them and then failed, and a hold is tried again.
         for (TopicDefinition declared : wanted.topics()) {

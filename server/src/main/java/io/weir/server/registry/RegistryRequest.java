@@ -165,7 +165,8 @@ record RegistryRequest(LakeRegistry registry, SubjectRights rights, Map<String, 
 
     /** Anything may follow the latest version of a subject that has none. */
     private Optional<Version> against(String subject, String number) throws IOException, RegistryException {
-        return number(number) == Subjects.LATEST && registry.ids(subject).isEmpty()
+        return number(number) == Subjects.LATEST
+                        && registry.subjects().of(subject, false).isEmpty()
                 ? Optional.empty()
                 : Optional.of(version(subject, number));
     }

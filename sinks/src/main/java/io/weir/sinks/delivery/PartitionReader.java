@@ -42,6 +42,7 @@ public final class PartitionReader {
 
     private final Deque<Cursor> idle = new ArrayDeque<>();
     private final Set<Waiter> waiting = ConcurrentHashMap.newKeySet();
+    private volatile ReadAhead readAhead = ReadAhead.NONE;
     private volatile long usedAt = System.nanoTime();
     private volatile @Nullable Status ended;
 
@@ -89,19 +90,42 @@ public final class PartitionReader {
      */
     public CompletableFuture<List<Part>> read(List<Wanted> parts, int maxBytes, boolean atLeastOne) {
         usedAt = System.nanoTime();
-        long[] ends = history.head().nextOffsets();
-        boolean atHand = parts.stream()
-                .allMatch(part -> part.offset() >= history.earliestKnown(part.partition())
-                        && (part.offset() == ends[part.partition()] || hasKeptAtHand(part)));
-        return Futures.call(atHand ? Runnable::run : resources.reads(), () -> {
-            Pass pass = new Pass(parts, ends, maxBytes, atLeastOne, !atHand);
-            List<Part> found = new ArrayList<>();
-            for (Wanted part : parts) {
-                found.add(pass.read(part));
-            }
-            pass.finish();
-            return found;
+        ReadAhead early = readAhead;
+        CompletableFuture<?> turn =
+                parts.stream().anyMatch(early.parts()::contains) ? early.done() : ReadAhead.NONE.done();
+        return turn.thenCompose(ready -> {
+            long[] ends = history.head().nextOffsets();
+            boolean atHand = parts.stream()
+                    .allMatch(part -> part.offset() >= history.earliestKnown(part.partition())
+                            && (part.offset() == ends[part.partition()] || hasKeptAtHand(part)));
+            return Futures.call(atHand ? Runnable::run : resources.reads(), () -> {
+                List<Part> found = new Pass(parts, ends, maxBytes, atLeastOne, !atHand).run();
+                startReadAhead(parts, found, ends, maxBytes);
+                return found;
+            });
         });
+    }
+
+    /** Decompresses what a caller that is behind will want next, while it deals with this. A topic has one such read at a time. */
+    private synchronized void startReadAhead(List<Wanted> parts, List<Part> found, long[] ends, int maxBytes) {
+        List<Wanted> next = new ArrayList<>();
+        for (int index = 0; index < parts.size() && readAhead.done().isDone(); index++) {
+            Wanted part = parts.get(index);
+            List<Batch> batches = found.get(index).batches();
+            long offset = batches.isEmpty()
+                    ? Long.MAX_VALUE
+                    : batches.get(batches.size() - 1).nextOffset();
+            if (offset < ends[part.partition()] && tails.get(part.partition()).holding(offset) == null) {
+                next.add(new Wanted(part.partition(), offset, part.maxBytes()));
+            }
+        }
+        if (!next.isEmpty()) {
+            // The caller's own read meets any failure again.
+            readAhead = new ReadAhead(
+                    next,
+                    Futures.call(resources.reads(), () -> new Pass(next, ends, maxBytes, false, true).run())
+                            .handle((cached, failure) -> true));
+        }
     }
 
     private boolean hasKeptAtHand(Wanted part) {
@@ -193,7 +217,7 @@ public final class PartitionReader {
             this.mayBlock = mayBlock;
         }
 
-        Part read(Wanted part) throws IOException {
+        private Part read(Wanted part) throws IOException {
             int partition = part.partition();
             long earliest = history.earliestKnown(partition);
             // A consumer that is told "out of range" starts over or skips ahead, so that is never said from memory.
@@ -276,11 +300,20 @@ public final class PartitionReader {
             return offset >= 0 && offset < ends[part.partition()] ? offset : HistoryReader.NONE;
         }
 
-        void finish() {
+        List<Part> run() throws IOException {
+            List<Part> found = new ArrayList<>();
+            for (Wanted part : parts) {
+                found.add(read(part));
+            }
             if (cursor != null) {
                 keep(cursor);
             }
+            return found;
         }
+    }
+
+    private record ReadAhead(List<Wanted> parts, CompletableFuture<Boolean> done) {
+        static final ReadAhead NONE = new ReadAhead(List.of(), CompletableFuture.completedFuture(true));
     }
 
     /** A reader, with the offsets of the last batch that it gave in each partition. */

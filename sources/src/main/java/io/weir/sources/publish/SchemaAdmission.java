@@ -6,6 +6,7 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import io.weir.lake.Lake;
 import io.weir.lake.error.FailureText;
+import io.weir.lake.error.OperatorLog;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.sources.registry.Registries;
@@ -21,6 +22,7 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +40,7 @@ final class SchemaAdmission {
     /** So that a flood of requests asks a registry, also one that is down, only now and then. */
     private static final Duration ANSWER_STANDS = Duration.ofSeconds(1);
 
-    private static final ThreadLocal<AtomicInteger> MISSES_LEFT = new ThreadLocal<>();
+    private static final ThreadLocal<Misses> MISSES = new ThreadLocal<>();
 
     private final Lake lake;
     private final Registries registries;
@@ -67,16 +69,16 @@ final class SchemaAdmission {
     }
 
     static <T> T waiting(Supplier<T> check) {
-        MISSES_LEFT.set(new AtomicInteger(MAX_UNKNOWN_IDS));
+        MISSES.set(new Misses(new AtomicInteger(), new AtomicInteger()));
         try {
             return check.get();
         } finally {
-            MISSES_LEFT.remove();
+            MISSES.remove();
         }
     }
 
-    private static AtomicInteger requireWaiting() {
-        return Optional.ofNullable(MISSES_LEFT.get()).orElseThrow(NotReadyException::new);
+    private static Misses requireWaiting() {
+        return Optional.ofNullable(MISSES.get()).orElseThrow(NotReadyException::new);
     }
 
     /** For one validator. */
@@ -86,8 +88,12 @@ final class SchemaAdmission {
 
             @Override
             public Optional<PayloadSchema> find(int id) {
-                PayloadSchema known = kept.getIfPresent(id);
-                return known != null ? Optional.of(known) : id < 1 ? Optional.empty() : fetch(definition, id);
+                return fetch(definition, id, Misses::ofPayloads);
+            }
+
+            @Override
+            public Optional<PayloadSchema> findForKey(int id) {
+                return fetch(definition, id, Misses::ofKeys);
             }
 
             @Override
@@ -103,11 +109,15 @@ final class SchemaAdmission {
         };
     }
 
-    private Optional<PayloadSchema> fetch(TopicDefinition definition, int id) {
+    private Optional<PayloadSchema> fetch(TopicDefinition definition, int id, Function<Misses, AtomicInteger> kind) {
+        PayloadSchema known = kept.getIfPresent(id);
+        if (known != null || id < 1) {
+            return Optional.ofNullable(known);
+        }
         String refusal = refused.getIfPresent(id);
         if (refusal == null) {
-            AtomicInteger missesLeft = requireWaiting();
-            if (missesLeft.get() == 0) {
+            AtomicInteger misses = kind.apply(requireWaiting());
+            if (misses.get() == MAX_UNKNOWN_IDS) {
                 throw new MismatchException("names schema " + id + ", after " + MAX_UNKNOWN_IDS
                         + " in its request that the registry does not have");
             }
@@ -121,7 +131,7 @@ final class SchemaAdmission {
             } catch (IllegalArgumentException e) {
                 refusal = "names schema " + id + ", which cannot be used: " + FailureText.of(e);
             }
-            missesLeft.decrementAndGet();
+            misses.incrementAndGet();
             refused.put(id, refusal);
         }
         if (!refusal.isEmpty()) {
@@ -137,6 +147,8 @@ final class SchemaAdmission {
         try {
             return registries.keep(definition, id);
         } catch (IOException e) {
+            OperatorLog.warn(
+                    "topic " + definition.name() + " takes no message with a new schema: " + FailureText.of(e));
             outage = e;
             outageNanos = System.nanoTime();
             throw new UncheckedIOException(e);
@@ -160,6 +172,9 @@ final class SchemaAdmission {
             throw new UncheckedIOException(e);
         }
     }
+
+    /** Counted apart, since a key that is a long number looks like an id. */
+    private record Misses(AtomicInteger ofPayloads, AtomicInteger ofKeys) {}
 
     /** The request must be checked again within {@link #waiting}. */
     static final class NotReadyException extends RuntimeException {

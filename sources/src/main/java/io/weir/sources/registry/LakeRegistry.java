@@ -79,11 +79,6 @@ public final class LakeRegistry implements Registry {
         return subjects().referencesOf(id).isPresent() ? Optional.of(schemas.read(id)) : Optional.empty();
     }
 
-    @Override
-    public List<Integer> ids(String subject) throws IOException {
-        return subjects().of(subject, true).stream().map(Version::id).toList();
-    }
-
     /** @param serialized whether Protobuf is wanted as a descriptor */
     public SchemaRequest show(int id, boolean serialized) throws IOException, RegistryException {
         SchemaText text = schema(id)
@@ -200,7 +195,7 @@ public final class LakeRegistry implements Registry {
         try {
             PayloadSchema parsed = PayloadSchema.cached(text);
             byte[] identity =
-                    JsonRecords.encode(new Identity(text.language(), parsed.canonical(), fixed, text.imports()));
+                    JsonRecords.encode(new Identity(text.language(), parsed.identity(), fixed, text.imports()));
             return new Candidate(
                     parsed, fixed, HexFormat.of().formatHex(Sha256.digest().digest(identity)));
         } catch (IllegalArgumentException e) {
@@ -268,7 +263,7 @@ public final class LakeRegistry implements Registry {
 
     record Identity(
             SchemaText.Language language,
-            String canonical,
+            String schema,
             List<SchemaRequest.Reference> references,
             List<SchemaText.Import> imports) {}
 }

@@ -1,5 +1,6 @@
 package io.weir.sources.registry;
 
+import io.weir.lake.Lake;
 import io.weir.lake.store.Store;
 import io.weir.lake.topic.SchemaText;
 import io.weir.lake.topic.TopicDefinition;
@@ -9,7 +10,6 @@ import io.weir.views.Tables;
 import io.weir.views.schema.PayloadSchema;
 import io.weir.views.schema.PayloadType;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -54,28 +54,26 @@ public final class Registries {
                 copies.keep(id, PayloadSchema.cached(found.get()).source())));
     }
 
-    /** As {@link Tables#declaring}. A topic that has had format bytes also gets the schemas that its stored messages are likely to name. */
-    public Topics.Change declaring(TopicDefinition declared) throws IOException {
+    /**
+     * As {@link Tables#declaring}. If stored messages get their format or their automatic table only now, it reads them all, for
+     * the schemas that they name.
+     */
+    public Topics.Change declaring(Lake lake, TopicDefinition declared) throws IOException {
         Topics.Change plain = Tables.declaring(declared);
-        boolean converts = declared.payloadFormat().hasPaths()
-                && new Topics(store)
-                        .latest(declared.name())
-                        .filter(stored -> !stored.payloadFormat().hasPaths())
-                        .isPresent();
-        if (!converts) {
+        TopicDefinition before = lake.topics().latest(declared.name()).orElse(null);
+        boolean framed = declared.payloadFormat().needsSchema()
+                && declared.inputOrDefault().schemas() == null;
+        boolean converts = before != null
+                && !before.payloadFormat().hasPaths()
+                && declared.payloadFormat().hasPaths();
+        boolean takesOver = before != null
+                && framed
+                && Tables.of(before).declaresRecords()
+                && !Tables.of(declared).declaresRecords();
+        if (!converts && !takesOver) {
             return plain;
         }
-        for (int id : of(declared).ids(declared.name() + "-key")) {
-            keep(declared, id);
-        }
-        List<PayloadType> types = new ArrayList<>();
-        for (int id : of(declared).ids(declared.name() + "-value")) {
-            keep(declared, id)
-                    .filter(schema -> declared.payloadFormat().needsSchema()
-                            && declared.inputOrDefault().schemas() == null
-                            && schema.isOf(declared.payloadFormat()))
-                    .ifPresent(schema -> types.add(schema.type()));
-        }
+        List<PayloadType> types = new SchemaScan(this, declared, framed).run(lake);
         return stored -> {
             TopicDefinition topic = plain.apply(stored);
             for (PayloadType type : types) {

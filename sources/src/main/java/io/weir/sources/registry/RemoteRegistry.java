@@ -10,8 +10,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
 import java.net.URI;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 final class RemoteRegistry implements Registry {
     private static final int TIMEOUT_MILLIS = 5000;
     private static final int MAX_ANSWER_BYTES = 4 * SchemaText.MAX_CHARS;
-    private static final int MAX_VERSIONS = 1000;
     private static final ObjectMapper JSON = new ObjectMapper();
 
     private final String url;
@@ -53,19 +50,6 @@ final class RemoteRegistry implements Registry {
         } catch (RegistryException e) {
             throw new IllegalArgumentException(e.getMessage(), e);
         }
-    }
-
-    @Override
-    public List<Integer> ids(String subject) throws IOException {
-        List<Integer> ids = new ArrayList<>();
-        for (JsonNode version : ask(versions(subject) + "?deleted=true", null).stream()
-                .flatMap(JsonNode::valueStream)
-                .limit(MAX_VERSIONS)
-                .toList()) {
-            ask(versions(subject) + "/" + version.asInt() + "?deleted=true", null)
-                    .ifPresent(found -> ids.add(found.path("id").asInt()));
-        }
-        return ids;
     }
 
     @Override

@@ -53,7 +53,7 @@ public final class Subjects {
                 .toList();
     }
 
-    synchronized List<Version> of(String subject, boolean withDeleted) {
+    public synchronized List<Version> of(String subject, boolean withDeleted) {
         return versions.getOrDefault(subject, Collections.emptyNavigableMap()).values().stream()
                 .filter(version -> withDeleted || !version.deleted)
                 .toList();

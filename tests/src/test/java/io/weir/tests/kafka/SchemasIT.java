@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.primitives.Longs;
 import com.sun.net.httpserver.HttpServer;
+import io.weir.api.WeirClient;
 import io.weir.lake.layout.Layout;
 import io.weir.tests.support.Cli;
 import io.weir.tests.support.DuckDb;
@@ -180,12 +182,15 @@ class SchemasIT {
                 if (n % 2000 == 0) {
                     ids.add(register("evolving-value", schemas.get(ids.size())));
                 }
+                // The keys are long numbers, which look like unknown ids.
                 int which = n % ids.size();
                 Object[] values = Arrays.copyOf(
                         new Object[] {n, "x", true},
                         schemas.get(which).getFields().size());
-                acks.add(producer.send(
-                        new ProducerRecord<>("evolving", framed(ids.get(which), schemas.get(which), values))));
+                acks.add(producer.send(new ProducerRecord<>(
+                        "evolving",
+                        Longs.toByteArray(1_700_000_000_000L + n * 86_400_000L),
+                        framed(ids.get(which), schemas.get(which), values))));
                 sent[which]++;
                 Thread.sleep(n % 4 == 0 ? 1 : 0);
             }
@@ -207,27 +212,39 @@ class SchemasIT {
         Schema key = record("{'name': 'who', 'type': 'string'}");
         int id = register("later-value", schema);
         int keyId = register("later-key", key);
-        try (KafkaProducer<byte[], byte[]> producer = producer()) {
+        Schema renamed = record(N, "{'name': 'name', 'aliases': ['who'], 'type': 'string'}");
+        int renamedId = register("named-after-its-record", renamed);
+        try (KafkaProducer<byte[], byte[]> producer = producer();
+                WeirClient client = weir.client()) {
             for (String who : List.of("ann", "bo", "cyd")) {
                 producer.send(new ProducerRecord<>(
-                                "later", framed(keyId, key, who), framed(id, schema, who.length(), who)))
+                                "later", 0, framed(keyId, key, who), framed(id, schema, who.length(), who)))
                         .get();
             }
+            client.awaitCommit("later");
+            producer.send(new ProducerRecord<>("later", 0, null, framed(renamedId, renamed, 0, "bo")))
+                    .get();
+            producer.send(new ProducerRecord<>(
+                            "later",
+                            0,
+                            null,
+                            framed(register("another", record("{'name': 'x', 'type': 'int'}")), record(N), 9)))
+                    .get();
             producer.send(new ProducerRecord<>("later", "no Avro".getBytes(UTF_8)))
                     .get();
         }
         config += "  later: {format: avro}\n";
         apply();
-        awaitRows("later", 1, "who", "ann", "bo", "cyd");
+        awaitRows("later", 1, "concat(who, x)", "9", "ann", "bo", "bo", "cyd");
 
         weir.cli("", "erase", "later", "--key", "{\"who\":\"ann\"}", "--yes").success();
         weir.cli("", "erase", "later", "--path", "$.who", "--value", "bo", "--yes")
                 .success();
-        assertThat(weir.cli("", "subscribe", "later", "--from", "earliest", "--max", "2")
+        assertThat(weir.cli("", "subscribe", "later", "--from", "earliest", "--max", "3")
                         .success()
                         .lines())
-                .containsExactlyInAnyOrder("{\"n\":3,\"who\":\"cyd\"}", "no Avro");
-        awaitRows("later", 1, "who", "cyd");
+                .containsExactlyInAnyOrder("{\"n\":3,\"who\":\"cyd\"}", "{\"x\":9}", "no Avro");
+        awaitRows("later", 1, "concat(who, x)", "9", "cyd");
     }
 
     @Test
@@ -326,7 +343,7 @@ class SchemasIT {
         String subject = "/subjects/a%2Fb%20c%25";
         int id = register("a%2Fb%20c%25", record("{'name': 'routes', 'type': 'int'}"));
 
-        assertThat(registry("GET", "/subjects?subjectPrefix=a", "")).isEqualTo("[\"a/b c%\"]");
+        assertThat(registry("GET", "/subjects?subjectPrefix=a%2F", "")).isEqualTo("[\"a/b c%\"]");
         assertThat(registry("GET", "/schemas/ids/" + id + "/versions", "")).contains("\"version\":1");
         assertThat(registry("GET", subject + "/versions/latest/schema", "")).startsWith("{\"type\":\"record\"");
         assertThat(registry("POST", subject, request(record(N)))).isEqualTo("error 40403");

@@ -25,6 +25,7 @@ import io.weir.views.parquet.RowIds;
 import io.weir.views.parquet.SoughtValues;
 import io.weir.views.schema.PayloadDecoder;
 import io.weir.views.schema.SchemaSource;
+import io.weir.views.spec.ViewSpec;
 import io.weir.views.type.Field;
 import io.weir.views.type.Table;
 import io.weir.views.type.Type;
@@ -40,6 +41,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the messages that meet a criterion, in one pass for all its values, wherever that is cheapest. */
 final class MessageSearch {
@@ -138,6 +140,10 @@ final class MessageSearch {
                     payloads);
         }
         noteUnkept(gone, Set.of(Artifact.Kind.VIEW, Artifact.Kind.CSV), "--column");
+        if (test.sawOtherName) {
+            notes.add(
+                    "messages whose schema has an earlier name for that field; the name of its column in records finds all");
+        }
         if (test.sawMessage && !test.sawValue) {
             notes.add("every message, as none has a string or a number at that path; check the path");
         }
@@ -274,8 +280,13 @@ final class MessageSearch {
         private final Selector selector;
         private final JsonIndex index;
         private final SoughtValues sought;
+        private final @Nullable ViewSpec records = tables.activeViews().stream()
+                .filter(view -> view.keys() != null)
+                .findAny()
+                .orElse(null);
         boolean sawMessage;
         boolean sawValue;
+        boolean sawOtherName;
 
         PayloadTest(JsonPath path, SoughtValues sought) {
             JsonProjection projection = new JsonProjection();
@@ -293,11 +304,17 @@ final class MessageSearch {
 
         private void add(byte[] payload, int start, int length, int schema, int partition, long offset) {
             try {
-                Slice json = decoder.decode(payload, start, length, schema);
-                index.read(json.bytes(), json.start(), json.length());
-            } catch (MismatchException notJson) {
-                return;
+                boolean byOwnName = search(decoder.decode(payload, start, length, schema), partition, offset);
+                Slice renamed = records == null ? null : decoder.decodeRenamed(records, payload, start, length, schema);
+                sawOtherName |= renamed != null && !search(renamed, partition, offset) && byOwnName;
+            } catch (MismatchException ofAnotherKind) {
+                // No path leads into it.
             }
+        }
+
+        /** Returns whether the path leads to anything. */
+        private boolean search(Slice json, int partition, long offset) {
+            index.read(json.bytes(), json.start(), json.length());
             sawMessage = true;
             Tokens found = selector.findAll(index, JsonIndex.ROOT);
             for (int each = 0; each < found.size(); each++) {
@@ -308,6 +325,7 @@ final class MessageSearch {
                     matches.add(sought.placeOf(text.bytes(), text.start(), text.length()), partition, offset);
                 }
             }
+            return found.size() > 0;
         }
     }
 }

@@ -112,6 +112,9 @@ final class ChangeEvents {
         });
         return Optional.of("# Proposed from " + events + " of Debezium's change events"
                 + (tables.size() > 1 ? ", which are of several tables: give each its own topic" : "") + ".\n"
+                + (envelope.equals("$")
+                        ? "# They have no schema. A date is a number of days in them, and a time one of microseconds:\n# give such a column its type, and format: epoch_day or epoch_us.\n"
+                        : "")
                 + (parse.isEmpty() ? "" : "parse:\n" + parse) + "columns:\n"
                 + "  - {name: " + op + ", type: string, path: " + envelope + ".op, output: false}\n" + lines
                 + "unique:\n  by: [" + Inference.quoted(requireNonNull(names.get(key)))

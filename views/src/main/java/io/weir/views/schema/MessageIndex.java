@@ -7,27 +7,27 @@ import io.weir.views.json.JsonProjection;
 import io.weir.views.json.MismatchException;
 import io.weir.views.json.Slice;
 import io.weir.views.spec.ViewSpec;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.Optional;
 
 /**
  * Reads stored messages into the one JSON index that a topic's views share. {@code records} may know a payload's fields by
  * other names than its schema does, and only then is it read twice. One thread uses it.
  */
 public final class MessageIndex {
-    private static final int MAX_TYPES = 1000;
-
     private final JsonIndex index;
     private final PayloadDecoder decoder;
-    private final Map<PayloadType, Optional<Renaming>> renamings = new HashMap<>();
+    private final boolean whole;
     private Frames message = new Frames(new byte[0], 0, 0);
 
     /** Whether the index has the message with its own names. */
     private boolean plain;
 
-    /** The depth and NaN were judged on publish, by the settings of that time. */
-    public MessageIndex(TopicDefinition topic, SchemaSource schemas, JsonProjection wanted) {
+    /**
+     * The depth and NaN were judged on publish, by the settings of that time.
+     *
+     * @param whole whether {@code records} rejects a message for whose fields it lacks a column
+     */
+    public MessageIndex(TopicDefinition topic, SchemaSource schemas, JsonProjection wanted, boolean whole) {
+        this.whole = whole;
         this.index = new JsonIndex(wanted, Integer.MAX_VALUE).allowingNan();
         this.decoder = new PayloadDecoder(topic, schemas);
     }
@@ -42,12 +42,7 @@ public final class MessageIndex {
         if (view.keys() != null && decoder.needsSchema()) {
             PayloadType type =
                     decoder.open(message.bytes(), message.payloadStart(), message.payloadLength(), schemaNumber());
-            if (renamings.size() > MAX_TYPES) {
-                renamings.clear();
-            }
-            Renaming names = renamings
-                    .computeIfAbsent(type, known -> Optional.ofNullable(RecordColumns.renaming(view, known)))
-                    .orElse(null);
+            Renaming names = decoder.renaming(view, type, whole);
             boolean same = names == null && type.isRecord;
             if (!(same && plain)) {
                 plain = false;

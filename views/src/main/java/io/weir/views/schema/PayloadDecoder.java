@@ -1,5 +1,6 @@
 package io.weir.views.schema;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.cache.Cache;
@@ -13,6 +14,7 @@ import io.weir.views.json.JsonIndex;
 import io.weir.views.json.JsonProjection;
 import io.weir.views.json.MismatchException;
 import io.weir.views.json.Slice;
+import io.weir.views.spec.ViewSpec;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.HashMap;
@@ -47,6 +49,7 @@ public final class PayloadDecoder {
             .maximumSize(MAX_SCHEMAS)
             .expireAfterWrite(UNKNOWN_FOR)
             .build();
+    private final Map<PayloadType, Optional<Renaming>> renamings = new HashMap<>();
     private final WireInput in = new WireInput();
     private final JsonOutput out = new JsonOutput();
     private final Slice json = new Slice();
@@ -97,13 +100,29 @@ public final class PayloadDecoder {
 
     /** As {@link #decode}, for a payload that is not stored yet: its id must be known even if it is JSON, and its source hears of it. */
     public Slice check(byte[] bytes, int start, int length, long number) {
-        Slice decoded = decode(bytes, start, length, number);
+        Slice decoded;
+        try {
+            decoded = decode(bytes, start, length, number);
+        } catch (MismatchException e) {
+            throw new MismatchException(
+                    e.reason() + likelyMistake(new String(bytes, start, Math.min(length, FRAME_BYTES), ISO_8859_1)));
+        }
         if (format.needsSchema() && bare.isEmpty()) {
             source.admit(requireNonNull(type));
         } else if (format.isText() && isFramed(bytes, start, length)) {
             schemaOf(idAt(bytes, start));
         }
         return decoded;
+    }
+
+    private String likelyMistake(String start) {
+        if (start.startsWith("Obj\1")) {
+            return "; it is a container file, so send it with weir publish";
+        }
+        if (start.startsWith("\0\0") && !bare.isEmpty()) {
+            return "; it looks framed, and a topic with a schema_file takes bare payloads";
+        }
+        return start.startsWith("{") ? "; it looks like JSON" : "";
     }
 
     /** Finds a payload's type, and stands at its value. */
@@ -125,7 +144,8 @@ public final class PayloadDecoder {
 
     private PayloadSchema schemaOf(int id) {
         if (lastSchema == null || id != lastId) {
-            PayloadSchema schema = find(id).orElseThrow(
+            PayloadSchema schema = find(id, false)
+                    .orElseThrow(
                             () -> new MismatchException("names schema " + id + ", which the registry does not have"));
             if (!schema.isOf(format)) {
                 throw new MismatchException("names schema " + id + ", which is "
@@ -137,12 +157,12 @@ public final class PayloadDecoder {
         return lastSchema;
     }
 
-    private Optional<PayloadSchema> find(int id) {
+    private Optional<PayloadSchema> find(int id, boolean forKey) {
         if (schemas.size() > MAX_SCHEMAS) {
             schemas.clear();
         }
-        return Optional.ofNullable(
-                schemas.computeIfAbsent(id, unknown -> source.find(id).orElse(null)));
+        return Optional.ofNullable(schemas.computeIfAbsent(
+                id, unknown -> (forKey ? source.findForKey(id) : source.find(id)).orElse(null)));
     }
 
     private static PayloadType typeIn(PayloadSchema schema, WireInput in) {
@@ -156,6 +176,24 @@ public final class PayloadDecoder {
                         : LongStream.range(0, count)
                                 .mapToObj(each -> Ints.saturatedCast(in.zigzag()))
                                 .toList());
+    }
+
+    /** It remembers its answers, so the view and {@code whole} must always be the same. See {@link RecordColumns#renaming}. */
+    @Nullable
+    Renaming renaming(ViewSpec records, PayloadType opened, boolean whole) {
+        if (renamings.size() > MAX_SCHEMAS) {
+            renamings.clear();
+        }
+        return renamings
+                .computeIfAbsent(opened, known -> Optional.ofNullable(RecordColumns.renaming(records, known, whole)))
+                .orElse(null);
+    }
+
+    /** As {@link #decode}, with the names that the automatic {@code records} has for its fields. Null if those are their own. */
+    public @Nullable Slice decodeRenamed(ViewSpec records, byte[] bytes, int start, int length, long number) {
+        PayloadType opened = open(bytes, start, length, number);
+        Renaming names = renaming(records, opened, false);
+        return names == null ? null : write(opened, names, true);
     }
 
     /** The value that {@link #open} stands at, and if asked, as a row also where it is no record. */
@@ -191,7 +229,7 @@ public final class PayloadDecoder {
             return null;
         }
         try {
-            PayloadSchema schema = find(id).orElse(null);
+            PayloadSchema schema = find(id, true).orElse(null);
             if (schema == null) {
                 unknownKeys.put(id, true);
                 return null;

@@ -1,5 +1,7 @@
 package io.weir.views.schema;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.google.common.base.Throwables;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import io.weir.lake.error.FailureText;
@@ -38,7 +40,12 @@ public abstract sealed class PayloadSchema permits AvroSchema, ProtobufSchema, J
                 case JSON -> new JsonSchema(schema);
             };
         } catch (RuntimeException | IOException e) {
-            String reason = FailureText.of(e).lines().findFirst().orElse("");
+            String reason = Throwables.getRootCause(e) instanceof JsonProcessingException json
+                            && json.getLocation() != null
+                    ? "its line " + json.getLocation().getLineNr() + " is not JSON: " + json.getOriginalMessage()
+                    : schema.text().isBlank()
+                            ? "it is empty"
+                            : FailureText.of(e).lines().findFirst().orElse("");
             throw new IllegalArgumentException(
                     "not a valid " + schema.language() + " schema: "
                             + reason.substring(0, Math.min(reason.length(), 500)),
@@ -70,6 +77,11 @@ public abstract sealed class PayloadSchema permits AvroSchema, ProtobufSchema, J
 
     /** The same for schemas that differ only in spelling. */
     public abstract String canonical();
+
+    /** The same for schemas that may share an id. */
+    public String identity() {
+        return canonical();
+    }
 
     /** As a registry gives it out. */
     public String text(boolean serialized) {

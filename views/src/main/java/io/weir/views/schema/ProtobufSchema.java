@@ -54,6 +54,13 @@ final class ProtobufSchema extends PayloadSchema {
         return ProtoPrinter.print(file);
     }
 
+    /** A descriptor counts a map among the nested messages, and a text does not, so the same indexes may mean another message. */
+    @Override
+    public String identity() {
+        return canonical()
+                + messages.values().stream().map(Descriptor::getIndex).toList();
+    }
+
     @Override
     public String text(boolean serialized) {
         return serialized

@@ -142,13 +142,16 @@ public final class RecordColumns {
         int[] places = new int[fields.size()];
         Arrays.fill(places, -1);
         Set<Integer> taken = new HashSet<>();
-        // A field's surest key goes before any other field's name.
-        for (int keysUsed : new int[] {1, Integer.MAX_VALUE}) {
+        // First the column that was made for the field, then one that has had its surest key, and last any other key.
+        for (int round = 0; round < 3; round++) {
+            boolean ownOnly = round == 0;
             for (int index = 0; index < places.length; index++) {
                 Shape field = fields.get(index);
                 List<Integer> known = field.keys().stream()
-                        .limit(keysUsed)
-                        .flatMap(key -> byKey.getOrDefault(key, List.of()).stream())
+                        .limit(round < 2 ? 1 : Integer.MAX_VALUE)
+                        .flatMap(key -> byKey.getOrDefault(key, List.of()).stream()
+                                .filter(place -> !ownOnly
+                                        || columns.get(place).keys().get(0).equals(key)))
                         .filter(place -> !taken.contains(place))
                         .toList();
                 if (places[index] < 0 && !known.isEmpty()) {
@@ -187,16 +190,20 @@ public final class RecordColumns {
                         && from != Type.Scalar.JSON);
     }
 
-    /** The names under which the view reads a type's fields, or null if those are their own. Throws {@link MismatchException} if one does not fit. */
-    static @Nullable Renaming renaming(ViewSpec view, PayloadType type) {
-        return renaming(Shape.of(Shape.Kind.ROW, columnsOf(view)), type.row());
+    /**
+     * The names under which the view reads a type's fields, or null if those are their own. Throws {@link MismatchException} if one does not fit.
+     *
+     * @param whole whether a field with no column does not fit either. A query that began before the column was added does without it.
+     */
+    static @Nullable Renaming renaming(ViewSpec view, PayloadType type, boolean whole) {
+        return renaming(Shape.of(Shape.Kind.ROW, columnsOf(view)), type.row(), whole);
     }
 
-    private static @Nullable Renaming renaming(Shape column, Shape value) {
+    private static @Nullable Renaming renaming(Shape column, Shape value, boolean whole) {
         if (column.kind() != Shape.Kind.ROW) {
             return column.kind() == Shape.Kind.SCALAR
                     ? null
-                    : renaming(column.parts().get(0), value.parts().get(0));
+                    : renaming(column.parts().get(0), value.parts().get(0), whole);
         }
         Renaming names = new Renaming(new ArrayList<>(), new ArrayList<>());
         boolean same = true;
@@ -204,12 +211,12 @@ public final class RecordColumns {
         for (int index = 0; index < places.length; index++) {
             Shape field = value.parts().get(index);
             Shape into = places[index] < 0 ? null : column.parts().get(places[index]);
-            if (into != null && !fits(into, field)) {
+            if (into == null ? whole : !fits(into, field)) {
                 throw new MismatchException(
-                        "its schema gives " + field.name() + " a type that this version of records cannot hold");
+                        "this version of records has no column that can hold its schema's field " + field.name());
             }
             String name = into == null ? "" : into.name();
-            Renaming inner = into == null ? null : renaming(into, field);
+            Renaming inner = into == null ? null : renaming(into, field, whole);
             names.labels().add(JsonOutput.label(name));
             names.inner().add(inner);
             same &= inner == null && name.equals(field.name());

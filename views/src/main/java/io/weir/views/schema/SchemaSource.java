@@ -14,6 +14,11 @@ public interface SchemaSource {
     /** It may block, and throws {@link UncheckedIOException} if it cannot tell. */
     Optional<PayloadSchema> find(int id);
 
+    /** For a key, which may only look as if it had an id. */
+    default Optional<PayloadSchema> findForKey(int id) {
+        return find(id);
+    }
+
     /** Hears of each payload that is about to be stored, and may throw to keep that from happening yet. */
     default void admit(PayloadType type) {}
 

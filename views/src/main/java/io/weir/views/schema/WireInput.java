@@ -10,7 +10,10 @@ final class WireInput {
     int end;
 
     WireInput set(byte[] newBytes, int start, int newEnd) {
-        bytes = newBytes;
+        // To store a reference costs the collector's barrier.
+        if (bytes != newBytes) {
+            bytes = newBytes;
+        }
         at = start;
         end = newEnd;
         return this;
