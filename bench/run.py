@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures Weir in turns with its peers, checks that every output is complete, and prints the table of figures.
 
-It needs Linux, a JDK, Maven, micromamba and 20 GB of disk, and should have the machine to itself for 20 minutes.
+It needs Linux, a JDK, Maven, micromamba and 20 GB of disk, and should have the machine to itself for 40 minutes.
 docs/performance.md gives the method. Rows are printed as each part ends, and every reading goes to standard error.
 A part that fails does not stop the others, and makes the exit code 1.
 """

@@ -175,10 +175,10 @@ final class JsonOutput {
             LittleEndian.writeLong(bytes, size + 1 + at, word);
             special = (word
                             | (word - ' ' * EACH_BYTE)
-                            | ((word ^ '"' * EACH_BYTE) - EACH_BYTE)
-                            | ((word ^ '\\' * EACH_BYTE) - EACH_BYTE))
-                    & 0x80 * EACH_BYTE;
-            special &= -1L >>> Byte.SIZE * Math.max(0, at + Long.BYTES - length);
+                            | ((word ^ ('"' * EACH_BYTE)) - EACH_BYTE)
+                            | ((word ^ ('\\' * EACH_BYTE)) - EACH_BYTE))
+                    & (EACH_BYTE << 7);
+            special &= -1L >>> (Byte.SIZE * Math.max(0, at + Long.BYTES - length));
         }
         if (special != 0) {
             escaped(text, start, length);
