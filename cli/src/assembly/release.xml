@@ -46,6 +46,8 @@
       <excludes>
         <exclude>io.weir:weir-job</exclude>
         <exclude>org.jspecify:jspecify</exclude>
+        <!-- The job has its successor, with the same classes. -->
+        <exclude>org.lz4:lz4-java</exclude>
       </excludes>
       <scope>runtime</scope>
       <outputDirectory>lib/weir</outputDirectory>

@@ -67,7 +67,7 @@ final class SubscriberService extends SubscriberServiceGrpc.SubscriberServiceImp
                                                 () -> kafka.move(
                                                                 request.getTopic(),
                                                                 request.getGroup(),
-                                                                StartResolver.resolve(request.getStart(), topic))
+                                                                () -> StartResolver.resolve(request.getStart(), topic))
                                                         .orElseThrow(() -> FutureChains.status(failure)
                                                                 .asRuntimeException()))
                                         : CompletableFuture.failedFuture(failure)));

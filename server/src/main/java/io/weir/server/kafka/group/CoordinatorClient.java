@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import org.apache.commons.io.function.IOSupplier;
 
 /**
  * Moves and drops Kafka's groups for Weir's own commands, with the rights of the calling thread's context. All of it blocks.
@@ -21,8 +22,11 @@ public record CoordinatorClient(Lake lake, Channel asCaller) implements KafkaGro
     private static final int CALL_SECONDS = 30;
 
     @Override
-    public Optional<List<Long>> move(String topic, String group, Map<Integer, Long> offsets) throws IOException {
-        return has(topic, group) ? Optional.of(alter(request(topic, group).putAllOffsets(offsets))) : Optional.empty();
+    public Optional<List<Long>> move(String topic, String group, IOSupplier<Map<Integer, Long>> offsets)
+            throws IOException {
+        return has(topic, group)
+                ? Optional.of(alter(request(topic, group).putAllOffsets(offsets.get())))
+                : Optional.empty();
     }
 
     /** Forgets a group's offsets in a topic, and returns whether it had any. */
