@@ -20,12 +20,8 @@ from harness.numbered import Deliveries, Publishers, Row, publishing, subscribed
 from harness.service import Service, serving
 from harness.stores import STORES, Store, Strike
 
-TOPIC = "events"
 VIEW = "numbered"
-CONFIG = """\
-commit_interval: 1s
-topics:
-  events:
+TOPIC = """\
     partitions: 4
     key: $.key
     views:
@@ -71,9 +67,9 @@ def await_ack(service: Service, publishers: Publishers, after: str) -> float:
     return time.monotonic() - start
 
 
-def await_commit(service: Service, messages: int, after: str) -> None:
-    start = time.monotonic()
-    wait_until(lambda: service.committed(TOPIC) >= messages, RECOVERY_SECONDS, f"a commit after {after}", pause=0.2)
+def await_commit(service: Service, publishers: Publishers, after: str) -> None:
+    start, messages, topics = time.monotonic(), publishers.sender.messages, publishers.topics
+    wait_until(lambda: service.committed(*topics) >= messages, RECOVERY_SECONDS, f"a commit after {after}", pause=0.2)
     print(f"  what was acknowledged is committed {time.monotonic() - start:.1f} s later", file=sys.stderr)
 
 
@@ -99,7 +95,7 @@ def inject(service: Service, store: Store, publishers: Publishers, count: int, s
         print(f"  {name}: an ack {recovery:.1f} s later", file=sys.stderr)
         slowest = max(slowest, (recovery, name))
         if number % FAULTS_BETWEEN_COMMITS == 0:
-            await_commit(service, publishers.sender.messages, name)
+            await_commit(service, publishers, name)
     print(f"{count} faults in {time.monotonic() - start:.0f} s: {tally(Counter(kinds))}")
     print(f"longest wait for an ack after a fault: {slowest[0]:.1f} s, after {slowest[1]}")
 
@@ -114,23 +110,35 @@ def await_deliveries(deliveries: Deliveries, count: int) -> list[str]:
     return [] if ended() is None else [f"the subscriber ended by itself, with exit code {ended()}"]
 
 
-def compare(topic: Path, delivered: list[Row], acknowledged: Counter[str]) -> list[str]:
-    raw = read_back.raw_rows(topic)
+def of_topic(topic: str, acknowledged: Counter[str]) -> Counter[str]:
+    return Counter({key: count for key, count in acknowledged.items() if key.startswith(f"{topic}/")})
+
+
+def compare(folder: Path, topics: list[str], delivered: list[Row], acknowledged: Counter[str]) -> list[str]:
+    totals = {name: Counter[str]() for name in ("raw", "view", "subscriber")}
+    for topic in topics:
+        if not (sent := of_topic(topic, acknowledged)):
+            raise Failure(f"the campaign was too short to send anything to {topic}")
+        raw = read_back.raw_rows(folder / topic)
+        readers = {"raw": raw, "view": read_back.view_rows(folder / topic, VIEW)}
+        for name, rows in ({**readers, "subscriber": delivered} if topic == topics[0] else readers).items():
+            totals[name].update(messages=len(rows), **read_back.audit(rows, sent, raw))
     wrong = []
-    for name, rows in (("raw", raw), ("view", read_back.view_rows(topic, VIEW)), ("subscriber", delivered)):
-        counts = read_back.audit(rows, acknowledged, raw)
-        print(f"{name}: {len(rows):,} messages;", ", ".join(f"{count} {what}" for what, count in counts.items()))
-        wrong += [f"{name}: {count} {what}" for what, count in counts.items() if count]
+    for name, counts in totals.items():
+        print(f"{name}:", ", ".join(f"{count:,} {what}" for what, count in counts.items()))
+        wrong += [f"{name}: {count} {what}" for what, count in counts.items() if count and what != "messages"]
     return wrong
 
 
-def run(weir: Path, kind: str, count: int, seed: int, folder: Path) -> list[str]:
-    with STORES[kind](folder) as store, serving(weir, folder, store.config + CONFIG, "512m") as service:
+def run(weir: Path, kind: str, count: int, seed: int, topic_count: int, folder: Path) -> list[str]:
+    topics = [f"events{index}" for index in range(topic_count)]
+    config = "commit_interval: 1s\ntopics:\n" + "".join(f"  {topic}:\n{TOPIC}" for topic in topics)
+    with STORES[kind](folder) as store, serving(weir, folder, store.config + config, "512m") as service:
         print(f"seed {seed}, on {store.description}", flush=True)
-        with subscribed(service, TOPIC) as deliveries, publishing(service, TOPIC, seed) as publishers:
+        with subscribed(service, topics[0]) as deliveries, publishing(service, topics, seed) as publishers:
             inject(service, store, publishers, count, seed)
             acknowledged = publishers.finish()
-            wrong = await_deliveries(deliveries, acknowledged.total())
+            wrong = await_deliveries(deliveries, of_topic(topics[0], acknowledged).total())
         service.stop()
         sender = publishers.sender
         if store.struck:
@@ -139,18 +147,21 @@ def run(weir: Path, kind: str, count: int, seed: int, folder: Path) -> list[str]
         print(f"resends: {tally(sender.retries)}; {sender.found_stored} found their messages already stored")
         print(f"restarts of the job within a process: {service.job_restarts()}")
         print(f"deliveries that came again, as they may: {deliveries.repeats:,}")
-        return wrong + service.verify() + compare(store.topics() / TOPIC, list(deliveries.first), acknowledged)
+        return wrong + service.verify() + compare(store.topics(), topics, list(deliveries.first), acknowledged)
 
 
 def main() -> int:
     parser = campaign.parser(__doc__)
     parser.add_argument("--store", choices=STORES, default="folder", help="default: folder")
     parser.add_argument("--faults", type=int, default=200, help="default: 200")
+    parser.add_argument("--topics", type=int, default=50, help="they share one log; default: 50")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="default: a random one")
     options = parser.parse_args()
-    if options.faults < 1:
-        parser.error("--faults must be at least 1")
-    return campaign.conduct("faults", partial(run, options.weir, options.store, options.faults, options.seed))
+    if min(options.faults, options.topics) < 1:
+        parser.error("--faults and --topics must be at least 1")
+    return campaign.conduct(
+        "faults", partial(run, options.weir, options.store, options.faults, options.seed, options.topics)
+    )
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import subprocess
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -18,6 +18,8 @@ from harness.service import Service
 
 KEYS_EACH = 8
 PAUSE_SECONDS = 0.05
+# That one has the subscriber.
+FIRST_TOPIC_SHARE = 0.2
 # One for each publisher. The impatient ones resend while Weir still has their first try.
 TIMEOUTS = (0.5, 1, 70, 70)
 
@@ -36,10 +38,11 @@ def note(key: str, sequence: int) -> str:
 
 
 class Publishers:
-    """Each has its own keys, and one request in flight."""
+    """Each has its own keys, and one request in flight. A key begins with its topic, so that a stray message shows."""
 
-    def __init__(self, sender: Sender) -> None:
+    def __init__(self, sender: Sender, topics: Sequence[str]) -> None:
         self.sender = sender
+        self.topics = topics
         self.ending = threading.Event()
         self.threads: list[Future[None]] = []
         self._counts = [Counter[str]() for _ in TIMEOUTS]
@@ -49,12 +52,13 @@ class Publishers:
         chance, counts = random.Random(f"{seed}/{index}"), self._counts[index]
         while not self.ending.wait(PAUSE_SECONDS):
             lines = []
+            topic = self.topics[0] if chance.random() < FIRST_TOPIC_SHARE else chance.choice(self.topics)
             for _ in range(chance.randint(1, 20)):
-                key = f"p{index}-k{chance.randrange(KEYS_EACH)}"
+                key = f"{topic}/p{index}-k{chance.randrange(KEYS_EACH)}"
                 lines.append(json.dumps({"key": key, "sequence": counts[key], "note": note(key, counts[key])}))
                 counts[key] += 1
             begun = time.monotonic()
-            self.sender.send("\n".join(lines).encode(), len(lines), TIMEOUTS[index])
+            self.sender.send("\n".join(lines).encode(), len(lines), TIMEOUTS[index], topic)
             self._last_begun[index] = begun
 
     def acknowledged_since(self, moment: float) -> bool:
@@ -73,9 +77,9 @@ class Publishers:
 
 
 @contextmanager
-def publishing(service: Service, topic: str, seed: int) -> Iterator[Publishers]:
+def publishing(service: Service, topics: Sequence[str], seed: int) -> Iterator[Publishers]:
     # Sooner than Retry-After asks, so that the load is back as soon as Weir is.
-    publishers = Publishers(Sender(service.http_port, topic, longest_pause=0.2))
+    publishers = Publishers(Sender(service.http_port, topics[0], longest_pause=0.2), topics)
     with ThreadPoolExecutor(len(TIMEOUTS)) as pool:
         publishers.threads = [pool.submit(publishers.publish, index, seed) for index in range(len(TIMEOUTS))]
         try:

@@ -19,7 +19,7 @@ class Sender:
 
     def __init__(self, port: int, topic: str, longest_pause: float = GIVE_UP_SECONDS) -> None:
         self.port = port
-        self.path = f"/v1/topics/{topic}/messages"
+        self.topic = topic
         self.longest_pause = longest_pause
         self.requests = self.messages = self.bytes = self.found_stored = 0
         self.retries: Counter[str] = Counter()
@@ -29,14 +29,15 @@ class Sender:
     def abandon(self) -> None:
         self._abandoned.set()
 
-    def send(self, body: bytes, messages: int, timeout: float) -> None:
+    def send(self, body: bytes, messages: int, timeout: float, topic: str = "") -> None:
+        path = f"/v1/topics/{topic or self.topic}/messages"
         headers = {"Idempotency-Key": str(uuid.uuid4()), "Content-Type": "application/x-ndjson"}
         deadline = time.monotonic() + GIVE_UP_SECONDS
         resent = False
         while True:
             try:
                 with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=timeout)) as connection:
-                    connection.request("POST", self.path, body, headers)
+                    connection.request("POST", path, body, headers)
                     response = connection.getresponse()
                     answer = response.read().decode()
             except (OSError, http.client.HTTPException) as error:

@@ -63,13 +63,13 @@ class Service:
         if self.process.poll() is not None:
             raise Failure(f"weir run ended by itself, with exit code {self.process.returncode}")
 
-    def committed(self, topic: str) -> int:
-        """The number of its committed messages, or 0 if the status does not tell."""
+    def committed(self, *names: str) -> int:
+        """The number of these topics' committed messages, or 0 if the status does not tell."""
         connection = http.client.HTTPConnection("127.0.0.1", self.http_port, timeout=30)
         with closing(connection), suppress(OSError, http.client.HTTPException, KeyError):
             connection.request("GET", "/v1/status")
-            topics = {each["name"]: each for each in json.load(connection.getresponse())["topics"]}
-            return sum(topics[topic]["committed"]["next_offsets"])
+            topics = json.load(connection.getresponse())["topics"]
+            return sum(sum(topic["committed"]["next_offsets"]) for topic in topics if topic["name"] in names)
         return 0
 
     def kill(self) -> None:

@@ -1,17 +1,16 @@
 package io.weir.bench;
 
-import java.util.HashMap;
-import java.util.Map;
-import static java.util.Objects.requireNonNull;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** The first lines of what clicks.py prints, in memory, and used round and round. */
@@ -40,7 +39,11 @@ final class Events {
     /** All the payloads, as that schema has them. They are made once. */
     List<byte[]> framedBy(Path schemaFile) throws IOException {
         if (!framed.containsKey(schemaFile)) {
-            framed.put(schemaFile, payloads.stream().map(FramedEvents.of(schemaFile).asFunction()).toList());
+            framed.put(
+                    schemaFile,
+                    payloads.stream()
+                            .map(FramedEvents.of(schemaFile).asFunction())
+                            .toList());
         }
         return requireNonNull(framed.get(schemaFile));
     }

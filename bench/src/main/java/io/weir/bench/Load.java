@@ -1,7 +1,5 @@
 package io.weir.bench;
 
-import org.jspecify.annotations.Nullable;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -18,6 +16,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.HdrHistogram.Histogram;
 import org.HdrHistogram.SynchronizedHistogram;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -130,7 +129,9 @@ public final class Load implements Callable<Integer> {
             while (rate > 0 && System.nanoTime() - due(sequence) < 0) {
                 LockSupport.parkNanos(due(sequence) - System.nanoTime());
             }
-            byte[] payload = !framed.isEmpty() ? framed.get((int) (sequence % framed.size())) : subscribe ? events.numbered(sequence) : events.payload(sequence);
+            byte[] payload = !framed.isEmpty()
+                    ? framed.get((int) (sequence % framed.size()))
+                    : subscribe ? events.numbered(sequence) : events.payload(sequence);
             broker.send((int) (sequence / burst % topics.size()), events.key(sequence), payload, sequence);
         }
     }

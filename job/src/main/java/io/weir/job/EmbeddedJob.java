@@ -6,6 +6,7 @@ import io.weir.lake.decision.Decisions;
 import io.weir.lake.error.FailureText;
 import io.weir.lake.error.OperatorLog;
 import io.weir.lake.log.LogMark;
+import io.weir.lake.owner.TaskLog;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.server.Node;
 import io.weir.server.routing.NodeRole;
@@ -177,6 +178,7 @@ public final class EmbeddedJob implements Closeable {
             Instant now = Instant.now();
             if (committed) {
                 deduplicate();
+                trimLogs();
                 cancel();
                 updateIceberg();
                 return;
@@ -205,6 +207,19 @@ public final class EmbeddedJob implements Closeable {
                 OperatorLog.warn("stopping before the keyed tables of topic "
                         + owner.definition().name() + " are up to date: " + FailureText.of(e)
                         + "; the next start sees to them");
+            }
+        }
+    }
+
+    private void trimLogs() {
+        for (TaskLog log : node().door().directory().owners().stream()
+                .map(TopicOwner::taskLog)
+                .distinct()
+                .toList()) {
+            try {
+                log.trim();
+            } catch (IOException e) {
+                LOG.warn("The next start will trim the log", e);
             }
         }
     }

@@ -4,6 +4,7 @@ import io.weir.lake.chain.Chain;
 import io.weir.lake.decision.Decisions;
 import io.weir.lake.inventory.InventoryTracker;
 import io.weir.lake.log.Log;
+import io.weir.lake.log.SharedLogs;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.memory.MemoryBudget;
 import io.weir.lake.metrics.Meters;
@@ -22,6 +23,7 @@ public final class Lake implements Closeable {
     private final MemoryBudget memory;
     private final Topics topics;
     private final Runs runs;
+    private final SharedLogs sharedLogs;
     private final ClockFloor clockFloor;
     private final Meters meters = new Meters();
     private final Map<String, Decisions> decisions = new ConcurrentHashMap<>();
@@ -37,6 +39,7 @@ public final class Lake implements Closeable {
         this.memory = memory;
         this.topics = new Topics(store);
         this.runs = new Runs(store);
+        this.sharedLogs = new SharedLogs(store);
         this.clockFloor = new ClockFloor(store);
     }
 
@@ -77,7 +80,11 @@ public final class Lake implements Closeable {
     }
 
     public Log log(String topic) {
-        return new Log(store, topic, memory.large());
+        return new Log(store, topic, sharedLogs, memory.large());
+    }
+
+    public SharedLogs sharedLogs() {
+        return sharedLogs;
     }
 
     @Override

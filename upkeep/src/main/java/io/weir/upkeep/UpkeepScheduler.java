@@ -57,6 +57,7 @@ public final class UpkeepScheduler implements AutoCloseable {
     private final UpkeepHost host;
     private final InstantSource clock;
     private final Scheduler scheduler = Scheduler.threads("weir-upkeep");
+    private final Scheduler settling = scheduler.atMost(TIDIES_AT_ONCE);
     private final Semaphore tidies = new Semaphore(TIDIES_AT_ONCE);
     private final Semaphore fills = new Semaphore(FILLS_AT_ONCE);
     private final Semaphore deduplications = new Semaphore(DEDUPLICATIONS_AT_ONCE);
@@ -147,7 +148,7 @@ public final class UpkeepScheduler implements AutoCloseable {
     private ScheduledTopic scheduled(TopicOwner owner) {
         return topics.computeIfAbsent(
                 owner,
-                key -> new ScheduledTopic(new TopicUpkeep(lake, key, settings, listener, host, clock, scheduler)));
+                key -> new ScheduledTopic(new TopicUpkeep(lake, key, settings, listener, host, clock, settling)));
     }
 
     /** Waits a moment for work under way, so that a clean stop leaves nothing staged or half committed. */

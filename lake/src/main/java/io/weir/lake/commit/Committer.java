@@ -16,8 +16,11 @@ import java.util.concurrent.ConcurrentHashMap;
  * replays the rest from the log.
  */
 public final class Committer implements AutoCloseable {
+    private static final int COMMITS_AT_ONCE = 32;
+
     private final Lake lake;
-    private final Scheduler scheduler;
+    private final Scheduler commits;
+    private final Scheduler notifications;
     private final InstantSource clock;
     private final Duration resendWindow;
     private final CommitListener listener;
@@ -26,7 +29,10 @@ public final class Committer implements AutoCloseable {
     public Committer(
             Lake lake, Scheduler scheduler, InstantSource clock, Duration resendWindow, CommitListener listener) {
         this.lake = lake;
-        this.scheduler = scheduler;
+        // A bucket's requests are mostly waiting, and a folder's mostly work.
+        int atOnce = lake.store().canAppend() ? COMMITS_AT_ONCE / 4 : COMMITS_AT_ONCE;
+        this.commits = scheduler.atMost(atOnce);
+        this.notifications = scheduler.atMost(atOnce);
         this.clock = clock;
         this.resendWindow = resendWindow;
         this.listener = listener;
@@ -41,8 +47,8 @@ public final class Committer implements AutoCloseable {
 
     private TopicTasks tasks(String topic) {
         return topics.computeIfAbsent(topic, name -> {
-            RetriedTask notification =
-                    new RetriedTask("update the metadata of topic " + name, scheduler, () -> listener.committed(name));
+            RetriedTask notification = new RetriedTask(
+                    "update the metadata of topic " + name, notifications, () -> listener.committed(name));
             CommitTimer timer = new CommitTimer(lake.meters().of(name));
             TopicCommitter committer = new TopicCommitter(lake, name, clock, resendWindow, () -> {
                 timer.finished();
@@ -50,7 +56,7 @@ public final class Committer implements AutoCloseable {
             });
             return new TopicTasks(
                     committer,
-                    new RetriedTask("commit topic " + name, scheduler, () -> timer.time(committer::commit)),
+                    new RetriedTask("commit topic " + name, commits, () -> timer.time(committer::commit)),
                     notification);
         });
     }

@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * @param replay the latest decision of this epoch that had the owner emit the uncommitted log again
  * @param erasure the decision that ended the latest erasure. No upkeep that began before it can commit its files
  */
-@Checksummed(format = 2)
+@Checksummed(format = 3)
 public record Decision(
         long number,
         long run,

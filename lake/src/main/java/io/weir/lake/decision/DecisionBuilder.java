@@ -62,8 +62,13 @@ public final class DecisionBuilder {
         return this;
     }
 
-    /** Starts an epoch, for an owner that has closed the log at {@code head}. */
+    /** Starts an epoch in which nobody writes, for one who has closed the log at {@code head}. */
     public DecisionBuilder claim(long newRun, NodeAddress newDoor, LogMark head) {
+        return claim(newRun, newDoor, head, null);
+    }
+
+    /** Starts an epoch, whose owner writes to this shared log. */
+    public DecisionBuilder claim(long newRun, NodeAddress newDoor, LogMark head, @Nullable String sharedLog) {
         run = newRun;
         epoch = number;
         owner = UUID.randomUUID().toString();
@@ -71,7 +76,7 @@ public final class DecisionBuilder {
         failure = null;
         replay = null;
         List<EpochLog> all = new ArrayList<>(logs);
-        all.add(new EpochLog(epoch, head.entries(), head.messages(), null));
+        all.add(new EpochLog(epoch, head.entries(), head.messages(), null, sharedLog));
         logs = EpochLog.from(all, mark.entries());
         return this;
     }

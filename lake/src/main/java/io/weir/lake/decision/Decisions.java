@@ -195,15 +195,13 @@ public final class Decisions {
         emptiedThrough = low;
     }
 
-    /** Deletes the log that a finished decision covers, and the receipt files that it replaces. */
+    /** Deletes the receipt files that a finished decision replaces, and the log that it covers unless that is shared. */
     public void trim(Decision decision) throws IOException {
         Decision before = trimmedFor;
         EpochLog oldest = decision.logs().get(0);
-        boolean sameLog = before != null && before.logs().get(0).equals(oldest);
-        log.trim(
-                oldest,
-                before != null && sameLog ? OptionalLong.of(before.mark().entries()) : OptionalLong.empty(),
-                decision.mark().entries());
+        if (oldest.shared() == null) {
+            log.trim(oldest, decision.mark().entries());
+        }
         if (before == null || !decision.receiptFiles().containsAll(before.receiptFiles())) {
             new ReceiptFiles(store, topic).sweep(decision.receiptFiles(), decision.number());
         }

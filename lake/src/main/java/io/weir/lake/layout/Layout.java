@@ -7,6 +7,11 @@ public final class Layout {
     public static final String TOPICS = "topics";
     public static final String PRIVATE = "_weir";
     public static final String PRIVATE_TOPICS = PRIVATE + "/topics";
+    public static final String SHARED_LOGS = PRIVATE + "/log";
+
+    /** For damaged bytes of shared logs, which may be of any topic. */
+    public static final String SHARED_ASIDE = PRIVATE + "/aside/log";
+
     public static final String REGISTRY = PRIVATE + "/registry";
     public static final String KAFKA = PRIVATE + "/kafka";
     /** From a topic's folder, whose tree it repeats. */

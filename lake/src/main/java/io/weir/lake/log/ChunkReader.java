@@ -8,10 +8,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 
-/** Reads the consecutive entries of one epoch's log, a few megabytes at a time, or one larger entry. */
-final class ChunkReader {
+/** Reads a log that has a folder of its own: a salvaged one, or one from before logs were shared. */
+final class ChunkReader implements EpochReader {
     /** Just under the size at which the collector would give each window a region of its own. */
     static final int WINDOW_BYTES = (4 << 20) - 1024;
 
@@ -32,16 +33,13 @@ final class ChunkReader {
         this.next = firstEntry;
     }
 
-    long next() {
+    @Override
+    public long next() {
         return next;
     }
 
-    /**
-     * Some entries from the next one on and before {@code end}; none if the next one is not there, or is damaged.
-     *
-     * @param large is raised before an entry that is larger than a window is read
-     */
-    List<LogEntry> read(long end, MemoryPool.Charge large) throws IOException {
+    @Override
+    public List<LogEntry> read(long end, MemoryPool.Charge large) throws IOException {
         List<LogEntry> entries = new ArrayList<>();
         readListed(end, entries, large);
         if (entries.isEmpty()) {
@@ -51,12 +49,13 @@ final class ChunkReader {
         return entries;
     }
 
-    void lookAgain() {
+    @Override
+    public void lookAgain() {
         listed = false;
     }
 
-    /** As {@link #read}, but it lists the chunks only once after each {@link #lookAgain}, so it comes to an end. */
-    List<LogEntry> readFound(MemoryPool.Charge large) throws IOException {
+    @Override
+    public List<LogEntry> readFound(MemoryPool.Charge large) throws IOException {
         if (!listed) {
             sizes = chunks.list(next);
             listed = true;
@@ -68,8 +67,13 @@ final class ChunkReader {
         return entries;
     }
 
-    /** Makes what was read durable. Returns false if whoever closes the log may have passed its end before it came. */
-    boolean secure() throws IOException {
+    @Override
+    public OptionalLong timeOfNext() throws IOException {
+        return chunks.timeOf(next);
+    }
+
+    @Override
+    public boolean secure() throws IOException {
         if (!chunks.store().canAppend()) {
             return true;
         }
@@ -159,14 +163,9 @@ final class ChunkReader {
         }
     }
 
-    /**
-     * After {@link #read} found nothing: steps over what is in the way, and tells the visitor if entries were lost there.
-     * Returns false if this is the log's end. A crash leaves half an entry there, or a few chunks past a gap, that nobody
-     * was told of.
-     *
-     * @param end where the log is known to end, or {@link Long#MAX_VALUE}
-     */
-    boolean stepOver(long end, Log.Visitor visitor, MemoryPool.Charge large) throws IOException {
+    /** A crash leaves half an entry at the end, or a few chunks past a gap, that nobody was told of. */
+    @Override
+    public boolean stepOver(long end, Log.Visitor visitor, MemoryPool.Charge large) throws IOException {
         Map.Entry<Long, Long> holder = sizes.floorEntry(next);
         long following = Math.min(end, Objects.requireNonNullElse(sizes.higherKey(next), end));
         boolean wasDurable = end < Long.MAX_VALUE || isProvenDurable(large);

@@ -30,6 +30,9 @@ public final class EntryFormat {
     private static final int NUMBER = 12;
     private static final int TRAILER_BYTES = 12;
 
+    /** The size of one with no messages and no receipts. */
+    static final int EMPTY_BYTES = HEADER_BYTES + TRAILER_BYTES;
+
     /** A larger entry is never copied into one array, for which a heap may have no room in one piece. */
     private static final int ONE_ARRAY_BYTES = 12 << 20;
 

@@ -10,14 +10,21 @@ import org.jspecify.annotations.Nullable;
  *
  * @param messages how many the topic had before it; absent in format 1
  * @param salvage present, and random, if this is what was saved of the logs up to that epoch
+ * @param shared the name of the shared log that carries it; absent if its entries are in its own folder
  */
 public record EpochLog(
         long epoch,
         long firstEntry,
         @Nullable Long messages,
-        @Nullable String salvage) {
+        @Nullable String salvage,
+        @Nullable String shared) {
     public EpochLog(long epoch, long firstEntry) {
-        this(epoch, firstEntry, null, null);
+        this(epoch, firstEntry, null, null, null);
+    }
+
+    /** The same log, to be read from another entry on. */
+    public EpochLog startingAt(long entry) {
+        return new EpochLog(epoch, entry, null, salvage, shared);
     }
 
     public String folderName() {

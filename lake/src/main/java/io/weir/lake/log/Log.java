@@ -1,7 +1,8 @@
 package io.weir.lake.log;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import io.weir.lake.chain.Checksummed;
+import io.weir.lake.chain.JsonRecords;
+import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.memory.MemoryPool;
 import io.weir.lake.store.Store;
@@ -10,40 +11,88 @@ import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.LongStream;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** A topic's write-ahead log: entries numbered from 0 with no gaps, in a folder for each epoch that wrote some. */
+/** A topic's write-ahead log: entries numbered from 0 with no gaps, which each epoch writes to the {@link SharedLog} of its task. */
 public final class Log {
     private static final byte[] EMPTY = {};
     private static final Pattern FOLDER = Pattern.compile("00(\\d{18})(?:-(.+))?");
 
     private final Store store;
+    private final String topic;
     private final String folder;
+    private final SharedLogs sharedLogs;
     private final MemoryPool largeEntries;
 
-    public Log(Store store, String topic, MemoryPool largeEntries) {
+    public Log(Store store, String topic, SharedLogs sharedLogs, MemoryPool largeEntries) {
         this.store = store;
+        this.topic = topic;
         this.folder = Layout.privateTopic(topic) + "/log";
+        this.sharedLogs = sharedLogs;
         this.largeEntries = largeEntries;
     }
 
+    /** Who writes an epoch's entries, and where. One with no owner keeps any from starting. */
+    @Checksummed
+    private record Opening(String owner, @Nullable String shared) {}
+
     /**
      * Leaves a trace of a claim before its owner writes. Should the claim's file be lost, its number could be claimed again,
-     * and two owners would share a log.
+     * and a repair would not know where its entries are.
      *
-     * @throws FencedException if the epoch has another owner
+     * @throws FencedException if the epoch has another owner, or has been closed
      */
-    public void open(long epoch, String owner) throws IOException {
-        ChunkFolder chunks = chunks(new EpochLog(epoch, 0));
-        if (!store.create(chunks.ownerMarker(), owner.getBytes(UTF_8))) {
-            throw new FencedException(chunks.folder());
+    public void open(EpochLog log, String owner) throws IOException {
+        if (!store.create(chunks(log).ownerMarker(), JsonRecords.encode(new Opening(owner, log.shared())))) {
+            throw new FencedException(chunks(log).folder());
         }
     }
 
+    /** The log as its owner opened it. That differs from the decision only if a lost claim's number was taken again. */
+    private EpochLog asOpened(EpochLog log, boolean closing) throws IOException {
+        if (log.salvage() != null) {
+            return log;
+        }
+        String marker = chunks(log).ownerMarker();
+        Optional<byte[]> bytes = store.read(marker);
+        if (bytes.isEmpty() && closing && !store.create(marker, JsonRecords.encode(new Opening("", log.shared())))) {
+            bytes = store.read(marker);
+        }
+        try {
+            String shared = bytes.isEmpty()
+                    ? log.shared()
+                    : JsonRecords.decode(marker, bytes.get(), Opening.class).shared();
+            return new EpochLog(
+                    log.epoch(), log.firstEntry(), log.messages(), null, shared == null ? log.shared() : shared);
+        } catch (CorruptLakeException bareId) {
+            // Before logs were shared, it held only the owner's id.
+            return log;
+        }
+    }
+
+    /** Where the entries of an epoch go that must leave its shared log. */
+    public MovedEntries moved(long epoch) {
+        return new MovedEntries(
+                store,
+                new LogStream(topic, epoch),
+                chunks(new EpochLog(epoch, 0)).folder());
+    }
+
+    EpochReader reader(EpochLog log, long firstEntry) {
+        return log.shared() == null
+                ? new ChunkReader(chunks(log), firstEntry)
+                : streamReader(log.shared(), log.epoch(), firstEntry);
+    }
+
+    private StreamReader streamReader(String shared, long epoch, long firstEntry) {
+        return new StreamReader(store, sharedLogs.named(shared), new LogStream(topic, epoch), moved(epoch), firstEntry);
+    }
+
+    /** For a log with a folder of its own. */
     public LogAppender appender(EpochLog log) {
         return new LogAppender(chunks(log));
     }
@@ -63,7 +112,7 @@ public final class Log {
         try {
             return logs.isEmpty()
                     ? OptionalLong.empty()
-                    : chunks(EpochLog.from(logs, entry).get(0)).timeOf(entry);
+                    : reader(EpochLog.from(logs, entry).get(0), entry).timeOfNext();
         } catch (NoSuchFileException trimmed) {
             return OptionalLong.empty();
         }
@@ -74,31 +123,56 @@ public final class Log {
      * the visitor each entry from {@code firstEntry} on: every acknowledged one, and perhaps a few that were about to be.
      */
     public void close(List<EpochLog> logs, long firstEntry, Visitor visitor) throws IOException {
-        walk(logs, firstEntry, visitor, true);
+        close(logs, firstEntry, visitor, null);
+    }
+
+    /**
+     * As {@link #close(List, long, Visitor)}, for a task that may have written the last log itself.
+     *
+     * @param own a shared log that is left open, since the caller writes it, and has no entry of this topic on its way
+     * @return false if the last log is not where the decision says, so that only a salvaged copy can be named in the next
+     */
+    public boolean close(List<EpochLog> logs, long firstEntry, Visitor visitor, @Nullable String own)
+            throws IOException {
+        if (logs.isEmpty()) {
+            return true;
+        }
+        EpochLog named = logs.get(logs.size() - 1);
+        EpochLog last = asOpened(named, true);
+        if (last.shared() != null && !last.shared().equals(own)) {
+            sharedLogs.named(last.shared()).close();
+        }
+        walkAllButLast(logs, firstEntry, visitor);
+        long first = Math.max(firstEntry, last.firstEntry());
+        if (last.shared() == null) {
+            close(chunks(last), new ChunkReader(chunks(last), first), visitor);
+        } else {
+            walk(reader(last, first), Long.MAX_VALUE, visitor);
+        }
+        return last.equals(named);
     }
 
     /** As {@link #close}, but it writes nothing, so the log may go on. */
     public void inspect(List<EpochLog> logs, long firstEntry, Visitor visitor) throws IOException {
-        walk(logs, firstEntry, visitor, false);
-    }
-
-    private void walk(List<EpochLog> logs, long firstEntry, Visitor visitor, boolean closing) throws IOException {
-        for (int index = 0; index < logs.size(); index++) {
-            ChunkFolder chunks = chunks(logs.get(index));
-            ChunkReader reader =
-                    new ChunkReader(chunks, Math.max(firstEntry, logs.get(index).firstEntry()));
-            if (index + 1 < logs.size()) {
-                walk(reader, logs.get(index + 1).firstEntry(), visitor);
-                visitor.reached(logs.get(index + 1));
-            } else if (closing) {
-                close(chunks, reader, visitor);
-            } else {
-                walk(reader, Long.MAX_VALUE, visitor);
-            }
+        walkAllButLast(logs, firstEntry, visitor);
+        if (!logs.isEmpty()) {
+            EpochLog last = asOpened(logs.get(logs.size() - 1), false);
+            walk(reader(last, Math.max(firstEntry, last.firstEntry())), Long.MAX_VALUE, visitor);
         }
     }
 
-    private void walk(ChunkReader reader, long end, Visitor visitor) throws IOException {
+    private void walkAllButLast(List<EpochLog> logs, long firstEntry, Visitor visitor) throws IOException {
+        for (int index = 0; index + 1 < logs.size(); index++) {
+            EpochLog log = logs.get(index);
+            walk(
+                    reader(log, Math.max(firstEntry, log.firstEntry())),
+                    logs.get(index + 1).firstEntry(),
+                    visitor);
+            visitor.reached(logs.get(index + 1));
+        }
+    }
+
+    private void walk(EpochReader reader, long end, Visitor visitor) throws IOException {
         for (boolean more = true; more && reader.next() < end; ) {
             try (MemoryPool.Charge large = charge()) {
                 List<LogEntry> entries = reader.read(end, large);
@@ -129,11 +203,14 @@ public final class Log {
     /** Every log that has a folder, whether a decision names it or not, each from the first entry that it still holds. */
     public List<EpochLog> found() throws IOException {
         List<EpochLog> logs = new ArrayList<>();
-        for (EpochLog log : folders()) {
-            NavigableMap<Long, Long> sizes = chunks(log).list(0);
-            if (!sizes.isEmpty()) {
-                logs.add(new EpochLog(log.epoch(), sizes.firstKey(), null, log.salvage()));
-            }
+        for (EpochLog named : folders()) {
+            EpochLog log = asOpened(named, false);
+            OptionalLong first = log.shared() == null
+                    ? chunks(log).list(0).keySet().stream()
+                            .mapToLong(Long::longValue)
+                            .findFirst()
+                    : streamReader(log.shared(), log.epoch(), 0).firstKept();
+            first.ifPresent(entry -> logs.add(log.startingAt(entry)));
         }
         return logs;
     }
@@ -151,36 +228,34 @@ public final class Log {
         return store.folders(folder).stream()
                 .map(FOLDER::matcher)
                 .filter(Matcher::matches)
-                .map(name -> new EpochLog(Long.parseLong(name.group(1)), 0, null, name.group(2)))
+                .map(name -> new EpochLog(Long.parseLong(name.group(1)), 0, null, name.group(2), null))
                 .toList();
     }
 
     /**
-     * Deletes the chunks of a log that hold only entries before {@code entry}, but for the last. That may yet grow, and
-     * tells a repair where the log ends.
-     *
-     * @param trimmed the entry given to the call before, if that is known
+     * Deletes the files in a log's own folder that hold only entries before {@code entry}. Of chunks it keeps the last, which tells a
+     * repair where the log ends.
      */
-    public void trim(EpochLog log, OptionalLong trimmed, long entry) throws IOException {
-        ChunkFolder chunks = chunks(log);
-        Stream<Long> old;
-        if (!store.canAppend() && trimmed.isPresent()) {
-            // By name: a versioned bucket lists a folder ever more slowly, since it keeps a marker for each delete.
-            old = LongStream.range(Math.max(log.firstEntry(), trimmed.getAsLong() - 1), entry - 1)
-                    .boxed();
-        } else {
-            NavigableMap<Long, Long> sizes = chunks.list(0);
-            Long holder = sizes.floorKey(store.canAppend() ? entry : entry - 1);
-            old = holder == null ? Stream.empty() : sizes.headMap(holder).keySet().stream();
+    public void trim(EpochLog log, long entry) throws IOException {
+        if (log.shared() != null) {
+            moved(log.epoch()).trim(entry);
+            return;
         }
-        store.deleteAll(old.map(chunks::path).toList());
+        ChunkFolder chunks = chunks(log);
+        NavigableMap<Long, Long> sizes = chunks.list(0);
+        Long holder = sizes.floorKey(store.canAppend() ? entry : entry - 1);
+        if (holder != null) {
+            store.deleteAll(
+                    sizes.headMap(holder).keySet().stream().map(chunks::path).toList());
+        }
     }
 
-    /** Deletes the entries of every epoch before this one. */
+    /** Deletes the entries of every epoch before this one, but for those in shared logs. */
     public void dropBefore(long epoch) throws IOException {
         String bound = chunks(new EpochLog(epoch, 0)).folder();
         store.deleteAll(store.list(folder).stream()
-                .filter(entry -> entry.path().compareTo(bound) < 0 && ChunkFolder.holdsEntries(entry))
+                .filter(entry -> entry.path().compareTo(bound) < 0
+                        && (ChunkFolder.holdsEntries(entry) || MovedEntries.isOne(entry)))
                 .map(Store.Entry::path)
                 .toList());
     }

@@ -8,7 +8,7 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes one epoch's entries. An entry may be acknowledged once its write, and that of each before it, has returned.
+ * Writes the blocks of a shared log, or the entries of a salvaged one. One may be acknowledged once its write, and that of each before it, has returned.
  *
  * <p>A write is fenced in one of two ways. A new chunk is create-only, and meets the stopper that a later owner left
  * at its number. An append, which is several times cheaper in a folder, is followed by a look for the closing marker:
@@ -21,6 +21,7 @@ public final class LogAppender implements Closeable {
     private final ChunkFolder chunks;
     private Store.@Nullable Appender open;
     private String openPath = "";
+    private long openChunk;
     private long openBytes;
     private volatile long newChunkAt = -1;
 
@@ -38,13 +39,17 @@ public final class LogAppender implements Closeable {
         newChunkAt = number;
     }
 
+    /** Where a write has gone. */
+    public record Position(long chunk, long offset) {}
+
     /** After a failure other than {@link FencedException}, call again with the same bytes. */
-    public void write(long number, ByteParts entry) throws IOException {
+    public Position write(long number, ByteParts entry) throws IOException {
         if (chunks.store().canAppend()) {
             appendOrCreate(number, entry);
-        } else {
-            create(number, entry);
+            return new Position(openChunk, openBytes - entry.length());
         }
+        create(number, entry);
+        return new Position(number, 0);
     }
 
     private void appendOrCreate(long number, ByteParts entry) throws IOException {
@@ -55,6 +60,7 @@ public final class LogAppender implements Closeable {
             } else {
                 close();
                 create(number, entry);
+                openChunk = number;
                 openPath = chunks.path(number);
                 open = chunks.store().appender(openPath);
                 openBytes = entry.length();

@@ -8,10 +8,21 @@ import java.util.Arrays;
  * @param path of their chunk, or of its folder if they are missing
  * @param entry the number of the first
  * @param remains their damaged bytes; none if they are missing
+ * @param certain false if a shared log has lost a block, and nothing tells whether this topic had an entry in it
  */
-public record LogGap(String path, long entry, byte[] remains) {
+public record LogGap(String path, long entry, byte[] remains, boolean certain) {
+    public LogGap(String path, long entry, byte[] remains) {
+        this(path, entry, remains, true);
+    }
+
+    static LogGap suspected(String path, long entry) {
+        return new LogGap(path, entry, new byte[0], false);
+    }
+
     public String problem() {
-        return "log entry " + entry + (remains.length == 0 ? " is missing" : " is damaged");
+        return certain
+                ? "log entry " + entry + (remains.length == 0 ? " is missing" : " is damaged")
+                : "a block is missing that may have held log entry " + entry;
     }
 
     /** Without the entries from {@code end} on, which a fenced writer added to the chunk, and which never counted. */

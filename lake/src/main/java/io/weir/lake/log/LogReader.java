@@ -12,12 +12,12 @@ public final class LogReader {
 
     private final Log log;
     private final Deque<EpochLog> later;
-    private ChunkReader reader;
+    private EpochReader reader;
 
     LogReader(Log log, List<EpochLog> logs, long firstEntry) {
         this.log = log;
         this.later = new ArrayDeque<>(EpochLog.from(logs, firstEntry));
-        this.reader = new ChunkReader(log.chunks(later.remove()), firstEntry);
+        this.reader = log.reader(later.remove(), firstEntry);
     }
 
     /** The number of the entry that the next read starts with. */
@@ -61,7 +61,7 @@ public final class LogReader {
 
     private void enterNextLog() {
         if (!later.isEmpty() && later.element().firstEntry() == next()) {
-            reader = new ChunkReader(log.chunks(later.remove()), next());
+            reader = log.reader(later.remove(), next());
         }
     }
 }

@@ -4,300 +4,322 @@ import static java.util.Objects.requireNonNull;
 
 import io.weir.lake.error.FailureText;
 import io.weir.lake.error.OperatorLog;
+import io.weir.lake.log.BlockDirectory;
 import io.weir.lake.log.EntryFormat;
-import io.weir.lake.log.EpochLog;
 import io.weir.lake.log.FencedException;
 import io.weir.lake.log.LogAppender;
 import io.weir.lake.log.LogEntry;
 import io.weir.lake.log.LogMark;
-import io.weir.lake.message.Batch;
-import io.weir.lake.resend.Receipt;
+import io.weir.lake.log.LogStream;
+import io.weir.lake.log.SharedLog;
 import io.weir.lake.task.Scheduler;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gathers all that arrives during one write of the log into the next, and reports entries durable in order.
+ * Writes one shared log. All that its topics are given during one write goes into the next block, and blocks are reported durable in
+ * order. Topics take turns, so a flood on one delays another by a block or two.
  *
- * <p>It does not bound what it is given: callers hold their own budget until their future completes. When a write
- * fails, all who wait are told, and nothing more is taken until that same write has succeeded. Offsets that were given
- * are never taken back, because the write may have landed.
+ * <p>When a write fails, all who wait are told, and nothing more is taken until that same write has succeeded.
  */
 final class GroupCommit {
-    private static final int ENTRY_BYTES = 8 << 20;
+    private static final int BLOCK_BYTES = 8 << 20;
 
-    /** A write that may overlap others is worth its request after this long, or with this much. */
-    private static final long OVERLAP_AFTER_MICROS = 25_000;
+    /** A write that may overlap others is worth its request this long after the one before, or with this much. */
+    private static final Duration OVERLAP_AFTER = Duration.ofMillis(25);
 
-    private static final int OVERLAP_BYTES = 1 << 20;
-
+    private static final int OVERLAP_BYTES = 4 << 20;
     private static final long STUCK_SECONDS = 5;
 
-    private final String topic;
+    private final SharedLog log;
     private final LogAppender appender;
     private final Scheduler scheduler;
     private final int writesAtOnce;
-    private final Listener listener;
-    private final Deque<Group> waiting = new ArrayDeque<>();
-    private final Deque<Group> writing = new ArrayDeque<>();
-    private long nextEntry;
-    private long messages;
-    private long lastStartMicros;
-    private @Nullable RefusedException refusal;
-    private @Nullable RefusedException draining;
-    private boolean closed;
+    private final Runnable afterWrite;
+    private final Map<String, EpochWriter> writers = new LinkedHashMap<>();
+    private final Set<EpochWriter> ready = new LinkedHashSet<>();
+    private final Deque<Block> writing = new ArrayDeque<>();
+    private long nextBlock;
+    private long offeredBytes;
+    private boolean mayOverlap;
+    private @Nullable CompletableFuture<@Nullable Void> roll;
+    private @Nullable String failure;
+    private @Nullable IOException ended;
 
-    GroupCommit(String topic, OwnerContext ownerContext, long epoch, LogMark head, Listener listener) {
-        this.topic = topic;
-        this.appender = ownerContext.lake().log(topic).appender(new EpochLog(epoch, head.entries()));
-        this.scheduler = ownerContext.scheduler();
-        this.writesAtOnce = LogAppender.writesAtOnce(ownerContext.lake().store());
-        this.nextEntry = head.entries();
-        this.messages = head.messages();
-        this.listener = listener;
+    /** @param afterWrite must not block */
+    GroupCommit(SharedLog log, int writesAtOnce, Scheduler scheduler, Runnable afterWrite) {
+        this.log = log;
+        this.appender = log.appender();
+        this.scheduler = scheduler;
+        this.writesAtOnce = writesAtOnce;
+        this.afterWrite = afterWrite;
     }
 
-    synchronized void checkWritable() throws RefusedException {
-        if (refusal != null) {
-            throw refusal;
+    SharedLog log() {
+        return log;
+    }
+
+    /** For the owner whose claim names this log. */
+    EpochWriter open(LogStream stream, LogMark head, EpochWriter.Listener listener) {
+        EpochWriter writer = new EpochWriter(this, stream, head, listener);
+        Runnable told;
+        synchronized (this) {
+            writers.put(stream.topic(), writer);
+            told = ended == null ? () -> {} : writer.logEnded("is restarting", ended);
         }
-        if (draining != null) {
-            throw draining;
+        told.run();
+        return writer;
+    }
+
+    /**
+     * Ends the topic's writer, if it has one here, so that a new claim need not close the log for all the others.
+     *
+     * @throws IOException while an entry of it is on its way. A query could show that, and the claim would leave it out
+     */
+    void release(String topic) throws IOException {
+        EpochWriter writer;
+        synchronized (this) {
+            writer = writers.get(topic);
+        }
+        if (writer != null) {
+            writer.fail(new FencedException(log.name()));
+            synchronized (this) {
+                if (!writer.settled().isDone() || ended != null) {
+                    throw new IOException("a write to its log has not ended" + (failure == null ? "" : ": " + failure));
+                }
+                writers.remove(topic, writer);
+            }
         }
     }
 
-    /** Why nothing is being acknowledged, if that is so. */
-    synchronized Optional<String> trouble() {
-        if (refusal != null) {
-            return Optional.ofNullable(refusal.getMessage());
-        }
-        Group oldest = writing.peek();
-        long seconds = oldest == null ? 0 : TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - oldest.openedNanos);
-        return seconds < STUCK_SECONDS
-                ? Optional.empty()
-                : Optional.of("a write to the log of topic " + topic + " has not returned for " + seconds + " s");
+    synchronized boolean hasEnded() {
+        return ended != null;
     }
 
-    synchronized CompletableFuture<@Nullable Void> drain(String why) {
-        draining = new RefusedException(RefusedException.Reason.UNAVAILABLE, why);
-        return allDurable();
+    /** Why the write that is being repeated has failed. */
+    synchronized Optional<String> failure() {
+        return Optional.ofNullable(failure);
     }
 
-    /** Completes when these, and all before them, are durable. */
-    synchronized CompletableFuture<@Nullable Void> add(List<Batch> batches, List<Receipt> receipts, long timeMicros) {
-        if (waiting.isEmpty() || waiting.getLast().bytes >= ENTRY_BYTES) {
-            waiting.add(new Group(nextEntry++));
+    /** For how long a write has not returned, if that is too long. */
+    synchronized Optional<Long> stuckSeconds() {
+        return Optional.ofNullable(writing.peek())
+                .map(oldest -> TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - oldest.startedNanos))
+                .filter(seconds -> seconds >= STUCK_SECONDS);
+    }
+
+    /** The writer has been given so many more bytes. */
+    synchronized void offer(EpochWriter writer, int bytes) {
+        ready.add(writer);
+        offeredBytes += bytes;
+        startInBackground();
+    }
+
+    /** Begins a chunk, so that all before it can be deleted. */
+    synchronized CompletableFuture<@Nullable Void> roll() {
+        if (ended != null) {
+            return CompletableFuture.failedFuture(ended);
         }
-        try {
-            waiting.getLast().add(batches, receipts, timeMicros);
-        } catch (RuntimeException | Error e) {
-            // Half of an append, such as messages without their receipt, must never be written.
-            closed = true;
-            throw e;
-        }
-        CompletableFuture<@Nullable Void> durable = allDurable();
-        Group started = start();
+        CompletableFuture<@Nullable Void> rolled = roll == null ? new CompletableFuture<>() : roll;
+        roll = rolled;
+        startInBackground();
+        return rolled;
+    }
+
+    private void startInBackground() {
+        Block started = start();
         if (started != null) {
             scheduler.execute(() -> write(started));
         }
-        return durable;
     }
 
-    /** Adds an entry that begins a chunk, and completes with its number when it is durable. */
-    synchronized CompletableFuture<Long> roll(long timeMicros) {
-        long number = nextEntry++;
-        appender.startChunkAt(number);
-        waiting.add(new Group(number));
-        return add(List.of(), List.of(), timeMicros).thenApply(durable -> number);
-    }
-
-    /** Completes when all that was added so far is durable. */
-    synchronized CompletableFuture<@Nullable Void> allDurable() {
-        if (refusal != null) {
-            return CompletableFuture.failedFuture(refusal);
-        }
-        Group last = waiting.isEmpty() ? writing.peekLast() : waiting.getLast();
-        return last == null ? CompletableFuture.completedFuture(null) : last.durable;
-    }
-
-    private @Nullable Group start() {
-        Group next = waiting.peek();
-        if (next == null || closed || writing.size() >= writesAtOnce) {
+    private @Nullable Block start() {
+        if (ended != null
+                || writing.size() >= writesAtOnce
+                || (!writing.isEmpty() && !mayOverlap && offeredBytes < OVERLAP_BYTES)) {
             return null;
         }
-        if (!writing.isEmpty()
-                && next.bytes < OVERLAP_BYTES
-                && next.timeMicros - lastStartMicros < OVERLAP_AFTER_MICROS) {
+        Block block = new Block(nextBlock, writing.size(), roll);
+        long bytes = 0;
+        for (int turns = ready.size(); turns > 0 && bytes < BLOCK_BYTES; turns--) {
+            EpochWriter writer = ready.iterator().next();
+            ready.remove(writer);
+            if (writer.hasWaiting()) {
+                EpochWriter.PendingEntry entry = writer.take();
+                block.entries.put(writer, entry);
+                bytes += entry.bytes();
+            }
+            if (writer.hasWaiting()) {
+                ready.add(writer);
+            }
+        }
+        offeredBytes = ready.isEmpty() ? 0 : offeredBytes - bytes;
+        if (block.entries.isEmpty() && roll == null) {
             return null;
         }
-        lastStartMicros = next.timeMicros;
-        for (Batch batch : next.batches) {
-            messages += batch.count();
+        if (roll != null || block.entries.values().stream().anyMatch(entry -> entry.beginsChunk)) {
+            appender.startChunkAt(block.number);
         }
-        next.messages = messages;
-        next.overlap = writing.size();
-        writing.add(waiting.remove());
-        return next;
+        roll = null;
+        nextBlock++;
+        writing.add(block);
+        mayOverlap = false;
+        if (writesAtOnce > 1) {
+            scheduler.schedule(OVERLAP_AFTER, () -> allowOverlapAfter(block));
+        }
+        return block;
     }
 
-    private void write(Group first) {
-        for (Group group = first; group != null; ) {
+    private synchronized void allowOverlapAfter(Block block) {
+        if (nextBlock == block.number + 1) {
+            mayOverlap = true;
+            startInBackground();
+        }
+    }
+
+    private void write(Block first) {
+        for (Block block = first; block != null; ) {
             try {
-                EntryFormat.Encoded encoded = EntryFormat.encode(
-                        group.number,
-                        group.timeMicros,
-                        group.receipts.toByteArray(),
-                        group.batches,
-                        group.messages,
-                        group.overlap);
-                appender.write(group.number, encoded.bytes());
-                group = written(group, encoded.entry());
+                List<LogEntry> entries = new ArrayList<>();
+                List<BlockDirectory.Item> items = new ArrayList<>();
+                List<ByteBuffer> slices = new ArrayList<>();
+                block.entries.forEach((writer, pending) -> {
+                    EntryFormat.Encoded encoded = pending.encode();
+                    entries.add(encoded.entry());
+                    items.add(new BlockDirectory.Item(
+                            writer.stream(),
+                            encoded.entry().number(),
+                            encoded.entry().size()));
+                    slices.addAll(encoded.bytes().slices());
+                });
+                BlockDirectory directory = new BlockDirectory(block.number, block.overlap, items);
+                block = written(
+                        block,
+                        new Written(directory, appender.write(block.number, log.encode(directory, slices)), entries));
+                afterWrite.run();
             } catch (FencedException e) {
-                close("topic " + topic + " has a new owner");
-                listener.failed(e);
-                group = null;
+                end("has a new owner", e);
+                block = null;
             } catch (IOException e) {
-                retry(group, e);
+                retry(block, e);
                 return;
             } catch (RuntimeException | VirtualMachineError | LinkageError e) {
-                fail(new IOException("cannot write the log of topic " + topic + ": " + e, e));
-                group = null;
+                end("is restarting", new IOException("cannot write the log: " + e, e));
+                block = null;
             }
         }
-        releaseFileIfClosed();
+        releaseFileIfEnded();
     }
 
-    /** Returns the group that this thread should write next. */
-    private @Nullable Group written(Group group, LogEntry entry) {
-        List<CompletableFuture<@Nullable Void>> durable = new ArrayList<>();
-        Group next;
+    /** Returns the block that this thread should write next. */
+    private @Nullable Block written(Block block, Written result) {
+        List<Runnable> acknowledgements = new ArrayList<>();
+        Block next;
         synchronized (this) {
-            group.entry = entry;
-            while (!writing.isEmpty() && writing.element().entry != null) {
-                Group head = writing.remove();
-                listener.durable(requireNonNull(head.entry));
-                durable.add(head.durable);
+            block.written = result;
+            while (!writing.isEmpty() && writing.element().written != null) {
+                Block head = writing.remove();
+                Written durable = requireNonNull(head.written);
+                log.written(durable.directory(), durable.position());
+                Iterator<LogEntry> entries = durable.entries().iterator();
+                head.entries.keySet().forEach(writer -> acknowledgements.add(writer.durable(entries.next())));
+                acknowledgements.add(() -> head.rolled.complete(null));
             }
-            if (refusal != null && !closed && writing.stream().noneMatch(Group::isFailing)) {
-                refusal = null;
-                OperatorLog.warn("the log of topic " + topic + " can be written again");
+            if (failure != null && writing.stream().noneMatch(Block::isFailing)) {
+                failure = null;
+                OperatorLog.warn("the log can be written again");
             }
             next = start();
         }
-        durable.forEach(future -> future.complete(null));
+        acknowledgements.forEach(Runnable::run);
         return next;
     }
 
-    private void retry(Group group, IOException failure) {
-        RefusedException told = new RefusedException(
-                RefusedException.Reason.UNAVAILABLE,
-                "cannot write the log of topic " + topic + ": " + FailureText.of(failure));
-        List<CompletableFuture<@Nullable Void>> futures;
+    private void retry(Block block, IOException failed) {
+        String cause = FailureText.of(failed);
+        List<Runnable> refusals;
         synchronized (this) {
-            if (closed) {
-                releaseFileIfClosed();
+            if (ended != null) {
+                releaseFileIfEnded();
                 return;
             }
-            if (refusal == null) {
-                OperatorLog.warn(told.getMessage() + "; publishers are told to retry");
+            if (failure == null) {
+                OperatorLog.warn("cannot write the log: " + cause + "; publishers are told to retry");
             }
-            refusal = told;
-            futures = takeFutures();
-            scheduler.schedule(Scheduler.backOff(++group.failures), () -> write(group));
+            failure = cause;
+            refusals = writers.values().stream()
+                    .map(writer -> writer.failWaiters(cause))
+                    .toList();
+            scheduler.schedule(Scheduler.backOff(++block.failures), () -> write(block));
         }
-        futures.forEach(future -> future.completeExceptionally(told));
+        refusals.forEach(Runnable::run);
+        block.rolled.completeExceptionally(failed);
     }
 
-    /** For a failure after which the state in memory cannot be trusted. The topic then needs a new owner. */
-    void fail(IOException cause) {
-        close("topic " + topic + " is restarting");
-        listener.failed(cause);
-    }
-
-    /** Fails all who wait. A write under way may still land, and then belongs to the topic. */
-    void close(String why) {
-        RefusedException told = new RefusedException(RefusedException.Reason.UNAVAILABLE, why);
-        List<CompletableFuture<@Nullable Void>> futures;
+    /** Fails every owner. A write under way may still land, and then belongs to their topics. */
+    void end(String why, IOException cause) {
+        List<Runnable> told = new ArrayList<>();
         synchronized (this) {
-            closed = true;
-            refusal = told;
-            futures = takeFutures();
-            waiting.clear();
+            if (ended != null) {
+                return;
+            }
+            ended = cause;
+            writers.values().forEach(writer -> told.add(writer.logEnded(why, cause)));
+            Stream.concat(writing.stream().map(block -> block.rolled), Stream.ofNullable(roll))
+                    .forEach(rolled -> told.add(() -> rolled.completeExceptionally(cause)));
             if (writing.isEmpty()) {
-                scheduler.execute(this::releaseFileIfClosed);
+                scheduler.execute(this::releaseFileIfEnded);
             }
         }
-        futures.forEach(future -> future.completeExceptionally(told));
+        told.forEach(Runnable::run);
     }
 
-    private synchronized void releaseFileIfClosed() {
-        if (closed) {
+    private synchronized void releaseFileIfEnded() {
+        if (ended != null) {
             try {
                 appender.close();
             } catch (IOException e) {
-                // Every entry was synced when it was written, so a failure to close loses nothing.
+                // Every block was synced when it was written, so a failure to close loses nothing.
             }
         }
     }
 
-    private List<CompletableFuture<@Nullable Void>> takeFutures() {
-        List<CompletableFuture<@Nullable Void>> futures = new ArrayList<>();
-        Stream.concat(writing.stream(), waiting.stream()).forEach(group -> {
-            futures.add(group.durable);
-            group.durable = new CompletableFuture<>();
-        });
-        return futures;
-    }
+    private record Written(BlockDirectory directory, LogAppender.Position position, List<LogEntry> entries) {}
 
-    /** Hears of the log's progress. */
-    interface Listener {
-        /** Called in order and under a lock, before anyone is acknowledged. */
-        void durable(LogEntry entry);
-
-        /** The log can take nothing more. */
-        void failed(IOException failure);
-    }
-
-    /** What will be one entry. */
-    private static final class Group {
+    private static final class Block {
         final long number;
-        final long openedNanos = System.nanoTime();
-        final List<Batch> batches = new ArrayList<>();
-        final ByteArrayOutputStream receipts = new ByteArrayOutputStream();
-        CompletableFuture<@Nullable Void> durable = new CompletableFuture<>();
-        long timeMicros;
-        long messages;
-        int overlap;
-        int bytes;
+        final int overlap;
+        final long startedNanos = System.nanoTime();
+        final Map<EpochWriter, EpochWriter.PendingEntry> entries = new LinkedHashMap<>();
+        final CompletableFuture<@Nullable Void> rolled;
         int failures;
 
         @Nullable
-        LogEntry entry;
+        Written written;
 
-        Group(long number) {
+        Block(long number, int overlap, @Nullable CompletableFuture<@Nullable Void> rolled) {
             this.number = number;
-        }
-
-        void add(List<Batch> more, List<Receipt> issued, long now) {
-            for (Batch batch : more) {
-                batches.add(batch);
-                bytes += batch.length();
-            }
-            issued.forEach(receipt -> receipt.encodeTo(receipts));
-            timeMicros = now;
+            this.overlap = overlap;
+            this.rolled = rolled == null ? new CompletableFuture<>() : rolled;
         }
 
         boolean isFailing() {
-            return failures > 0 && entry == null;
+            return failures > 0 && written == null;
         }
     }
 }

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +32,7 @@ final class LogFeed {
     private long queuedEnd;
     private boolean closed;
     private @Nullable LogReader reader;
+    private @Nullable Reservation awaited;
 
     /** @param onDamage hears that the log cannot be read back, which only a new owner can mend */
     LogFeed(String topic, OwnerContext ownerContext, Recovery recovery, Consumer<IOException> onDamage) {
@@ -41,7 +43,7 @@ final class LogFeed {
         this.queuedEnd = recovery.claim().mark().entries();
         this.durable = recovery.head();
         this.durableOffsets = recovery.nextOffsets();
-        this.readBack = new RetriedTask("read the log of topic " + topic, ownerContext.scheduler(), this::readBack);
+        this.readBack = new RetriedTask("read the log of topic " + topic, ownerContext.readBacks(), this::readBack);
     }
 
     synchronized TopicOwner.Head head() {
@@ -89,24 +91,31 @@ final class LogFeed {
     private void readBack() throws IOException {
         long from;
         long end;
+        MemoryPool.Charge room;
         synchronized (this) {
             from = queuedEnd;
             end = durable.entries();
             if (closed || !queue.isEmpty() || from == end) {
+                giveUpRoom();
                 return;
             }
+            room = takeRoom();
+        }
+        if (room == null) {
+            return;
         }
         LogReader resumed = reader != null && reader.next() == from
                 ? reader
                 : ownerContext.lake().log(topic).reader(logs, from);
         // One that fails is not used again: its listing may name a chunk that has been trimmed.
         reader = null;
-        List<MemoryPool.Charge> charges = List.of(
-                ownerContext.lake().memory().readBacks().charge().await(LogReader.WINDOW_BYTES),
-                ownerContext.lake().log(topic).charge());
+        List<MemoryPool.Charge> charges =
+                List.of(room, ownerContext.lake().log(topic).charge());
         boolean queued = false;
         try {
-            queued = enqueue(resumed.read(end, charges.get(1)), charges);
+            List<LogEntry> entries = resumed.read(end, charges.get(1));
+            room.resize(Math.min(LogReader.WINDOW_BYTES, heapBytes(entries)));
+            queued = enqueue(entries, charges);
             reader = resumed;
         } catch (CorruptLakeException e) {
             onDamage.accept(e);
@@ -116,6 +125,38 @@ final class LogFeed {
             }
         }
         ownerContext.wake().accept(topic);
+    }
+
+    /** Nothing while it waits its turn, which takes no thread. The work is then asked for again. */
+    private MemoryPool.@Nullable Charge takeRoom() {
+        if (awaited == null) {
+            MemoryPool.Charge charge = ownerContext.lake().memory().readBacks().charge();
+            awaited = new Reservation(charge, charge.reserve(LogReader.WINDOW_BYTES));
+            if (!awaited.granted().isDone()) {
+                var unused = awaited.granted().thenRunAsync(readBack::request, ownerContext.readBacks());
+            }
+        }
+        MemoryPool.Charge room = awaited.granted().isDone() ? awaited.charge() : null;
+        awaited = room == null ? awaited : null;
+        return room;
+    }
+
+    private void giveUpRoom() {
+        if (awaited != null) {
+            awaited.granted().cancel(false);
+            awaited.charge().close();
+            awaited = null;
+        }
+    }
+
+    /** Entries are slices of what was read, which may have other topics' between them. */
+    private static long heapBytes(List<LogEntry> entries) {
+        return entries.stream()
+                .flatMap(entry -> entry.batches().stream())
+                .map(Batch::bytes)
+                .distinct()
+                .mapToLong(array -> array.length)
+                .sum();
     }
 
     private synchronized boolean enqueue(List<LogEntry> entries, List<MemoryPool.Charge> charges) {
@@ -133,9 +174,12 @@ final class LogFeed {
     synchronized void close() {
         closed = true;
         readBack.close();
+        giveUpRoom();
         queue.forEach(Queued::release);
         queue.clear();
     }
+
+    private record Reservation(MemoryPool.Charge charge, CompletableFuture<@Nullable Void> granted) {}
 
     private record Queued(LogEntry entry, List<MemoryPool.Charge> charges) {
         void release() {

@@ -8,6 +8,7 @@ import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.error.OperatorLog;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.log.DamagedLogException;
+import io.weir.lake.log.EpochLog;
 import io.weir.lake.log.FencedException;
 import io.weir.lake.log.Log;
 import io.weir.lake.log.LogEntry;
@@ -41,6 +42,7 @@ final class Recovery {
     private long[] nextOffsets;
     private LogMark head;
     private Decision claim;
+    private GroupCommit sharedLog;
     private long clockFloor;
     private long firstUncommittedMicros = Long.MAX_VALUE;
 
@@ -50,6 +52,7 @@ final class Recovery {
         this.topic = topic;
         this.last = last;
         this.claim = last;
+        this.sharedLog = context.log().current();
         this.committedKeys = new KeyIndex(new KeyRunFiles(lake.store(), topic)).advanceTo(last.keys());
         this.receipts = committedReceipts();
         this.nextOffsets = Arrays.copyOf(last.nextOffsetsArray(), partitions);
@@ -87,7 +90,11 @@ final class Recovery {
                 if (reusesName) {
                     recovery.claim = last.next()
                             .partitions(definition.partitions())
-                            .claim(context.run(), context.door(), last.mark())
+                            .claim(
+                                    context.run(),
+                                    context.door(),
+                                    last.mark(),
+                                    recovery.sharedLog.log().name())
                             .build();
                 } else {
                     recovery.recover(before);
@@ -103,7 +110,9 @@ final class Recovery {
                         : e;
             }
             if (decisions.decide(recovery.claim)) {
-                lake.log(topic).open(recovery.claim.epoch(), recovery.claim.owner());
+                context.log().claimed();
+                List<EpochLog> logs = recovery.claim.logs();
+                lake.log(topic).open(logs.get(logs.size() - 1), recovery.claim.owner());
                 recovery.claim
                         .damage()
                         .forEach(damage -> OperatorLog.warn(
@@ -121,9 +130,11 @@ final class Recovery {
 
     private void recover(TopicOwner.@Nullable Head before) throws IOException {
         Log log = lake.log(topic);
-        boolean whole = true;
+        boolean whole;
+        sharedLog.release(topic);
         try {
-            log.close(last.logs(), head.entries(), this::replay);
+            whole = log.close(
+                    last.logs(), head.entries(), this::replay, sharedLog.log().name());
         } catch (DamagedLogException e) {
             whole = false;
         }
@@ -145,7 +156,10 @@ final class Recovery {
                 throw new IOException("the salvaged log of topic " + topic + " is not as it was written");
             }
         }
-        claim = next.claim(context.run(), context.door(), head).build();
+        // A salvage closes even this task's own.
+        sharedLog = context.log().current();
+        claim = next.claim(context.run(), context.door(), head, sharedLog.log().name())
+                .build();
     }
 
     private void replay(LogEntry entry) throws IOException {
@@ -168,6 +182,11 @@ final class Recovery {
 
     Decision claim() {
         return claim;
+    }
+
+    /** What the claim names. */
+    GroupCommit sharedLog() {
+        return sharedLog;
     }
 
     /** The end of the log. */

@@ -10,6 +10,7 @@ import io.weir.lake.error.FailureText;
 import io.weir.lake.error.Fault;
 import io.weir.lake.log.LogEntry;
 import io.weir.lake.log.LogMark;
+import io.weir.lake.log.LogStream;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.message.Micros;
@@ -17,6 +18,7 @@ import io.weir.lake.metrics.Meters;
 import io.weir.lake.resend.KeyIndex;
 import io.weir.lake.resend.Receipt;
 import io.weir.lake.run.NodeAddress;
+import io.weir.lake.store.Futures;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.Topics;
 import java.io.IOException;
@@ -28,6 +30,7 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -42,7 +45,7 @@ public final class TopicOwner implements AutoCloseable {
     private final String topic;
     private final long epoch;
     private final Sequencer sequencer;
-    private final GroupCommit log;
+    private final EpochWriter log;
     private final LogFeed feed;
     private final Meters.Topic meters;
     private final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
@@ -75,7 +78,7 @@ public final class TopicOwner implements AutoCloseable {
         this.sequencer = new Sequencer(topic, recovery, ownerContext);
         this.completion = new CompletionTracker(ownerContext.lake(), topic, recovery, sequencer);
         this.feed = new LogFeed(topic, ownerContext, recovery, this::fail);
-        this.log = new GroupCommit(topic, ownerContext, epoch, recovery.head(), new LogListener());
+        this.log = recovery.sharedLog().open(new LogStream(topic, epoch), recovery.head(), new LogListener());
         this.commits = new CommitWatch(ownerContext, topic, recovery.claim(), failedEpochs, new CommitsListener());
     }
 
@@ -111,8 +114,19 @@ public final class TopicOwner implements AutoCloseable {
     public int remove() throws IOException {
         synchronized (removing) {
             fail(new IOException("topic " + topic + " is being removed"));
+            Futures.await(settled());
             return TopicRemoval.run(ownerContext, definition(), epoch);
         }
+    }
+
+    /** After its end, completes when none of its writes is on its way, or after a few seconds. A successor needs that. */
+    public CompletableFuture<@Nullable Void> settled() {
+        return log.settled().copy().completeOnTimeout(null, 5, TimeUnit.SECONDS);
+    }
+
+    /** What it writes to, with the other topics of its task. */
+    public TaskLog taskLog() {
+        return ownerContext.log();
     }
 
     /** Why this owner has ended, unless it was only closed. */
@@ -132,6 +146,7 @@ public final class TopicOwner implements AutoCloseable {
 
     /** Call after each checkpoint, so that the owner learns what its commit came to. */
     public void checkpointed() {
+        ownerContext.log().trimSoon();
         if (commits.committed().entries() < feed.head().mark().entries()) {
             commits.lookSoon();
         }
@@ -426,7 +441,7 @@ public final class TopicOwner implements AutoCloseable {
 
     @Override
     public void close() {
-        log.close("topic " + topic + " is restarting");
+        log.close();
         feed.close();
         commits.close();
         synchronized (sequencer) {
@@ -442,7 +457,7 @@ public final class TopicOwner implements AutoCloseable {
      */
     public record Head(LogMark mark, long[] nextOffsets) {}
 
-    private final class LogListener implements GroupCommit.Listener {
+    private final class LogListener implements EpochWriter.Listener {
         @Override
         public void durable(LogEntry entry) {
             feed.add(entry);

@@ -12,6 +12,7 @@ import io.weir.lake.layout.Layout;
 import io.weir.lake.log.FencedException;
 import io.weir.lake.log.LogMark;
 import io.weir.lake.manifest.Manifest;
+import io.weir.lake.store.Futures;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.TopicSchemas;
 import java.io.IOException;
@@ -49,6 +50,8 @@ final class TopicRemoval {
         decisions.finish(end);
         decisions.trim(end);
         decisions.sweep(end);
+        Futures.await(context.log().current().roll());
+        context.log().purge();
         lake.store().deleteFolder(TopicSchemas.folder(topic));
         lake.topics().remove(topic, end.commit());
         if (decisions.chain().has(end.number() + 1)) {
@@ -64,8 +67,14 @@ final class TopicRemoval {
     private static Decision ending(OwnerContext context, String topic, Decision last) throws IOException {
         Lake lake = context.lake();
         AtomicReference<LogMark> head = new AtomicReference<>(last.mark());
+        GroupCommit shared = context.log().current();
+        shared.release(topic);
         lake.log(topic)
-                .close(last.logs(), last.mark().entries(), entry -> head.updateAndGet(mark -> mark.after(entry)));
+                .close(
+                        last.logs(),
+                        last.mark().entries(),
+                        entry -> head.updateAndGet(mark -> mark.after(entry)),
+                        shared.log().name());
         LogMark closed = requireNonNull(head.get());
         LogMark start = new LogMark(closed.entries(), 0, closed.bytes(), closed.timeMicros());
         Map<Boolean, List<String>> areMerged = lake.inventory(topic).latest().list(all -> true).stream()

@@ -75,7 +75,8 @@ public final class LogSalvage implements Log.Visitor, FrameScanner.Findings {
                 committed.number(),
                 mark.entries(),
                 mark.messages(),
-                UUID.randomUUID().toString());
+                UUID.randomUUID().toString(),
+                null);
         this.out =
                 new SalvagedLog(writes ? lake.log(topic).appender(target) : null, mark, committed.nextOffsetsArray());
         this.given = committed.nextOffsetsArray();
@@ -108,7 +109,7 @@ public final class LogSalvage implements Log.Visitor, FrameScanner.Findings {
                 nextEntry = log.firstEntry() < 0 ? nextEntry : log.firstEntry();
                 receiptsInDoubt = log.salvage() != null
                         && out.messages() > committed.mark().messages();
-                walk(List.of(new EpochLog(log.epoch(), nextEntry, null, log.salvage())), nextEntry);
+                walk(List.of(log.startingAt(nextEntry)), nextEntry);
             }
             return finish(seen);
         }
@@ -221,7 +222,7 @@ public final class LogSalvage implements Log.Visitor, FrameScanner.Findings {
             return;
         }
         if (writes) {
-            String chunk = gap.path().substring(Layout.privateTopic(topic).length());
+            String chunk = gap.path().substring(gap.path().lastIndexOf("/log/"));
             lake.store().put(Layout.aside(topic) + chunk + "." + gap.entry(), gap.remains());
         }
         Optional<LogEntry> mended = EntryFormat.mend(gap.remains());

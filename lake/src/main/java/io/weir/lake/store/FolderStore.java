@@ -36,6 +36,8 @@ public final class FolderStore implements Store {
     /** Whole objects are written here first, so that no reader meets half of one. */
     private static final String SCRATCH = "_weir/scratch";
 
+    private static final int JOINED_BYTES = 32 << 10;
+
     private final Path root;
     private final String scratchPrefix = UUID.randomUUID() + "-";
     private final AtomicLong scratchFiles = new AtomicLong();
@@ -277,14 +279,27 @@ public final class FolderStore implements Store {
     }
 
     private static void writeDurably(FileChannel file, ByteParts parts) throws IOException {
+        // Small slices are joined, as a system call for each would cost more than the copy.
+        ByteBuffer small = ByteBuffer.allocate((int) Math.min(JOINED_BYTES, parts.length()));
         for (ByteBuffer slice : parts.slices()) {
-            LocalFiles.append(file, slice);
+            if (slice.remaining() > small.remaining()) {
+                LocalFiles.append(file, small.flip());
+                small.clear();
+            }
+            if (slice.remaining() > small.remaining()) {
+                LocalFiles.append(file, slice);
+            } else {
+                small.put(slice.duplicate());
+            }
         }
+        LocalFiles.append(file, small.flip());
         file.force(false);
     }
 
-    /** Makes the folders above a file, each durably: a synced file in a folder that a power cut undoes is lost. */
-    /** The lake's own folder is made only once, or a write that is under way as it vanishes would put an empty one in its place. */
+    /**
+     * Makes the folders above a file, each durably: a synced file in a folder that a power cut undoes is lost. The lake's own
+     * folder is made only once, or a write that is under way as it vanishes would put an empty one in its place.
+     */
     private Path withParents(Path file) throws IOException {
         Path parent = requireNonNull(file.getParent());
         if (!Files.isDirectory(parent)) {

@@ -114,6 +114,11 @@ public final class GuardedStore implements Store {
     }
 
     @Override
+    public List<byte[]> readRanges(List<Range> ranges) throws IOException {
+        return checked().readRanges(ranges);
+    }
+
+    @Override
     public OptionalLong size(String path) throws IOException {
         return checked().size(path);
     }

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.s3.model.CommonPrefix;
@@ -71,9 +72,22 @@ final class S3Store implements Store {
 
     @Override
     public List<byte[]> readAll(List<String> paths) throws IOException {
+        return together(paths.stream()
+                .<Callable<byte[]>>map(path -> () -> get(path, null))
+                .toList());
+    }
+
+    @Override
+    public List<byte[]> readRanges(List<Range> ranges) throws IOException {
+        return together(ranges.stream()
+                .<Callable<byte[]>>map(range -> () -> read(range.path(), range.position(), range.length()))
+                .toList());
+    }
+
+    private List<byte[]> together(List<Callable<byte[]>> requests) throws IOException {
         List<Future<byte[]>> reads = new ArrayList<>();
-        for (String path : paths) {
-            reads.add(s3.inBackground(() -> get(path, null)));
+        for (Callable<byte[]> request : requests) {
+            reads.add(s3.inBackground(request));
         }
         List<byte[]> objects = new ArrayList<>();
         for (Future<byte[]> read : reads) {

@@ -39,6 +39,15 @@ public interface Store extends RangeReader, Closeable {
         return objects;
     }
 
+    /** As {@link #readAll}, for parts of objects. */
+    default List<byte[]> readRanges(List<Range> ranges) throws IOException {
+        List<byte[]> parts = new ArrayList<>();
+        for (Range range : ranges) {
+            parts.add(read(range.path(), range.position(), range.length()));
+        }
+        return parts;
+    }
+
     /** The object's size in bytes, or nothing if there is none. */
     OptionalLong size(String path) throws IOException;
 
@@ -138,6 +147,9 @@ public interface Store extends RangeReader, Closeable {
             return path.substring(path.lastIndexOf('/') + 1);
         }
     }
+
+    /** A part of an object. */
+    record Range(String path, long position, int length) {}
 
     /** An object being written. Closing it unfinished discards it. */
     interface Upload extends Closeable {

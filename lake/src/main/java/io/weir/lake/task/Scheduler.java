@@ -14,7 +14,12 @@ import java.util.concurrent.atomic.AtomicInteger;
 public interface Scheduler extends Executor {
     void schedule(Duration delay, Runnable task);
 
-    /** Daemon threads that end when idle. Its users bound their number, to a few for each topic. */
+    /** A share of this one that runs so many tasks at once, and the rest in turn. */
+    default Scheduler atMost(int count) {
+        return new BoundedScheduler(this, count);
+    }
+
+    /** Daemon threads that end when idle. Its users bound their number. */
     static Scheduler threads(String name) {
         return new PoolScheduler(new ThreadPoolExecutor(
                 0, Integer.MAX_VALUE, 5, TimeUnit.SECONDS, new SynchronousQueue<>(), daemons(name)));
@@ -22,7 +27,7 @@ public interface Scheduler extends Executor {
 
     /** At most so many daemon threads, which end when idle. Its users bound the number of tasks that wait. */
     static Scheduler threads(String name, int count) {
-        return new BoundedScheduler(threads(name), count);
+        return threads(name).atMost(count);
     }
 
     /**

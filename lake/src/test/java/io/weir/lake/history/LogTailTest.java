@@ -7,13 +7,16 @@ import io.weir.lake.Lake;
 import io.weir.lake.Limits;
 import io.weir.lake.decision.Decision;
 import io.weir.lake.layout.Layout;
+import io.weir.lake.log.BlockDirectory;
 import io.weir.lake.log.EntryFormat;
+import io.weir.lake.log.LogStream;
 import io.weir.lake.manifest.OffsetSet;
 import io.weir.lake.manifest.SegmentRange;
 import io.weir.lake.message.BatchBuilder;
 import io.weir.lake.owner.OwnerContext;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.run.NodeAddress;
+import io.weir.lake.store.ByteParts;
 import io.weir.lake.store.MemoryStore;
 import io.weir.lake.task.InlineScheduler;
 import io.weir.lake.topic.TopicDefinition;
@@ -41,7 +44,7 @@ class LogTailTest {
         lake.topics().define("t", stored -> TopicDefinition.defaults("t").withPartitions(1));
         owner = claim();
         owner.append(List.of(message()), null).get();
-        chunk = "_weir/topics/t/log/" + Layout.padded(1) + "/" + Layout.padded(0) + ".log";
+        chunk = store.list(Layout.SHARED_LOGS).get(0).path();
     }
 
     private TopicOwner claim() throws IOException {
@@ -62,9 +65,15 @@ class LogTailTest {
         return new BatchBuilder(0, 0).add(null, Map.of(), "{}".getBytes(UTF_8));
     }
 
-    private static byte[] secondEntry() {
-        return EntryFormat.encode(1, 1, new byte[0], List.of(message().build(1, 1)), 2, 0)
-                .bytes()
+    private byte[] secondEntry() {
+        ByteParts entry = EntryFormat.encode(
+                        1, 1, new byte[0], List.of(message().build(1, 1)), 2, 0)
+                .bytes();
+        BlockDirectory directory = new BlockDirectory(
+                1, 0, List.of(new BlockDirectory.Item(new LogStream("t", 1), 1, (int) entry.length())));
+        return lake.sharedLogs()
+                .named(store.folders(Layout.SHARED_LOGS).get(0))
+                .encode(directory, entry.slices())
                 .joined();
     }
 

@@ -18,7 +18,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -70,7 +69,7 @@ class LogTest {
         write(entries, payloadBytes);
         int chunks = log.chunks(FIRST).list(0).size();
         long from = entries - 3;
-        log.trim(FIRST, OptionalLong.empty(), from);
+        log.trim(FIRST, from);
 
         assertThat(log.chunks(FIRST).list(0).size()).isLessThan(chunks);
         LogReader reader = log.reader(FIRST_EPOCH, from);

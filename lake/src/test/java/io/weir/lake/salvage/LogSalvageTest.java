@@ -44,6 +44,7 @@ class LogSalvageTest {
     private static final int PARTITIONS = 3;
     private static final int ENTRIES = 3;
     private static final int PER_BATCH = 2;
+    private static final int DIRECTORY_BYTES = 47;
 
     /** By partition and offset. */
     private final Map<String, String> acknowledged = new TreeMap<>();
@@ -105,13 +106,24 @@ class LogSalvageTest {
     }
 
     private String chunk(int firstEntry) {
-        return "_weir/topics/t/log/" + Layout.padded(1) + "/" + Layout.padded(firstEntry) + ".log";
+        return Layout.SHARED_LOGS + "/" + store.folders(Layout.SHARED_LOGS).get(0) + "/" + Layout.padded(firstEntry)
+                + ".log";
     }
 
     private Damage damage() throws IOException {
         List<Damage> all = new Lake(store).decisions("t").last().orElseThrow().damage();
         assertThat(all).hasSize(1);
         return all.get(0);
+    }
+
+    /** Whether it reports no damage, in which case it must have every message. */
+    private boolean isUnharmed(TopicOwner owner) throws IOException {
+        boolean silent =
+                new Lake(store).decisions("t").last().orElseThrow().damage().isEmpty();
+        if (silent) {
+            assertThat(replay(owner)).isEqualTo(acknowledged);
+        }
+        return silent;
     }
 
     /** Returns how many messages are lost. Each is named, nothing else has changed, and no offset is free again. */
@@ -139,6 +151,7 @@ class LogSalvageTest {
         store.list("_weir")
                 .forEach(file -> sound.put(file.path(), store.read(file.path()).orElseThrow()));
         int[] outcomes = new int[2];
+        int inDirectories = 0;
         for (String path :
                 sound.keySet().stream().filter(path -> path.endsWith(".log")).toList()) {
             for (int at = 0; at < sound.get(path).length; at++) {
@@ -149,7 +162,10 @@ class LogSalvageTest {
                 store.put(path, damaged);
 
                 TopicOwner owner = claim();
-
+                if (isUnharmed(owner)) {
+                    inDirectories++;
+                    continue;
+                }
                 outcomes[assertAccountedFor(owner)]++;
                 assertThat(owner.head().nextOffsets()).as("byte %d", at).containsOnly(ENTRIES * PER_BATCH);
                 assertThat(store.list(Layout.aside("t"))).hasSize(1);
@@ -158,6 +174,7 @@ class LogSalvageTest {
                 }
             }
         }
+        assertThat(inDirectories).isEqualTo(ENTRIES * 2 * DIRECTORY_BYTES);
         assertThat(outcomes[1]).isEqualTo(acknowledged.size() * (Frames.OVERHEAD + 4));
     }
 
@@ -177,7 +194,11 @@ class LogSalvageTest {
 
             if (!Arrays.equals(sound, damaged)) {
                 TopicOwner owner = claim();
-                assertThatCode(() -> assertAccountedFor(owner))
+                assertThatCode(() -> {
+                            if (!isUnharmed(owner)) {
+                                assertAccountedFor(owner);
+                            }
+                        })
                         .as("round %d, from byte %d", round, start)
                         .doesNotThrowAnyException();
             }
@@ -225,7 +246,7 @@ class LogSalvageTest {
         byte[] whole = store.read(chunk(0)).orElseThrow();
         for (int length = whole.length / ENTRIES * 2 + 1; length < whole.length; length++) {
             publishAll(true);
-            store.put(chunk(0), Arrays.copyOf(whole, length));
+            store.put(chunk(0), Arrays.copyOf(store.read(chunk(0)).orElseThrow(), length));
 
             assertThat(claim().head().nextOffsets()).containsOnly(4);
             assertThat(new Lake(store).decisions("t").last().orElseThrow().damage())

@@ -38,6 +38,7 @@ final class OwnedTopics {
     private final SourceSettings settings;
     private final Consumer<String> wake;
     private final Scheduler scheduler = Scheduler.threads("weir-log");
+    private final Scheduler claimers = scheduler.atMost(CLAIMS_AT_ONCE);
     private final Semaphore claiming = new Semaphore(CLAIMS_AT_ONCE);
     private final RetriedTask entrance;
     private final Map<String, RetriedTask> claims = new ConcurrentHashMap<>();
@@ -76,7 +77,7 @@ final class OwnedTopics {
         OwnerContext ownerContext = shared;
         if (!claims.containsKey(split.topic())) {
             RetriedTask task = new RetriedTask(
-                    "open topic " + split.topic(), scheduler, () -> claimNow(split.topic(), ownerContext));
+                    "open topic " + split.topic(), claimers, () -> claimNow(split.topic(), ownerContext));
             claims.put(split.topic(), task);
             directory.starting(split.topic(), null);
             task.request();
@@ -122,7 +123,7 @@ final class OwnedTopics {
         } else {
             owners.put(owner.definition().name(), owner);
             directory.owned(owner);
-            var unused = owner.ended().thenRunAsync(() -> restart(owner), scheduler);
+            var unused = owner.ended().thenRunAsync(() -> restart(owner), claimers);
         }
     }
 
@@ -132,7 +133,9 @@ final class OwnedTopics {
             LOG.warn("Topic {} restarts", topic, failed.failure().orElse(null));
             directory.starting(topic, null);
             failed.close();
-            scheduler.schedule(Scheduler.backOff(failed.failedEpochs()), requireNonNull(claims.get(topic))::request);
+            RetriedTask claim = requireNonNull(claims.get(topic));
+            var unused = failed.settled()
+                    .thenRun(() -> claimers.schedule(Scheduler.backOff(failed.failedEpochs()), claim::request));
         }
     }
 
@@ -168,6 +171,9 @@ final class OwnedTopics {
         claims.values().forEach(RetriedTask::close);
         claims.keySet().forEach(directory::released);
         owners.values().forEach(TopicOwner::close);
+        if (shared != null) {
+            shared.log().close();
+        }
         // A claim that ended after the next reader's would fence that one. That is safe, but costs another restart.
         if (claiming.tryAcquire(CLAIMS_AT_ONCE, CLAIM_GRACE.toMillis(), TimeUnit.MILLISECONDS)) {
             claiming.release(CLAIMS_AT_ONCE);

@@ -88,6 +88,7 @@ public final class IcebergTables implements CommitListener {
         private final String name;
         private final Chain<Manifest> chain;
         private final Map<String, Long> coveredByTable = new HashMap<>();
+        private final Map<String, MetadataFiles> versions = new HashMap<>();
         private final Map<LakeTable, KeyedTableMirror> keyed = new HashMap<>();
         private @Nullable TopicDefinition definition;
         private List<LakeTable> tables = List.of();
@@ -137,6 +138,7 @@ public final class IcebergTables implements CommitListener {
                 tables.sort(Comparator.comparingInt(LakeTable::version).reversed());
                 beganAfter = latest == null ? 0 : new Topics(store).beganAfter(latest);
                 definition = latest;
+                versions.clear();
                 keyed.keySet().stream()
                         .filter(table -> !tables.contains(table))
                         .toList()
@@ -163,8 +165,10 @@ public final class IcebergTables implements CommitListener {
                             || new TableChanges(table)
                                     .include(manifests.read(last))
                                     .touchFiles()) {
-                        covered =
-                                new TableMirror(store, table, manifests, inventories, floor, beganAfter).catchUp(last);
+                        covered = new TableMirror(store, table, manifests, inventories, floor, beganAfter)
+                                .catchUp(
+                                        last,
+                                        versions.computeIfAbsent(table.name(), key -> new MetadataFiles(store, table)));
                     }
                     coveredByTable.put(table.name(), covered);
                 } catch (IOException | RuntimeException e) {

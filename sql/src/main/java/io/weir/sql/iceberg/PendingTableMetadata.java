@@ -84,8 +84,15 @@ final class PendingTableMetadata {
 
     /** @param beganAfter a version from before this commit is of a removed topic, and does not fit */
     PendingTableMetadata(Store store, LakeTable source, Partitioning partitioning, long beganAfter) throws IOException {
+        this(store, source, new MetadataFiles(store, source), partitioning, beganAfter);
+    }
+
+    /** @param versions may remember its last write, which spares listings */
+    PendingTableMetadata(
+            Store store, LakeTable source, MetadataFiles versions, Partitioning partitioning, long beganAfter)
+            throws IOException {
         this.store = store;
-        this.versions = new MetadataFiles(store, source);
+        this.versions = versions;
         this.topicFolder = AbsoluteLocations.of(store, source.lakePath(""));
         this.files = new StoreFileIO(store, versions.folder());
         Optional<MetadataFiles.Version> latest = versions.latest();

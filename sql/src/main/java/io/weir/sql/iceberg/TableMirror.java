@@ -62,9 +62,9 @@ final class TableMirror {
     }
 
     /** Returns the commit that the stored metadata covers. Any after it, up to {@code last}, leave the files alone. */
-    long catchUp(long last) throws IOException {
+    long catchUp(long last, MetadataFiles versions) throws IOException {
         while (true) {
-            PendingTableMetadata pending = new PendingTableMetadata(store, table, partitioning, beganAfter);
+            PendingTableMetadata pending = new PendingTableMetadata(store, table, versions, partitioning, beganAfter);
             long from = pending.commit();
             boolean jumps = from < floor || last - from > MAX_LAG_COMMITS;
             long to = jumps ? last : Math.max(from, Math.min(last, from + STEP_COMMITS));

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weir.api.WeirClient;
 import io.weir.lake.chain.Chain;
+import io.weir.lake.layout.Layout;
 import io.weir.lake.manifest.Manifest;
 import io.weir.lake.store.Minio;
 import io.weir.lake.store.S3Proxy;
@@ -78,13 +79,13 @@ class EmbeddedOnS3IT {
             assertThat(manifests.read(next).segments())
                     .flatMap(Manifest.Segment::artifacts)
                     .hasSize(12);
-            // A versioned bucket keeps a marker for each deleted entry, and a listing would crawl over them all.
+            // A listing is billed as a write, and in a versioned bucket it crawls over a marker for each delete.
             assertThat(ofTheCommit)
                     .anyMatch(S3Proxy.Request::writesLog)
                     .noneMatch(request ->
-                            request.method().equals("LIST") && request.target().contains("%2Flog%2F"));
-            assertThat(store.list("_weir/topics/load/log"))
-                    .as("the trimmed log")
+                            request.method().equals("LIST") && request.target().matches(".*%2F(log|iceberg)%2F.*"));
+            assertThat(store.list(Layout.SHARED_LOGS))
+                    .as("the last block, and the floor")
                     .hasSizeBetween(1, 3);
 
             assertThat(weir.terminate()).isZero();

@@ -48,6 +48,7 @@ import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.CleanupMode;
@@ -55,6 +56,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Avro and Protobuf topics, and the registry, in a running Weir. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@Tag("engines")
 class SchemasIT {
     private static final String N = "{'name': 'n', 'type': 'int'}";
     private static final ObjectMapper JSON = new ObjectMapper();

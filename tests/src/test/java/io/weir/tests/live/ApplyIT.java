@@ -242,7 +242,7 @@ class ApplyIT {
         assertThat(weir.get("/iceberg/v1/namespaces").body()).doesNotContain("again");
         assertThat(Cli.inProcess("", "verify", "-c", weir.config().toString()).success())
                 .doesNotContain("again");
-        try (Stream<Path> files = Files.walk(weir.lake().resolve("_weir/topics/again/log"))) {
+        try (Stream<Path> files = Files.walk(weir.lake().resolve("_weir/log"))) {
             assertThat(files.filter(Files::isRegularFile))
                     .noneSatisfy(file -> assertThat(file).content(ISO_8859_1).contains("old-message"));
         }

@@ -3,6 +3,7 @@ package io.weir.tests.recovery;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.weir.lake.layout.Layout;
 import io.weir.lake.store.FolderStore;
 import io.weir.tests.support.Cli;
 import io.weir.tests.support.Committed;
@@ -68,13 +69,16 @@ class DamagedLogIT {
 
     private static void flipBitOfMessage(WeirProcess weir, String topic, int n) throws IOException {
         Path chunk = new FolderStore(weir.lake())
-                .list("_weir/topics/" + topic + "/log").stream()
+                .list(Layout.SHARED_LOGS).stream()
                         .filter(file -> file.path().endsWith(".log") && file.bytes() > 0)
                         .map(file -> weir.lake().resolve(file.path()))
                         .findAny()
                         .orElseThrow();
         byte[] bytes = Files.readAllBytes(chunk);
-        bytes[new String(bytes, ISO_8859_1).indexOf("{\"n\":" + n + "}")] ^= 1;
+        String text = new String(bytes, ISO_8859_1);
+        String message = "{\"n\":" + n + "}";
+        // The topics took turns.
+        bytes[topic.equals("last") ? text.indexOf(message) : text.lastIndexOf(message)] ^= 1;
         Files.write(chunk, bytes);
     }
 }

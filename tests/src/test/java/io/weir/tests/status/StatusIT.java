@@ -200,36 +200,34 @@ class StatusIT {
 
     @Test
     void namesWhyALogOrACommitCannotBeWrittenUntilItCan() throws Exception {
-        for (String topic : List.of("mute", "stuck")) {
-            weir.cli("", "subscribe", topic, "--max", "0", "--token", ADMIN);
+        // Its own process, as all topics share the log.
+        try (WeirProcess own = WeirProcess.run(folder.resolve("mute"), Shop.CONFIG)) {
+            own.cli("", "subscribe", "stuck", "--max", "0", "--token", ADMIN);
+            Path log = Files.createFile(own.lake().resolve("_weir/log"));
+            Path raw = Files.createFile(
+                    Files.createDirectories(own.lake().resolve("topics/stuck")).resolve("raw"));
+            assertThat(own.post("stuck", "{}", "Authorization", "Bearer " + ADMIN)
+                            .statusCode())
+                    .isEqualTo(503);
+            for (String topic : List.of("stuck", "orders")) {
+                assertThat(Shop.problem(own, topic, StatusReport.Kind.LOG))
+                        .startsWith("cannot write the log of topic " + topic + ": " + log);
+            }
+            Files.delete(log);
+            Wait.until(
+                    "the commit fails",
+                    () -> Shop.problem(own, "stuck", StatusReport.Kind.COMMIT).contains(raw.toString()));
+            assertThat(own.post("stuck", "{}", "Authorization", "Bearer " + ADMIN)
+                            .statusCode())
+                    .isEqualTo(200);
+            assertThat(Shop.topic(Shop.status(own, ADMIN), "stuck").live().messagesPerSecond())
+                    .isPositive();
+            Files.delete(raw);
+            Wait.until("it has committed", () -> {
+                StatusReport.Topic topic = Shop.topic(Shop.status(own, ADMIN), "stuck");
+                return topic.problems().isEmpty() && topic.committed().commit() > 0;
+            });
         }
-        Path log = weir.lake().resolve("_weir/topics/mute/log");
-        Path logAway = Files.move(log, weir.folder().resolve("log away"));
-        Files.createFile(log);
-        Path raw = Files.createFile(
-                Files.createDirectories(weir.lake().resolve("topics/stuck")).resolve("raw"));
-        assertThat(weir.post("mute", "{}", "Authorization", "Bearer " + ADMIN).statusCode())
-                .isEqualTo(503);
-        assertThat(weir.post("stuck", "{}", "Authorization", "Bearer " + ADMIN).statusCode())
-                .isEqualTo(200);
-
-        assertThat(Shop.topic(Shop.status(weir, ADMIN), "stuck").live().messagesPerSecond())
-                .isPositive();
-        assertThat(Shop.problem(weir, "mute", StatusReport.Kind.LOG))
-                .startsWith("cannot write the log of topic mute: " + log);
-        Wait.until(
-                "the commit fails",
-                () -> Shop.problem(weir, "stuck", StatusReport.Kind.COMMIT).contains(raw.toString()));
-
-        Files.delete(log);
-        Files.move(logAway, log);
-        Files.delete(raw);
-        Wait.until(
-                "both have committed",
-                () -> Shop.status(weir, ADMIN).topics().stream()
-                        .filter(topic -> Set.of("mute", "stuck").contains(topic.name()))
-                        .allMatch(topic ->
-                                topic.problems().isEmpty() && topic.committed().commit() == 1));
     }
 
     @Test

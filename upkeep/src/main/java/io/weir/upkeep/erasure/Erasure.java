@@ -18,8 +18,8 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -123,8 +123,8 @@ public final class Erasure {
         Store store = lake.store();
         Decision last = amendments.last();
         Decisions decisions = lake.decisions(topic);
-        lake.log(topic)
-                .trim(last.logs().get(0), OptionalLong.empty(), last.mark().entries());
+        owner.taskLog().purge();
+        lake.log(topic).trim(last.logs().get(0), last.mark().entries());
         decisions.sweep(last);
         decisions.deleteLiftedHold();
         store.deleteAll(store.list(Staging.folder(topic)).stream()
@@ -136,7 +136,7 @@ public final class Erasure {
 
     /** These are damaged or out of place, so nobody can tell what they hold. A repair's report has only paths and offsets. */
     static List<String> setAside(Store store, String topic) throws IOException {
-        return store.list(Layout.aside(topic)).stream()
+        return Stream.concat(store.list(Layout.aside(topic)).stream(), store.list(Layout.SHARED_ASIDE).stream())
                 .filter(file -> !file.name().equals("report.txt"))
                 .map(Store.Entry::path)
                 .toList();

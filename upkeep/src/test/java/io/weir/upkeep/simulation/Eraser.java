@@ -6,6 +6,7 @@ import io.weir.lake.Lake;
 import io.weir.lake.commit.AmendmentCommitter;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.layout.Layout;
+import io.weir.lake.log.EpochLog;
 import io.weir.lake.manifest.RowSet;
 import io.weir.lake.message.Batch;
 import io.weir.lake.message.BatchReader;
@@ -17,7 +18,9 @@ import io.weir.upkeep.compaction.FileMerger;
 import io.weir.upkeep.erasure.Erasure;
 import io.weir.upkeep.erasure.ErasureOrder;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -136,9 +139,16 @@ final class Eraser {
 
     /** All that readers find, and the log that counts. What a replaced process may still write elsewhere is nobody's. */
     void checkLake() throws IOException {
-        String log = Layout.privateTopic(Simulation.TOPIC) + "/log/"
-                + Layout.padded(world.lastDecision().logs().get(0).epoch());
-        for (Store.Entry file : Stream.concat(world.store.list(Layout.TOPICS).stream(), world.store.list(log).stream())
+        EpochLog current = world.lastDecision().logs().get(0);
+        List<Store.Entry> log = new ArrayList<>(
+                world.store.list(Layout.privateTopic(Simulation.TOPIC) + "/log/" + current.folderName()));
+        // A write that timed out may land at any time, and the next round of trimming deletes it.
+        world.store.list(Layout.SHARED_LOGS).stream()
+                .filter(file -> !world.landedLate.contains(file.path()))
+                .forEach(log::add);
+        for (Store.Entry file : Stream.concat(
+                        world.store.list(Layout.TOPICS).stream(),
+                        log.stream().filter(moved -> !world.landedLate.contains(moved.path())))
                 .toList()) {
             check(file.path());
         }

@@ -8,7 +8,9 @@ import io.weir.lake.store.Store;
 import java.io.IOException;
 import java.net.URI;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 
@@ -17,6 +19,7 @@ final class FaultyStore implements Store {
     private final Simulation world;
     private final Job job;
     private final MemoryStore real;
+    private final Map<String, byte[]> ownEnds = new HashMap<>();
 
     FaultyStore(Simulation world, Job job) {
         this.world = world;
@@ -91,14 +94,14 @@ final class FaultyStore implements Store {
     }
 
     private void runOutOfMemorySometimes() {
-        if (world.fault(1000)) {
+        if (world.fault(2500)) {
             world.count("out of memory");
             throw new OutOfMemoryError("Java heap space");
         }
     }
 
     private void crashSometimes(String event) {
-        if (world.fault(300)) {
+        if (world.fault(600)) {
             world.count(event);
             job.dead = true;
             throw new Crash();
@@ -112,12 +115,20 @@ final class FaultyStore implements Store {
 
     @Override
     public Optional<byte[]> read(String path) throws IOException {
+        if (world.sabotage == Sabotage.EACH_CLOSER_HAS_ITS_OWN_END && path.endsWith("/end")) {
+            return Optional.ofNullable(ownEnds.get(path));
+        }
         return reading(() -> real.read(path));
     }
 
     @Override
     public byte[] read(String path, long position, int length) throws IOException {
         return reading(() -> real.read(path, position, length));
+    }
+
+    @Override
+    public List<byte[]> readRanges(List<Range> ranges) throws IOException {
+        return reading(() -> real.readRanges(ranges));
     }
 
     @Override
@@ -133,6 +144,19 @@ final class FaultyStore implements Store {
         if (world.observers == null && (folder.endsWith("/clock") || folder.endsWith("/names"))) {
             // These draw no faults there, so that the seeds which once found a bug still take their course.
             return real.list(folder);
+        }
+        if (job.hasJustStopped && folder.startsWith(Layout.SHARED_LOGS)) {
+            job.hasJustStopped = false;
+            if (world.sabotage == Sabotage.NO_FLOOR_AFTER_STOPPER) {
+                return List.of();
+            }
+        }
+        if (world.sabotage == Sabotage.NO_FLOOR_AFTER_STOPPER && folder.equals(Layout.SHARED_LOGS)) {
+            // A writer that happens to see the closing marker stops by itself, which mostly hides the fault.
+            return real.list(folder).stream()
+                    .filter(file -> !file.name().equals("closing")
+                            || real.size(file.path().replace("closing", "end")).isPresent())
+                    .toList();
         }
         boolean skipsFloor = job.hasJustDecided && folder.endsWith("/floors");
         job.hasJustDecided &= !skipsFloor;
@@ -157,6 +181,9 @@ final class FaultyStore implements Store {
             }
             job.hasJustDecided = true;
         }
+        if (path.endsWith("/end")) {
+            ownEnds.put(path, bytes);
+        }
         boolean stopper = path.endsWith(".log") && bytes.length == 0;
         if ((world.sabotage == Sabotage.NO_STOPPER && stopper)
                 || (world.sabotage == Sabotage.NO_CLOSING_MARKER && path.endsWith("/closing"))) {
@@ -172,7 +199,26 @@ final class FaultyStore implements Store {
         if (path.endsWith(".log") && !stopper) {
             job.writesLog();
         }
-        return writing(() -> real.create(path, bytes));
+        if (world.sabotage == Sabotage.NOTHING_IS_MOVED && path.matches(".*/\\d+-\\d+\\.log")) {
+            return true;
+        }
+        if ((stopper || path.endsWith("/end")) && !job.dead && world.hasOtherOwner(job) && world.fault(2)) {
+            // Long enough for more blocks to be written and trimmed.
+            world.pause(job, () -> 100 + world.random.nextInt(200));
+        }
+        boolean[] returned = {false};
+        try {
+            boolean created = writing(() -> {
+                if (path.endsWith(".log") && (returned[0] || job.owner == null || !world.isCurrent(job.owner))) {
+                    world.landedLate.add(path);
+                }
+                return real.create(path, bytes);
+            });
+            job.hasJustStopped = stopper && created;
+            return created;
+        } finally {
+            returned[0] = true;
+        }
     }
 
     @Override
@@ -195,7 +241,7 @@ final class FaultyStore implements Store {
         doing(() -> real.delete(path));
         if (world.sabotage == Sabotage.STOPPERS_ARE_TRIMMED && path.endsWith(".log")) {
             real.list(path.substring(0, path.lastIndexOf('/'))).stream()
-                    .filter(entry -> entry.bytes() == 0)
+                    .filter(entry -> entry.bytes() == 0 && entry.name().endsWith(".log"))
                     .forEach(entry -> real.delete(entry.path()));
         }
     }
@@ -231,6 +277,8 @@ final class FaultyStore implements Store {
 
     @Override
     public void sync(String path) throws IOException {
-        doing(() -> real.sync(path));
+        if (real.canAppend()) {
+            doing(() -> real.sync(path));
+        }
     }
 }

@@ -13,6 +13,8 @@ import io.weir.lake.error.SupersededException;
 import io.weir.lake.log.FencedException;
 import io.weir.lake.memory.MemoryBudget;
 import io.weir.lake.owner.OwnerContext;
+import io.weir.lake.owner.RefusedException;
+import io.weir.lake.owner.TaskLog;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.run.NodeAddress;
 import io.weir.lake.run.Runs;
@@ -20,13 +22,18 @@ import io.weir.lake.store.GuardedStore;
 import io.weir.lake.store.Store;
 import io.weir.lake.task.RetriedTask;
 import io.weir.lake.task.Scheduler;
+import io.weir.lake.topic.TopicDefinition;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 
 /** One attempt of the job, with the real owner, writers and committer, and queues where Flink would be. */
 final class Job implements Scheduler {
@@ -36,6 +43,8 @@ final class Job implements Scheduler {
 
     final Runs.Run run;
     TopicOwner owner;
+    final Map<String, TopicOwner> neighbours = new TreeMap<>();
+    boolean hasJustStopped;
     boolean dead;
     boolean paused;
     /** Its next look at the floor is the one that follows its decision. */
@@ -50,12 +59,15 @@ final class Job implements Scheduler {
     private final List<Proposal> awaitingNotice = new ArrayList<>();
     private final Committer committer;
     private final NodeAddress door;
+    private OwnerContext context;
+    private final boolean holds;
     private long nanos;
     private long skewMillis;
 
     Job(Simulation world, Runs.Run run) {
         this.world = world;
         this.run = run;
+        this.holds = world.isStormy() && world.random.nextBoolean();
         if (world.observers != null) {
             jump();
         }
@@ -102,6 +114,10 @@ final class Job implements Scheduler {
         try {
             if (owner == null || (owner.ended().isDone() && world.random.nextInt(4) == 0)) {
                 claim();
+                return;
+            }
+            if (world.random.nextInt(8) == 0) {
+                serve(world.pick(Neighbours.TOPICS));
                 return;
             }
             if (world.observers != null && world.fault(12)) {
@@ -155,29 +171,71 @@ final class Job implements Scheduler {
     }
 
     private void claim() throws IOException {
-        if (owner != null) {
-            owner.close();
-            owner = owner.successor().orElseThrow();
-            world.count("topic restarted alone");
-            return;
+        if (context == null) {
+            // Its trimmer would hardly lose patience in the few seconds that a simulation lasts.
+            InstantSource hurried = () -> Instant.ofEpochMilli(world.clock.millis() * 50);
+            context = new OwnerContext(
+                    lake,
+                    lake.runs().join(run),
+                    door,
+                    Limits.DEFAULTS,
+                    RESEND_WINDOW,
+                    () -> world.clock.instant().plusMillis(skewMillis),
+                    this,
+                    this,
+                    new TaskLog(lake, hurried, this),
+                    topic -> {});
         }
-        long number = lake.runs().join(run);
-        owner = TopicOwner.claim(
-                new OwnerContext(
-                        lake,
-                        number,
-                        door,
-                        Limits.DEFAULTS,
-                        RESEND_WINDOW,
-                        () -> world.clock.instant().plusMillis(skewMillis),
-                        this,
-                        topic -> {}),
-                world.definition);
+        owner = next(owner, world.definition);
+    }
+
+    /** As in the job, a claim that fails is tried again, and the other topics go on. */
+    private TopicOwner next(TopicOwner before, TopicDefinition definition) throws IOException {
+        try {
+            if (before == null) {
+                return TopicOwner.claim(context, definition);
+            }
+            before.close();
+            TopicOwner successor = before.successor().orElseThrow();
+            world.count("topic restarted alone");
+            return successor;
+        } catch (FencedException | SupersededException | CorruptLakeException | LakeGoneException e) {
+            throw e;
+        } catch (IOException e) {
+            if (String.valueOf(e.getMessage()).startsWith("a write to its log has not ended")) {
+                world.count("a restart waited for a write");
+            }
+            return before;
+        }
+    }
+
+    /** Each is claimed at its own time, so the topics of one log go to different jobs. */
+    private void serve(String topic) throws IOException {
+        TopicOwner serving = neighbours.get(topic);
+        if (serving == null || serving.ended().isDone() || world.fault(60)) {
+            Optional.ofNullable(next(serving, world.neighbours.definition(topic)))
+                    .ifPresent(next -> neighbours.put(topic, next));
+        } else if (world.isStormy() && world.random.nextBoolean()) {
+            world.neighbours.publish(serving);
+        } else {
+            for (int entries = 0; entries < 4; entries++) {
+                for (TopicBatch batch : serving.poll()) {
+                    world.neighbours.delivered(topic, batch.batch());
+                    if (topic.equals(Neighbours.BUSY) || !holds) {
+                        writers.get(0).inbox.add(batch);
+                    }
+                }
+            }
+        }
     }
 
     private void fail() {
         if (owner != null) {
             owner.close();
+        }
+        neighbours.values().forEach(TopicOwner::close);
+        if (context != null) {
+            context.log().close();
         }
         for (Runnable task : List.copyOf(tasks)) {
             world.later(() -> {
@@ -196,6 +254,13 @@ final class Job implements Scheduler {
     private void runTask() {
         if (!tasks.isEmpty()) {
             tasks.remove(world.random.nextInt(tasks.size())).run();
+        }
+        if (owner != null && world.store.canAppend() && !owner.ended().isDone() && world.fault(20)) {
+            // The simulation writes too little to fill a chunk.
+            try {
+                owner.rollLog();
+            } catch (RefusedException e) { // The log is failing.
+            }
         }
     }
 
@@ -232,6 +297,7 @@ final class Job implements Scheduler {
         } else {
             awaitingNotice.forEach(committer::submit);
             owner.checkpointed();
+            neighbours.values().forEach(TopicOwner::checkpointed);
             awaitingNotice.clear();
         }
     }

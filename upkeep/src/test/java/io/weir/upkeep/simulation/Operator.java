@@ -30,6 +30,10 @@ final class Operator {
     /** Whether a repair has said that a resend may be stored twice. */
     boolean warnedOfResends;
 
+    /** Whether one has said that the topic's last messages may be lost, and their offsets given again. */
+    boolean warnedOfUnknownLoss;
+
+    boolean hasLostLogFile;
     boolean hasHarmed;
 
     private final Simulation world;
@@ -66,6 +70,7 @@ final class Operator {
                         world.store.list(Layout.PRIVATE).stream(), world.store.list(Layout.TOPICS).stream())
                 .filter(file -> !isFence(file)
                         && file.path().contains(kind)
+                        && (kind.equals("/log/") || file.path().contains("/" + Simulation.TOPIC + "/"))
                         && !file.path().contains("/aside/"))
                 .map(Store.Entry::path)
                 .toList();
@@ -91,6 +96,7 @@ final class Operator {
             flipped.add(harmed);
             world.store.overwrite(path, harmed);
         } else {
+            hasLostLogFile |= kind.equals("/log/");
             world.store.delete(path);
         }
         world.forget();
@@ -98,19 +104,24 @@ final class Operator {
 
     /** Nothing stops a paused writer whose fence is gone. */
     private static boolean isFence(Store.Entry file) {
-        return file.bytes() == 0 || file.name().equals("owner");
+        return file.bytes() == 0 || file.name().equals("owner") || file.name().equals("end");
     }
 
     /** Nothing in a lake tells of the log's very last writes but their own files, so their loss cannot be known. */
     private boolean leavesATrace(String chunk) {
+        if (chunk.matches(".*/\\d+-\\d+\\.log")) {
+            // Moved entries may be the last of their topic.
+            return false;
+        }
         List<Store.Entry> later = world.store.list(chunk.substring(0, chunk.lastIndexOf('/'))).stream()
                 .filter(file -> !isFence(file) && file.path().compareTo(chunk) > 0)
                 .toList();
         long number = number(chunk);
         return later.stream().anyMatch(file -> {
-            byte[] entry = world.store.read(file.path()).orElseThrow();
-            return world.store.canAppend()
-                    || number(file.path()) - LittleEndian.readInt(entry, entry.length - Integer.BYTES) > number;
+            byte[] bytes = world.store.read(file.path()).orElseThrow();
+            int overlap = LittleEndian.readInt(
+                    bytes, chunk.startsWith(Layout.SHARED_LOGS) ? 20 : bytes.length - Integer.BYTES);
+            return world.store.canAppend() || (!isFlipped(bytes) && number(file.path()) - overlap > number);
         });
     }
 
@@ -158,6 +169,7 @@ final class Operator {
 
     private void read(String line) {
         warnedOfResends |= line.contains("stored twice");
+        warnedOfUnknownLoss |= line.contains("without a trace");
         Matcher gone = GONE.matcher(line);
         if (gone.find()) {
             long first = Long.parseLong(gone.group(1));

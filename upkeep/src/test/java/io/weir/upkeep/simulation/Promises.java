@@ -53,6 +53,9 @@ final class Promises {
     /** What only a warning that receipts were lost can excuse. */
     private final List<String> resendFaults = new ArrayList<>();
 
+    /** What only a warning that the end of the log is lost can excuse. */
+    private final List<String> reusedOffsets = new ArrayList<>();
+
     /** Every manifest that there ever was, since history is deleted. */
     private final NavigableMap<Long, Manifest> manifests = new TreeMap<>();
 
@@ -139,10 +142,11 @@ final class Promises {
             mayHaveLostReceipts(message + " was given offsets " + before + " and " + offset);
         }
         String other = messageAt.put(partitionOf(message) + "@" + offset, message);
-        check(
-                3,
-                other == null || other.equals(message),
-                () -> message + " and " + other + " were both given offset " + offset);
+        if (other != null && !other.equals(message)) {
+            String fault = message + " and " + other + " were both given offset " + offset;
+            check(3, world.isHarmed() && world.operator.hasLostLogFile, () -> fault);
+            reusedOffsets.add(fault);
+        }
     }
 
     /** Sees each write as it lands, as a reader of the lake might. */
@@ -252,9 +256,12 @@ final class Promises {
                     partitionOf(message), offset == null ? 0 : offset, offset == null ? Long.MAX_VALUE : offset);
             check(
                     1,
-                    stored.contains(message) || world.operator.reported.overlaps(place),
+                    stored.contains(message)
+                            || world.operator.reported.overlaps(place)
+                            || world.operator.warnedOfUnknownLoss,
                     () -> message + " was acknowledged and lost in silence");
         }
+        check(3, reusedOffsets.isEmpty() || world.operator.warnedOfUnknownLoss, () -> reusedOffsets.get(0));
         check(2, resendFaults.isEmpty() || world.operator.warnedOfResends, () -> resendFaults.get(0));
         if (resendFaults.isEmpty()) {
             partitions
@@ -349,7 +356,7 @@ final class Promises {
                                 .map(row -> row.split("\t")[1])
                                 .collect(Collectors.toSet())),
                 () -> "the rows are not the messages that were sent");
-        Set<String> files = store.list("topics").stream()
+        Set<String> files = store.list(Layout.topic(Simulation.TOPIC)).stream()
                 .map(Store.Entry::path)
                 .filter(path -> !path.matches(".*/(commits|summaries)/.*"))
                 .collect(Collectors.toSet());

@@ -2,10 +2,13 @@ package io.weir.upkeep.simulation;
 
 import io.weir.lake.Lake;
 import io.weir.lake.decision.Decision;
+import io.weir.lake.decision.Decisions;
 import io.weir.lake.error.CorruptLakeException;
+import io.weir.lake.layout.Layout;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.run.Runs;
 import io.weir.lake.store.MemoryStore;
+import io.weir.lake.store.Store;
 import io.weir.lake.topic.TopicDefinition;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -39,10 +42,14 @@ final class Simulation {
     final Sabotage sabotage;
     final MemoryStore store;
     final TopicDefinition definition;
+    /** Files of logs that a replaced process, or a write that had timed out, has left. */
+    final Set<String> landedLate = new HashSet<>();
+
     final Promises promises = new Promises(this);
     final Map<String, Integer> events = new TreeMap<>();
     final InstantSource clock = () -> Instant.EPOCH.plusMillis(this.step * 5L);
 
+    final Neighbours neighbours;
     Operator operator;
     Observers observers;
     Eraser eraser;
@@ -74,7 +81,12 @@ final class Simulation {
                 try {
                     orderOfWriting.putIfAbsent(path, orderOfWriting.size());
                     trace(List.of("write " + path));
-                    promises.written(this, path, before);
+                    if (path.matches(".*/\\d+-\\d+\\.log")) {
+                        count("entries were moved out of a shared log");
+                    }
+                    if (!path.startsWith(Layout.TOPICS) || path.startsWith(Layout.topic(TOPIC) + "/")) {
+                        promises.written(this, path, before);
+                    }
                 } catch (IOException e) {
                     throw new AssertionError(e);
                 }
@@ -83,6 +95,7 @@ final class Simulation {
         this.lake = new Lake(store);
         this.definition = lake.topics()
                 .define(TOPIC, stored -> TopicDefinition.defaults(TOPIC).withPartitions(PARTITIONS));
+        this.neighbours = new Neighbours(this, new Lake(store));
         List.of("a", "b", "c").forEach(id -> clients.add(new Client(this, id, id.equals("c"))));
     }
 
@@ -106,6 +119,12 @@ final class Simulation {
     Simulation withObservers() {
         observers = new Observers(this);
         stormySteps = 1500;
+        return this;
+    }
+
+    /** A storm so short that very many seeds fit. */
+    Simulation brief() {
+        stormySteps = 100 + random.nextInt(200);
         return this;
     }
 
@@ -207,6 +226,10 @@ final class Simulation {
             if (isHarmed()) {
                 promises.checkHarmedLake(store, lastDecision());
             }
+            neighbours.checkLake();
+            if (!isHarmed()) {
+                checkNothingIsPinned(last);
+            }
             if (compacts && !isHarmed()) {
                 promises.checkLiveFiles(store);
             }
@@ -228,6 +251,16 @@ final class Simulation {
         }
     }
 
+    /** With all committed, one round must leave only the last chunk of the one log that is open. */
+    private void checkNothingIsPinned(Job last) throws IOException {
+        last.owner.taskLog().trim();
+        List<String> left = store.list(Layout.SHARED_LOGS).stream()
+                .filter(file -> file.bytes() > 0 && file.name().endsWith(".log"))
+                .map(Store.Entry::path)
+                .toList();
+        Promises.check(9, left.size() <= 1, () -> "the logs still have " + left);
+    }
+
     private boolean isSettled(Job job) throws IOException {
         if (job.owner == null
                 || job.owner.ended().isDone()
@@ -236,6 +269,16 @@ final class Simulation {
             return false;
         }
         try {
+            for (String topic : Neighbours.TOPICS) {
+                TopicOwner neighbour = job.neighbours.get(topic);
+                Decisions decisions = lake.decisions(topic);
+                if (neighbour == null
+                        || neighbour.ended().isDone()
+                        || !decisions.covers(
+                                decisions.last().orElseThrow(), neighbour.head().mark())) {
+                    return false;
+                }
+            }
             return lake.decisions(TOPIC).covers(lastDecision(), job.owner.head().mark())
                     && (!isHarmed() || (operator.repair() && isCurrent(job.owner)));
         } catch (CorruptLakeException e) {
@@ -300,6 +343,7 @@ final class Simulation {
 
     private void step() {
         step++;
+        neighbours.readAnswers();
         List<Job> awake = jobs.stream()
                 .filter(job -> !job.dead && !job.paused && job.asleepUntilStep < step)
                 .toList();
@@ -336,6 +380,7 @@ final class Simulation {
     private void query() {
         try {
             observers.query();
+            neighbours.query();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -371,7 +416,7 @@ final class Simulation {
         pause(job, () -> 300 + random.nextInt(900));
     }
 
-    private void pause(Job job, IntSupplier length) {
+    void pause(Job job, IntSupplier length) {
         if (pauseDepth < 2 && emptiedAt < 0) {
             pauseDepth++;
             job.paused = true;
@@ -388,6 +433,11 @@ final class Simulation {
         if (eraser != null) {
             eraser.step(anyOwner(), true);
         }
+    }
+
+    boolean hasOtherOwner(Job job) {
+        return jobs.stream()
+                .anyMatch(other -> !other.equals(job) && !other.dead && !other.paused && other.owner != null);
     }
 
     Job anyOwner() {
@@ -407,6 +457,10 @@ final class Simulation {
     void superseded(Runs.Run run) {
         count("run superseded");
         supersededRuns.add(run.id());
+    }
+
+    boolean isStormy() {
+        return !calm && emptiedAt < 0;
     }
 
     boolean fault(int oneIn) {

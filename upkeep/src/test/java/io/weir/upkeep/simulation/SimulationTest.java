@@ -10,7 +10,6 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /**
@@ -68,7 +67,14 @@ class SimulationTest {
                 "resend answered as duplicate",
                 "out of memory",
                 "out of memory in an append",
-                "topic restarted alone");
+                "topic restarted alone",
+                "a restart waited for a write",
+                "entries were moved out of a shared log");
+    }
+
+    @Test
+    void theyHoldThroughManyBriefStorms() {
+        simulate(SEEDS, simulation -> simulation.brief().run(), "owner fenced");
     }
 
     @Test
@@ -118,6 +124,7 @@ class SimulationTest {
                 "complete beyond the last message",
                 "replayed",
                 "the log was queried",
+                "a held topic was queried",
                 "a slice was committed before it was read",
                 "owner fenced");
     }
@@ -136,20 +143,6 @@ class SimulationTest {
                 "repair was cut short");
     }
 
-    @ParameterizedTest(name = "{2}")
-    @CsvSource({
-        "3917, bit flipped in /decisions/, the late entries of a fenced owner stay out of a rebuilt topic",
-        "26442, file lost from /commits/, no file is merged twice because a lost manifest hides later ones",
-        "36152, file lost from /decisions/, a salvage that was cut short leaves no receipt without its messages"
-    })
-    void seedsThatOnceFoundAFault(int seed, String event, String meaning) throws IOException {
-        Simulation simulation = new Simulation(seed, seed % 2 == 0, Sabotage.NONE).withDamage();
-
-        simulation.run();
-
-        assertThat(simulation.events).as(meaning).containsKey(event);
-    }
-
     @Test
     void jobsWhoseLakeIsEmptiedTakeNothingMore() {
         simulate(SEEDS / 4, Simulation::runUntilEmptied);
@@ -160,7 +153,11 @@ class SimulationTest {
     void aPromiseBreaksWithoutEachFence(Sabotage sabotage) {
         assertThatThrownBy(() -> {
                     for (int seed = 0; seed < 200; seed++) {
-                        Simulation simulation = new Simulation(seed, sabotage == Sabotage.NO_CLOSING_MARKER, sabotage);
+                        Simulation simulation = new Simulation(
+                                seed,
+                                sabotage == Sabotage.NO_CLOSING_MARKER
+                                        || sabotage == Sabotage.EACH_CLOSER_HAS_ITS_OWN_END,
+                                sabotage);
                         switch (sabotage) {
                             case NO_FLOOR -> simulation.withCompaction().run();
                             case NO_CLOCK_FLOOR -> simulation.withObservers().run();

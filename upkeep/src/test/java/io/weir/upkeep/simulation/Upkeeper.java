@@ -6,6 +6,7 @@ import io.weir.lake.commit.ErasedMeanwhileException;
 import io.weir.lake.commit.ReplacedException;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.inventory.Summary;
+import io.weir.lake.layout.Layout;
 import io.weir.lake.topic.Retention;
 import io.weir.upkeep.audit.TopicAudit;
 import io.weir.upkeep.backfill.Backfill;
@@ -90,7 +91,8 @@ final class Upkeeper {
         remover.dropAll();
         Promises.check(
                 5,
-                world.store.list("topics").stream().allMatch(file -> file.path().matches(".*/(commits|summaries)/.*")),
+                world.store.list(Layout.topic(Simulation.TOPIC)).stream()
+                        .allMatch(file -> file.path().matches(".*/(commits|summaries)/.*")),
                 () -> "a file outlives its topic");
     }
 
