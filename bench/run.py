@@ -15,7 +15,7 @@ import time
 import traceback
 from pathlib import Path
 
-from harness import compaction, cost, formats, history, kafka_tools, latency, live, loops, scale
+from harness import compaction, cost, formats, history, kafka_tools, latency, live, loops, scale, start, topics
 from harness.figures import HEADING
 from harness.workspace import BENCH, FULL, ROOT, TINY, Workspace
 
@@ -32,9 +32,9 @@ PARTS = {
     "kafka": kafka_tools.beside_kafka,
     "formats": formats.formats,
     "loops": loops.loops,
-    "start": cost.start,
+    "start": start.start,
     "s3": latency.on_s3,
-    "topics": scale.topics,
+    "topics": topics.topics,
     "spread": scale.spread,
     "compaction": compaction.compaction,
     "history": history.history,
@@ -46,7 +46,7 @@ PARTS = {
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; default: all")
-    parser.add_argument("--against", type=Path, metavar="FOLDER", help="another built Weir, for the part `release`")
+    parser.add_argument("--against", type=Path, metavar="FOLDER", help="another built Weir, for `release` and `start`")
     parser.add_argument("--tiny", action="store_true", help="only check that the parts work; the figures mean nothing")
     parser.add_argument("--no-build", action="store_true", help="use the build of the last run")
     parser.add_argument("--prepare", action="store_true", help="only install the engines, build, and make the events")

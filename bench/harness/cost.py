@@ -1,12 +1,12 @@
-"""What one message costs, and what none does."""
+"""What one message costs."""
 
 import os
 import shutil
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from harness import weir
 from harness.cluster import Cluster, started
@@ -50,7 +50,10 @@ def cpu(workspace: Workspace) -> Iterator[Figure]:
         rounds = in_turns(size.rounds, {WEIR: ours.publish, DUCKDB_AND_ZSTD: partial(offline, folder, size.events)})
         theirs = {kind: size_of(folder / output) / size.events for kind, (_, _, output) in OFFLINE.items()}
     sizes = ours.require_complete()
-    yield Figure("CPU s for the first million, while Java compiles", [ours.warm_ups[0]["cpu"]])
+    theirs_cpu = [median(readings[DUCKDB_AND_ZSTD]["cpu"] for readings in rounds.valid)]
+    yield Figure(
+        "CPU s for the first million, while Java compiles", [ours.warm_ups[0]["cpu"]], DUCKDB_AND_ZSTD, theirs_cpu
+    )
     for kind, (program, _, _) in OFFLINE.items():
         yield Figure(f"Bytes for a message: {kind}", [sizes[kind] / ours.server.messages], program, [theirs[kind]])
     yield rounds.figure("CPU s per million, all outputs", "cpu", DUCKDB_AND_ZSTD)
@@ -92,24 +95,3 @@ def flink_sql(folder: Path, events: int) -> Iterator[Turn]:
 
     with started(cluster, "jobmanager", "taskmanager-1"):
         yield turn
-
-
-def start(workspace: Workspace) -> Iterator[Figure]:
-    size = workspace.size
-    ready, idle = [], []
-    for turn in range(size.few_rounds):
-        with workspace.folder() as folder:
-            launched = time.monotonic()
-            with weir.run(folder, weir.with_commit_interval(10)) as server:
-                ready.append(time.monotonic() - launched)
-                if turn == 0:
-                    time.sleep(10 * size.time_scale)
-                    idle = [busy_percent(server.pid, 5 * size.time_scale) for _ in range(size.few_rounds)]
-    yield Figure("Seconds from `run` until ready", ready)
-    yield Figure("Idle CPU, % of a core", idle)
-
-
-def busy_percent(pid: int, seconds: float) -> float:
-    before = cpu_seconds(pid)
-    time.sleep(seconds)
-    return 100 * (cpu_seconds(pid) - before) / seconds

@@ -1,6 +1,7 @@
 """Latency under an open-loop load, in milliseconds."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from harness import kafka, load, weir
@@ -14,6 +15,7 @@ RATE = 10_000
 TURN_SECONDS = 6
 WARM_UP_SECONDS = 24
 BEHIND_MILLIS = 250
+LONE = "One PUT: the p50 of lone messages"
 
 
 def fell_behind(reading: Reading) -> bool:
@@ -49,19 +51,33 @@ def beside_kafka(workspace: Workspace) -> Iterator[Figure]:
 
 
 def on_s3(workspace: Workspace) -> Iterator[Figure]:
+    names = [f"clicks{index}" for index in range(100)]
+    requests: list[bytes] = []
     with workspace.folder() as folder:
         cluster = Cluster(folder)
-        with started(cluster, "minio"), slow_link(cluster.s3_port, 0.05) as port:
+        with started(cluster, "minio"), slow_link(cluster.s3_port, 0.05, requests.append) as port:
             lake = "".join((cluster.folder / "weir.yaml").read_text().splitlines(keepends=True)[:2])
-            config = weir.with_commit_interval(TURN_SECONDS).replace("lake: ./lake\n", lake)
+            config = weir.with_topics(weir.with_commit_interval(3600).replace("lake: ./lake\n", lake), names)
             with weir.run(folder, config.replace(f":{cluster.s3_port}", f":{port}")) as server:
-                turn = partial(load.pace, workspace, server, RATE)
-                take("warm-up", partial(turn, WARM_UP_SECONDS, "--no-commit"))
-                rounds = in_turns(workspace.size.few_rounds, {WEIR: partial(turn, TURN_SECONDS, "--no-commit")})
+
+                def turn(topics: int, rate: int = RATE, seconds: float = TURN_SECONDS) -> Reading:
+                    requests.clear()
+                    options = ("--no-commit", "--topics=" + ",".join(names[:topics]))
+                    reading = load.pace(workspace, server, rate, seconds, *options)
+                    puts = sum(line.startswith(b"PUT") and b"/_weir/log/" in line for line in requests)
+                    return {**reading, "puts": puts / (seconds + 1)}
+
+                take("warm-up", partial(turn, 1, seconds=WARM_UP_SECONDS))
+                take("warm-up of 100 topics", partial(turn, 100))
+                sides = {WEIR: partial(turn, 1), "many": partial(turn, 100), LONE: partial(turn, 1, 10)}
+                rounds = in_turns(workspace.size.few_rounds, sides)
             (folder / "weir.yaml").write_text(config)
             weir.command(folder, "verify")
-    median = rounds.figure("Ack at 10,000/s on S3 with 50 ms added, p50 ms", "ack_p50")
+    median = rounds.figure("Ack at 10,000/s on S3 with 50 ms added, p50 ms", "ack_p50", LONE)
     if min(median.ours) < 50:
         raise RuntimeError("acks came sooner than the proxy's delay allows")
     yield median
-    yield rounds.figure("Ack at 10,000/s on S3 with 50 ms added, p99 ms", "ack_p99")
+    yield replace(median, name="The same, p99 ms", ours=rounds.figure("", "ack_p99").ours)
+    yield replace(
+        rounds.figure("The log's PUTs a second, for 100 topics", "puts", WEIR, "many"), peer="Weir, one topic"
+    )

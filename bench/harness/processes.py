@@ -5,6 +5,7 @@ import re
 import resource
 import socket
 import subprocess
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -75,6 +76,23 @@ def cpu_of_command(command: Command, folder: Path, environment: Mapping[str, str
 def peak_memory_mib(pid: int) -> float:
     """The most that was ever resident, heap and all else."""
     return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+
+
+@contextmanager
+def thread_counts(pid: int) -> Iterator[list[int]]:
+    """Counts them ten times a second."""
+    counts: list[int] = []
+    ended = threading.Event()
+
+    def count() -> None:
+        while not ended.wait(0.1):
+            counts.append(len(os.listdir(f"/proc/{pid}/task")))
+
+    threading.Thread(target=count, daemon=True).start()
+    try:
+        yield counts
+    finally:
+        ended.set()
 
 
 def free_port() -> int:

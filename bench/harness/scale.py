@@ -1,4 +1,4 @@
-"""More messages, more topics and more writers."""
+"""More messages and more writers."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -10,8 +10,7 @@ from harness.processes import cpu_of_threads, free_port, peak_memory_mib
 from harness.turns import WEIR, Reading, in_turns, take
 from harness.workspace import ROOT, Workspace
 
-TOPICS_RATE = 50_000
-TOPICS_COMMIT_SECONDS = 5
+SEGMENTS_ALONE = weir.CONFIG.partition("    outputs:")[0] + "    outputs: [segments]\n"
 MANAGERS = ("taskmanager-1", "taskmanager-2")
 
 
@@ -25,14 +24,20 @@ def throughput(workspace: Workspace) -> Iterator[Figure]:
     }
     best = max(trials, key=lambda settings: trials[settings]["per_second"])
     take("warm-up of Weir's client", partial(send, ours.server, events))
-    sides = {
-        WEIR: partial(send, ours.server, 2 * events),
-        str(best): partial(send, broker, 2 * events, *best.options()),
-    }
-    rounds = in_turns(workspace.size.rounds, sides)
+    with workspace.folder() as folder, weir.run(folder, SEGMENTS_ALONE) as lean:
+        take("warm-up of segments alone", partial(send, lean, 6 * events))
+        # Long turns, as Weir's end by waiting for a commit.
+        sides = {
+            WEIR: partial(send, ours.server, 4 * events),
+            "segments": partial(send, lean, 4 * events),
+            str(best): partial(send, broker, 4 * events, *best.options()),
+        }
+        rounds = in_turns(workspace.size.rounds, sides)
+        weir.require_complete(folder, lean.messages, ("segment",))
     ours.require_complete()
-    yield rounds.figure("Messages a second until committed", "per_second", str(best))
-    yield rounds.figure("Server's CPU s per million at that rate", "cpu", str(best))
+    for outputs, side in (("all outputs", WEIR), ("segments alone", "segments")):
+        yield rounds.figure(f"Messages a second until committed, {outputs}", "per_second", str(best), side)
+        yield rounds.figure("Server's CPU s per million at that rate", "cpu", str(best), side)
 
 
 def volume(workspace: Workspace) -> Iterator[Figure]:
@@ -43,29 +48,6 @@ def volume(workspace: Workspace) -> Iterator[Figure]:
     ours.require_complete()
     name = f"Peak MiB resident, after {number(ours.server.messages / 1e6)} million"
     yield Figure(name, [peak_memory_mib(ours.server.pid)], "Weir, after its warm-up", [ours.warm_ups[-1]["peak_mib"]])
-
-
-def topics(workspace: Workspace) -> Iterator[Figure]:
-    """The same bursts at the same times, to one topic or to each of a hundred in turn."""
-    head, _, topic = weir.with_commit_interval(TOPICS_COMMIT_SECONDS).partition("  clicks:\n")
-    names = [f"clicks{index}" for index in range(100)]
-    config = head + "".join(f"  {name}:\n{topic}" for name in names)
-    with workspace.folder() as folder, weir.run(folder, config, heap="2g") as server:
-
-        def turn(count: int, *options: str, commits: int = 1) -> Reading:
-            """Measures whole intervals, after one in which the commit is still of the turn before."""
-            options = (*options, "--burst=1000", "--topics=" + ",".join(names[:count]))
-            seconds = TOPICS_COMMIT_SECONDS
-            return load.pace(workspace, server, TOPICS_RATE, commits * seconds, *options, lead_in=seconds + 2)
-
-        # What runs once for each commit takes about a dozen commits to be compiled.
-        take("warm-up", partial(turn, 100, "--no-commit", commits=10))
-        one = "Weir, one topic"
-        sides = {one: partial(turn, 1, "--no-commit"), WEIR: partial(turn, 100, "--no-commit")}
-        rounds = in_turns(workspace.size.few_rounds, sides)
-        load.send(workspace, server, len(names), "--topics=" + ",".join(names))
-        weir.require_complete(folder, server.messages)
-    yield rounds.figure("Cores at 50,000/s, in 100 topics", "cores", one)
 
 
 def spread(workspace: Workspace) -> Iterator[Figure]:

@@ -41,7 +41,7 @@ class Service:
         # Sources that change during a campaign must not change the build under test.
         build = {"WEIR_NO_BUILD": "1"} if self.starts else {}
         own = {"WEIR_JAVA_OPTS": java, "WEIR_LOG_DIR": str(logs), "AWS_EC2_METADATA_DISABLED": "true"}
-        return {**os.environ, **build, **own}
+        return {**os.environ, **build, **own, "WEIR_CACHE_DIR": ""}
 
     def start(self) -> None:
         name = f"run-{self.starts:03}"

@@ -8,32 +8,35 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 
-def _copy(source: socket.socket, target: socket.socket, before_each: Callable[[], None]) -> None:
+def _copy(source: socket.socket, target: socket.socket, before_each: Callable[[bytes], object]) -> None:
     target.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     with suppress(OSError):
         while data := source.recv(1 << 18):
-            before_each()
+            before_each(data)
             target.sendall(data)
     with suppress(OSError):
         target.shutdown(socket.SHUT_WR)
 
 
 @contextmanager
-def slow_link(port: int, seconds: float) -> Iterator[int]:
-    """Gives the proxy's port. Requests need no parsing: one begins when the client speaks after the server has."""
+def slow_link(port: int, seconds: float, hear: Callable[[bytes], None]) -> Iterator[int]:
+    """Gives its port, and tells each request's first line. One begins when the client speaks after the server has."""
 
     class Connection(socketserver.BaseRequestHandler):
         def handle(self) -> None:
             answered = threading.Event()
             answered.set()
 
-            def delay_new_request() -> None:
+            def delay_new_request(data: bytes) -> None:
                 if answered.is_set():
                     answered.clear()
+                    hear(data.partition(b"\r\n")[0])
                     time.sleep(seconds)
 
             with socket.create_connection(("127.0.0.1", port)) as server:
-                threading.Thread(target=_copy, args=(server, self.request, answered.set), daemon=True).start()
+                threading.Thread(
+                    target=_copy, args=(server, self.request, lambda _: answered.set()), daemon=True
+                ).start()
                 _copy(self.request, server, delay_new_request)
 
     class Proxy(socketserver.ThreadingTCPServer):

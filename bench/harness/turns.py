@@ -28,9 +28,9 @@ class Rounds:
     valid: list[dict[str, Reading]]
     void: str
 
-    def figure(self, name: str, key: str, peer: str = "") -> Figure:
+    def figure(self, name: str, key: str, peer: str = "", side: str = WEIR) -> Figure:
         theirs = [readings[peer][key] for readings in self.valid] if peer else []
-        return Figure(name, [readings[WEIR][key] for readings in self.valid], peer, theirs, self.void)
+        return Figure(name, [readings[side][key] for readings in self.valid], peer, theirs, self.void)
 
 
 def in_turns(count: int, sides: Mapping[str, Turn], fell_behind: Callable[[Reading], bool] | None = None) -> Rounds:

@@ -6,7 +6,7 @@ import re
 import subprocess
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -25,22 +25,33 @@ def with_commit_interval(seconds: int) -> str:
     return re.sub(r"(?m)^commit_interval: .*", f"commit_interval: {seconds}s", CONFIG)
 
 
+def with_topics(config: str, names: Sequence[str]) -> str:
+    """Each is like the benchmark's topic."""
+    head, _, topic = config.partition("  clicks:\n")
+    return head + "".join(f"  {name}:\n{topic}" for name in names)
+
+
 @contextmanager
-def run(folder: Path, config: str = CONFIG, heap: str = "1g", build: Path = ROOT) -> Iterator[Server]:
+def run(folder: Path, config: str = CONFIG, heap: str = "1g", build: Path = ROOT, cache: str = "") -> Iterator[Server]:
     (folder / "weir.yaml").write_text(config if "listen:" in config else config + ANY_PORTS)
     options = f"-Xmx{heap} " + os.environ.get("WEIR_JAVA_OPTS", "")
-    environment = {**ENVIRONMENT, "WEIR_JAVA_OPTS": options, "WEIR_LOG_DIR": str(folder / "logs")}
+    environment = {
+        **ENVIRONMENT,
+        "WEIR_JAVA_OPTS": options,
+        "WEIR_LOG_DIR": str(folder / "logs"),
+        "WEIR_CACHE_DIR": cache,
+    }
     with running([build / "bin/weir", "run"], cwd=folder, env=environment, stdout=subprocess.PIPE) as server:
         grpc, http = re.findall(r"127\.0\.0\.1:\d+", next_line(server))[:2]
         yield Server(server.pid, grpc, http)
 
 
-def command(folder: Path, *arguments: str, build: Path = ROOT) -> float:
+def command(folder: Path, *arguments: str, build: Path = ROOT, cache: str = "") -> float:
     """Returns its CPU seconds."""
-    return cpu_of_command([build / "bin/weir", *arguments], folder, ENVIRONMENT)
+    return cpu_of_command([build / "bin/weir", *arguments], folder, {**ENVIRONMENT, "WEIR_CACHE_DIR": cache})
 
 
-def require_complete(folder: Path, expected: int) -> Counter[str]:
+def require_complete(folder: Path, expected: int, kinds: Sequence[str] = ("segment", "raw", "view")) -> Counter[str]:
     """Each output must have every message, by the manifests and by DuckDB. Returns the bytes of each."""
     rows: Counter[str] = Counter()
     sizes: Counter[str] = Counter()
@@ -49,10 +60,11 @@ def require_complete(folder: Path, expected: int) -> Counter[str]:
             for artifact in segment["artifacts"]:
                 rows[artifact["kind"]] += artifact["rows"]
                 sizes[artifact["kind"]] += artifact["bytes"]
-    if rows != Counter(segment=expected, raw=expected, view=expected):
+    if rows != dict.fromkeys(kinds, expected):
         raise RuntimeError(f"each output should have {expected} rows, and the manifests count {dict(rows)}")
-    for table in ("raw", "views"):
-        require_rows(f"{folder}/lake/topics/*/{table}/**/*.parquet", expected)
+    for kind, table in (("raw", "raw"), ("view", "views")):
+        if kind in kinds:
+            require_rows(f"{folder}/lake/topics/*/{table}/**/*.parquet", expected)
     return sizes
 
 
@@ -88,9 +100,7 @@ class Instance:
 
 @contextmanager
 def instance(workspace: Workspace, build: Path = ROOT) -> Iterator[Instance]:
-    """It does not merge, as none of its peers does."""
-    merges = (build / "docs/compaction.md").exists()
-    with workspace.folder() as folder, run(folder, WITHOUT_COMPACTION if merges else CONFIG, build=build) as server:
+    with workspace.folder() as folder, run(folder, build=build) as server:
         yield Instance(workspace, build, folder, server)
 
 

@@ -14,7 +14,6 @@ import io.weir.server.routing.TopicDirectory;
 import io.weir.sql.iceberg.IcebergTables;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -23,19 +22,9 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.apache.flink.api.common.JobID;
-import org.apache.flink.configuration.Configuration;
-import org.apache.flink.configuration.CoreOptions;
-import org.apache.flink.configuration.HeartbeatManagerOptions;
-import org.apache.flink.configuration.JobManagerOptions;
-import org.apache.flink.configuration.MemorySize;
-import org.apache.flink.configuration.RestOptions;
-import org.apache.flink.configuration.RpcOptions;
-import org.apache.flink.configuration.TaskManagerOptions;
-import org.apache.flink.configuration.WebOptions;
 import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.jobmaster.JobResult;
 import org.apache.flink.runtime.minicluster.MiniCluster;
-import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamGraph;
 import org.apache.flink.util.SerializedThrowable;
@@ -45,33 +34,27 @@ import org.slf4j.LoggerFactory;
 /** The job on a Flink inside this process. Its front door stays open through the job's restarts. */
 public final class EmbeddedJob implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(EmbeddedJob.class);
-    private static final String LOOPBACK = "127.0.0.1";
+
     private static final long POLL_MILLIS = 20;
     private static final Duration CHECKPOINT_PAUSE = Duration.ofSeconds(1);
     private static final Duration TIMEOUT = Duration.ofSeconds(25);
 
     private final SharedResource.Lease<Node> node;
-    private final WorkFolder work;
+    private final EmbeddedFlink flink;
     private final MiniCluster cluster;
     private final JobID id;
     private final CompletableFuture<String> failure;
     private CompletableFuture<?> extraCheckpoint = CompletableFuture.completedFuture(null);
 
-    private EmbeddedJob(WeirJob job, SharedResource.Lease<Node> node, int slots) throws Exception {
+    private EmbeddedJob(WeirJob job, SharedResource.Lease<Node> node, EmbeddedFlink flink) throws Exception {
         this.node = node;
-        this.work = WorkFolder.create();
-        Configuration options = options(work.path());
-        this.cluster = new MiniCluster(new MiniClusterConfiguration.Builder()
-                .setConfiguration(options)
-                .setNumSlotsPerTaskManager(slots)
-                .setCommonBindAddress(LOOPBACK)
-                .build());
-        StreamExecutionEnvironment flink = new StreamExecutionEnvironment(options);
-        job.addTo(flink);
-        StreamGraph graph = flink.getStreamGraph();
+        this.flink = flink;
+        StreamExecutionEnvironment environment = new StreamExecutionEnvironment(flink.options());
+        job.addTo(environment);
+        StreamGraph graph = environment.getStreamGraph();
         graph.setJobName("weir");
         JobGraph jobGraph = graph.getJobGraph();
-        cluster.start();
+        this.cluster = flink.started();
         this.id = cluster.submitJob(jobGraph).get().getJobID();
         this.failure = cluster.requestJobResult(id).thenApply(EmbeddedJob::describe);
         node.value().checkpointWith(this::checkpointUnlessUnderWay);
@@ -86,34 +69,23 @@ public final class EmbeddedJob implements Closeable {
     /** Takes the ports first, so that a second start by mistake ends before it has touched the lake. */
     public static EmbeddedJob start(ConfigFile file) throws IOException {
         WeirJob job = new WeirJob(file, NodeRole.EMBEDDED);
-        SharedResource.Lease<Node> node = job.node().acquire();
+        EmbeddedFlink flink = new EmbeddedFlink(
+                Math.max(file.config().ingestParallelism(), file.config().writeParallelism()));
+        SharedResource.Lease<Node> node;
         try {
-            return new EmbeddedJob(
-                    job,
-                    node,
-                    Math.max(file.config().ingestParallelism(), file.config().writeParallelism()));
-        } catch (Exception e) {
-            node.close();
-            throw new IOException("cannot start Flink: " + FailureText.of(e), e);
+            node = job.node().acquire();
+        } catch (IOException | RuntimeException e) {
+            flink.close();
+            throw e;
         }
-    }
-
-    private static Configuration options(Path work) {
-        return new Configuration()
-                .set(CoreOptions.TMP_DIRS, work.toString())
-                .set(WebOptions.TMP_DIR, work.toString())
-                .set(WebOptions.SUBMIT_ENABLE, false)
-                .set(WebOptions.CANCEL_ENABLE, false)
-                .set(RestOptions.BIND_PORT, "0")
-                .set(RestOptions.BIND_ADDRESS, LOOPBACK)
-                .set(JobManagerOptions.BIND_HOST, LOOPBACK)
-                .set(TaskManagerOptions.BIND_HOST, LOOPBACK)
-                .set(TaskManagerOptions.HOST, LOOPBACK)
-                // A larger buffer lets the source, and so delivery, go on while a writer seals its files.
-                .set(TaskManagerOptions.MEMORY_SEGMENT_SIZE, MemorySize.parse("256kb"))
-                // All of Flink is one process, so a missed heartbeat only means that it was suspended.
-                .set(HeartbeatManagerOptions.HEARTBEAT_TIMEOUT, Duration.ofDays(365))
-                .set(RpcOptions.ASK_TIMEOUT_DURATION, Duration.ofMinutes(5));
+        try {
+            return new EmbeddedJob(job, node, flink);
+        } catch (Exception e) {
+            try (node;
+                    flink) {
+                throw new IOException("cannot start Flink: " + FailureText.of(e), e);
+            }
+        }
     }
 
     private static String describe(JobResult result) {
@@ -266,13 +238,10 @@ public final class EmbeddedJob implements Closeable {
 
     @Override
     public void close() throws IOException {
-        try (work) {
+        try (flink) {
             cancel();
-            cluster.closeAsync().get(TIMEOUT.toSeconds(), TimeUnit.SECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-        } catch (ExecutionException | TimeoutException e) {
-            LOG.warn("Flink did not stop cleanly", e);
         } finally {
             node.close();
         }

@@ -4,11 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.weir.tests.support.Cli;
+import io.weir.tests.support.Wait;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -73,6 +76,40 @@ class LauncherIT {
         Cli broken = shell("BROKEN=1 " + call, environment);
         assertThat(broken.err()).endsWith("compiling\nweir: the build failed\n");
         assertThat(broken).isEqualTo(new Cli(1, "", broken.err()));
+    }
+
+    /** A real archive takes half a minute to make, and the benchmark has one. */
+    @Test
+    void itSavesLoadedClassesOnceForEachBuild() throws Exception {
+        script(folder.resolve("a release/bin/weir"), Files.readString(LAUNCHER));
+        script(folder.resolve("a release/lib/weir/cli.jar"), "");
+        Path jar = script(folder.resolve("a release/weir-job.jar"), "");
+        script(folder.resolve("jdk/bin/java"), """
+#!/bin/sh
+for option; do case $option in
+  -XX:DumpLoadedClassList=*) printf '%s\\nhalf a line' "$LOADS" > "${option#*=}";;
+  -XX:SharedArchiveFile=*) [ "$1" != -Xshare:dump ] || touch "${option#*=}";;
+esac; done
+echo "$*"
+""");
+        Path cache = folder.resolve("the cache");
+        Map<String, String> environment =
+                Map.of("JAVA_HOME", folder + "/jdk", "WEIR_CACHE_DIR", cache.toString(), "WEIR_JAVA_OPTS", "");
+        String call = "'a release/bin/weir' sql";
+        for (String loads : List.of("Help", "org/apache/flink/runtime/taskmanager/Task")) {
+            assertThat(shell("LOADS=" + loads + " " + call, environment).out()).contains("DumpLoadedClassList");
+            Wait.until(
+                    "the list is gone",
+                    () -> Arrays.stream(cache.toFile().list()).noneMatch(name -> name.contains(".classes")));
+        }
+
+        assertThat(shell(call, environment).out())
+                .contains("-XX:SharedArchiveFile=" + cache)
+                .doesNotContain("DumpLoaded");
+        assertThat(shell("WEIR_CACHE_DIR= " + call, environment).out()).doesNotContain("Archive", "DumpLoaded");
+        Files.setLastModifiedTime(jar, FileTime.from(Instant.now().plusSeconds(5)));
+        assertThat(shell(call, environment).out()).doesNotContain("SharedArchiveFile");
+        Wait.until("the old archive is gone", () -> cache.toFile().list().length == 0);
     }
 
     private static Path script(Path file, String text) throws IOException {

@@ -64,6 +64,7 @@ public record Cli(int exitCode, String out, String err) {
         ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile());
         builder.environment().put("WEIR_NO_BUILD", "1");
         builder.environment().put("WEIR_LOG_DIR", folder.resolve("logs").toString());
+        builder.environment().put("WEIR_CACHE_DIR", "");
         builder.environment().put("TZ", "Asia/Kathmandu");
         builder.environment()
                 .put(
