@@ -23,7 +23,7 @@ def topics(workspace: Workspace) -> Iterator[Figure]:
     with workspace.folder() as folder, weir.run(folder, config) as server:
 
         def turn(count: int) -> Reading:
-            options = ("--burst=100", "--topics=" + ",".join(names[:count]))
+            options = ("--burst=1000", "--topics=" + ",".join(names[:count]))
             with thread_counts(server.pid) as threads:
                 reading = load.pace(workspace, server, RATE, SENDING_SECONDS, *options, lead_in=0)
             return {**reading, "threads": max(threads)}

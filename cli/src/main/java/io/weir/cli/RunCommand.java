@@ -24,8 +24,8 @@ final class RunCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException {
         Path log = Logging.toFile("run");
-        ConfigFile file = config.read();
         CompilerHints.give();
+        ConfigFile file = config.read();
         CompletableFuture<String> stop = StopSignal.listen();
         try (EmbeddedJob job = EmbeddedJob.start(file)) {
             while (!stop.isDone() && !job.isReady()) {

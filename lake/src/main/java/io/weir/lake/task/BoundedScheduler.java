@@ -33,6 +33,8 @@ final class BoundedScheduler implements Scheduler {
         try {
             for (; task != null; task = next()) {
                 task.run();
+                // An interrupt was meant for that task alone.
+                boolean unused = Thread.interrupted();
             }
         } finally {
             Runnable afterFailure = task == null ? null : next();

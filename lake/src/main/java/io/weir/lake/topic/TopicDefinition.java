@@ -6,9 +6,11 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import io.weir.lake.chain.Checksummed;
 import io.weir.lake.chain.Versioned;
 import java.io.Serializable;
+import java.lang.ref.WeakReference;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,6 +44,7 @@ public record TopicDefinition(
         implements Serializable, Versioned {
     public static final int DEFAULT_PARTITIONS = 4;
     public static final int MAX_PARTITIONS = 1024;
+    private static final Map<TopicDefinition, WeakReference<TopicDefinition>> DESERIALIZED = new WeakHashMap<>();
 
     /** A topic that keeps everything. */
     public TopicDefinition(
@@ -199,6 +202,14 @@ public record TopicDefinition(
         @JsonValue
         public String label() {
             return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    /** Flink gives each operator its own copy of the configuration, and a thousand topics take 15 MB in each. */
+    private Object readResolve() {
+        synchronized (DESERIALIZED) {
+            return Objects.requireNonNullElse(
+                    DESERIALIZED.computeIfAbsent(this, WeakReference::new).get(), this);
         }
     }
 }

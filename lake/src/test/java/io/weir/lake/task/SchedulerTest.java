@@ -67,4 +67,17 @@ class SchedulerTest {
         assertThat(ran).containsExactly(1, 2);
         assertThat(started).isEmpty();
     }
+
+    @Test
+    void anInterruptOfOneTaskDoesNotReachTheNext() {
+        Deque<Runnable> started = new ArrayDeque<>();
+        Scheduler one = new BoundedScheduler(new PoolScheduler(started::add), 1);
+        List<Boolean> interrupted = new ArrayList<>();
+        one.execute(() -> Thread.currentThread().interrupt());
+        one.execute(() -> interrupted.add(Thread.interrupted()));
+
+        started.remove().run();
+
+        assertThat(interrupted).containsExactly(false);
+    }
 }

@@ -85,6 +85,23 @@ class StoredLakeIT {
         }
     }
 
+    /** Its log is shared with the topic "held", whose first message was moved out of an earlier one. */
+    @Test
+    void everythingInFormat3IsStillThere(@TempDir Path folder) throws Exception {
+        unpack("format-3.zip", folder);
+
+        try (WeirProcess weir = WeirProcess.run(folder, "commit_interval: 200ms")) {
+            assertThat(weir.cli("", "subscribe", "orders", "--group", "g", "--max", "2")
+                            .success())
+                    .isEqualTo("{\"n\":3}\n{\"n\":4}\n");
+            assertThat(weir.cli("", "subscribe", "held", "--from", "earliest", "--max", "2")
+                            .success())
+                    .isEqualTo("{\"n\":\"x\"}\n{\"n\":\"y\"}\n");
+            assertThat(weir.terminate()).isZero();
+            assertThat(Committed.in(weir.lake(), "orders").messages()).hasSize(4);
+        }
+    }
+
     private static void unpack(String name, Path folder) throws IOException {
         try (ZipInputStream zip = new ZipInputStream(StoredLakeIT.class.getResourceAsStream(name))) {
             for (ZipEntry entry = zip.getNextEntry(); entry != null; entry = zip.getNextEntry()) {

@@ -1,6 +1,6 @@
 package io.weir.views.parquet;
 
-import com.github.luben.zstd.Zstd;
+import io.weir.lake.segment.Decompression;
 import io.weir.lake.store.RangeReader;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -85,8 +85,6 @@ final class ChunkPages implements PageReader {
         if ((int) crc.getValue() != header.getCrc()) {
             throw new ParquetDecodingException("a page does not match its checksum");
         }
-        byte[] page = new byte[header.getUncompressed_page_size()];
-        Zstd.decompressByteArray(page, 0, page.length, bytes, start, length);
-        return BytesInput.from(page);
+        return BytesInput.from(Decompression.open(bytes, start, length, header.getUncompressed_page_size()));
     }
 }
