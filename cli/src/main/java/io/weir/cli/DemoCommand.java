@@ -3,10 +3,8 @@ package io.weir.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.weir.job.EmbeddedJob;
 import io.weir.job.config.ConfigFile;
-import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -30,6 +28,8 @@ final class DemoCommand implements Callable<Integer> {
     private static final List<String> COUNTRIES = List.of("BR", "DE", "IN", "JP", "US");
     private static final String QUERY =
             "SELECT country, count(*) AS orders, sum(total) AS revenue FROM orders.sales GROUP BY country ORDER BY revenue DESC";
+
+    private static final String REJECTS = "SELECT _offset, reason FROM orders.sales_rejects";
 
     @ParentCommand
     private Weir weir;
@@ -60,29 +60,30 @@ final class DemoCommand implements Callable<Integer> {
             String server = "--server=" + job.node().door().grpcAddress();
             weir.out().println("weir is ready: grpc " + job.node().door().grpcAddress());
 
-            heading("Each event is on disk before it is acknowledged.", "weir publish orders < orders.ndjson");
-            run(orders(), "publish", "orders", server, PATIENT);
+            String file =
+                    Files.writeString(folder.resolve("orders.ndjson"), orders()).toString();
+            heading("Each event is on disk before it is acknowledged.", "weir publish orders orders.ndjson --resume");
+            run("publish", "orders", file, "--resume", server, PATIENT);
+
+            heading("What is sent again is stored once.", "weir publish orders orders.ndjson --resume");
+            run("publish", "orders", file, "--resume", server, PATIENT);
 
             heading(
                     "Subscribers get events at once, in order for each key, or from any point in the past.",
                     "weir subscribe orders --from earliest --max 3");
-            run("", "subscribe", "orders", "--from=earliest", "--max=3", server, PATIENT);
+            run("subscribe", "orders", "--from=earliest", "--max=3", server, PATIENT);
 
+            heading("One customer is erased from every file.", "weir erase orders --key 85 --yes");
+            run("erase", "orders", "--key=85", "--yes", server, PATIENT);
             job.drain();
-            heading(
-                    "Weir commits every minute, and when it stops. The manifest is written last, and counts every event.",
-                    "cat lake/topics/orders/commits/*1.json");
-            byte[] manifest = job.node()
-                    .lake()
-                    .store()
-                    .read(job.node().lake().manifests("orders").path(1))
-                    .orElseThrow();
-            weir.out().println(new ObjectMapper().readTree(manifest).toPrettyString());
         }
         heading(
                 "Weir has stopped. The files are plain Parquet, for Flink SQL, Trino or DuckDB.",
                 "weir sql \"" + QUERY + "\"");
-        run("", "sql", QUERY, "--config=" + config);
+        run("sql", QUERY, "--config=" + config);
+
+        heading("An event that does not fit its view is kept, with the reason.", "weir sql \"" + REJECTS + "\"");
+        run("sql", REJECTS, "--config=" + config);
     }
 
     private void heading(String story, String command) {
@@ -91,9 +92,9 @@ final class DemoCommand implements Callable<Integer> {
         weir.out().println("$ " + command);
     }
 
-    private void run(String input, String... arguments) {
+    private void run(String... arguments) {
         ByteArrayOutputStream err = new ByteArrayOutputStream();
-        int exitCode = Weir.run(new ByteArrayInputStream(input.getBytes(UTF_8)), weir.rawOut(), err, arguments);
+        int exitCode = Weir.run(InputStream.nullInputStream(), weir.rawOut(), err, arguments);
         if (exitCode != 0) {
             throw new CommandFailure(
                     exitCode,
@@ -117,6 +118,6 @@ final class DemoCommand implements Callable<Integer> {
                     5 + random.nextInt(300),
                     random.nextInt(100)));
         }
-        return lines.toString();
+        return lines + "{\"id\":\"order-x\",\"customer\":{\"id\":1},\"total\":\"free\"}\n";
     }
 }

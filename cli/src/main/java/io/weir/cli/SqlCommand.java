@@ -2,6 +2,7 @@ package io.weir.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.weir.job.WorkFolder;
 import io.weir.lake.store.StoreLocation;
 import io.weir.sql.query.Format;
 import io.weir.sql.query.QueryException;
@@ -67,8 +68,10 @@ final class SqlCommand implements Callable<Integer> {
             throw new CommandFailure(CommandFailure.MISUSED, "there is no query; try: weir sql 'SHOW DATABASES'");
         }
         Writer out = new OutputStreamWriter(weir.rawOut(), UTF_8);
-        try (SqlSession session =
-                new SqlSession(lake, follow, fresh, warning -> weir.err().println("weir: warning: " + warning))) {
+        try (WorkFolder work = WorkFolder.create();
+                SqlSession session = new SqlSession(
+                        lake, follow, fresh, warning -> weir.err().println("weir: warning: " + warning))) {
+            session.setWorkFolder(work.path());
             session.setCsvStyle(spreadsheet ? CsvStyle.SPREADSHEET : CsvStyle.PLAIN);
             if (interactive) {
                 SqlPrompt.run(session, format, out, weir.err());

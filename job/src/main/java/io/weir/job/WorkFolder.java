@@ -16,7 +16,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A temporary folder for an embedded Flink. Nothing in it outlives the process, so a killed one's is deleted too. */
-record WorkFolder(Path path) implements Closeable {
+public record WorkFolder(Path path) implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(WorkFolder.class);
     private static final String PREFIX = "weir-flink-";
     private static final String LOCK = "lock";
@@ -24,7 +24,7 @@ record WorkFolder(Path path) implements Closeable {
     /** Open for as long as the process lives: a lock says that its folder is in use, also from another container. */
     private static final Map<Path, FileChannel> LOCKS = new ConcurrentHashMap<>();
 
-    static synchronized WorkFolder create() throws IOException {
+    public static synchronized WorkFolder create() throws IOException {
         Path folder = Files.createTempDirectory(PREFIX);
         deleteAbandoned(folder);
         Path unlocked = folder.resolve(LOCK + ".new");
@@ -53,7 +53,10 @@ record WorkFolder(Path path) implements Closeable {
 
     @Override
     public void close() throws IOException {
-        FileUtils.deleteDirectory(path.toFile());
-        requireNonNull(LOCKS.remove(path)).close();
+        try (FileChannel unused = requireNonNull(LOCKS.remove(path))) {
+            FileUtils.deleteDirectory(path.toFile());
+        } catch (IOException e) {
+            LOG.debug("Flink is still at work in {}", path, e);
+        }
     }
 }

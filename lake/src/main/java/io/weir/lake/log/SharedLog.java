@@ -219,7 +219,7 @@ public final class SharedLog {
         long lost = known.lastLost();
         if (lost >= known.floor()) {
             Long holder = ChunkFolder.sizes(files).floorKey(lost);
-            Optional<byte[]> bytes = holder == null || !store.canAppend() && holder < lost
+            Optional<byte[]> bytes = holder == null || (!store.canAppend() && holder < lost)
                     ? Optional.empty()
                     : store.read(chunks.path(holder));
             if (bytes.isPresent()) {

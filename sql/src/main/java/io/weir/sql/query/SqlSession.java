@@ -9,6 +9,7 @@ import java.io.BufferedWriter;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.Writer;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -93,6 +94,11 @@ public final class SqlSession implements Closeable {
     @Override
     public void close() {
         catalog.close();
+    }
+
+    /** For Flink's temporary files, which it would delete only some time after a query's last row. */
+    public void setWorkFolder(Path folder) {
+        flink.getConfig().set("io.tmp.dirs", folder.toString()).set("web.tmpdir", folder.toString());
     }
 
     public void setCsvStyle(CsvStyle style) {

@@ -36,7 +36,7 @@ class ReleaseIT {
     void theArchiveRunsTheDemoWhereverItIsUnpacked() throws Exception {
         String demo = run(folder, release.resolve("bin/weir").toString(), "demo");
 
-        assertThat(demo).contains("1000 stored").doesNotContain("weir: building");
+        assertThat(demo).contains("1001 stored").doesNotContain("weir: building");
         assertThat(demo)
                 .as("a row of the query's answer")
                 .containsPattern("(?m)^\\W*[A-Z]{2}\\W+\\d+\\W+\\d+\\.\\d\\d");
