@@ -10,7 +10,6 @@ from harness.processes import cpu_of_threads, free_port, peak_memory_mib
 from harness.turns import WEIR, Reading, in_turns, take
 from harness.workspace import ROOT, Workspace
 
-SEGMENTS_ALONE = weir.CONFIG.partition("    outputs:")[0] + "    outputs: [segments]\n"
 MANAGERS = ("taskmanager-1", "taskmanager-2")
 
 
@@ -24,7 +23,7 @@ def throughput(workspace: Workspace) -> Iterator[Figure]:
     }
     best = max(trials, key=lambda settings: trials[settings]["per_second"])
     take("warm-up of Weir's client", partial(send, ours.server, events))
-    with workspace.folder() as folder, weir.run(folder, SEGMENTS_ALONE) as lean:
+    with workspace.folder() as folder, weir.run(folder, weir.SEGMENTS) as lean:
         take("warm-up of segments alone", partial(send, lean, 6 * events))
         # Long turns, as Weir's end by waiting for a commit.
         sides = {

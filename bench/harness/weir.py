@@ -17,12 +17,13 @@ from harness.workspace import BENCH, ROOT, Workspace, require_rows
 
 CONFIG = (BENCH / "weir.yaml").read_text()
 WITHOUT_COMPACTION = CONFIG + "compaction: off\n"
+SEGMENTS = CONFIG.partition("    outputs:")[0] + "    outputs: [segments]\n"
 ANY_PORTS = 'listen: {grpc: "127.0.0.1:0", http: "127.0.0.1:0"}\n'
 ENVIRONMENT = {**os.environ, "WEIR_NO_BUILD": "1", "AWS_EC2_METADATA_DISABLED": "true"}
 
 
-def with_commit_interval(seconds: int) -> str:
-    return re.sub(r"(?m)^commit_interval: .*", f"commit_interval: {seconds}s", CONFIG)
+def with_commit_interval(seconds: int, config: str = CONFIG) -> str:
+    return re.sub(r"(?m)^commit_interval: .*", f"commit_interval: {seconds}s", config)
 
 
 def with_topics(config: str, names: Sequence[str]) -> str:

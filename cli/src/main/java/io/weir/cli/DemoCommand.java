@@ -74,7 +74,7 @@ final class DemoCommand implements Callable<Integer> {
             run("subscribe", "orders", "--from=earliest", "--max=3", server, PATIENT);
 
             heading("One customer is erased from every file.", "weir erase orders --key 85 --yes");
-            run("erase", "orders", "--key=85", "--yes", server, PATIENT);
+            run("erase", "orders", "--key=85", "--yes", server);
             job.drain();
         }
         heading(

@@ -17,6 +17,7 @@ public final class BlockIndex {
     private long lastLost = -1;
     private int entries;
     private boolean outdated;
+    private long highestOffered = -1;
 
     /** A block's number, the chunk that it is in or would be appended to, and its position there. */
     record Cursor(long block, long chunk, long position) {}
@@ -41,6 +42,7 @@ public final class BlockIndex {
 
     /** Takes the next block. Both the writer and a scan may bring it, so any other is passed over. */
     synchronized void add(BlockDirectory block, ChunkFolder chunks, long chunk, long position) {
+        highestOffered = Math.max(highestOffered, block.number());
         outdated |= block.number() < next.block() && chunk > next.chunk() && chunk >= floor;
         if (block.number() == next.block()) {
             path = chunk == next.chunk() && !path.isEmpty() ? path : chunks.path(chunk);
@@ -52,6 +54,11 @@ public final class BlockIndex {
             entries += block.items().size();
             next = new Cursor(block.number() + 1, chunk, position + block.blockSize());
         }
+    }
+
+    /** Whether it has missed a block of the writer while it was being built, and so passes over all later ones. */
+    public synchronized boolean isBehind() {
+        return highestOffered >= next.block();
     }
 
     /** Whether a write that seemed to fail was repeated in a new chunk, after it had been found in the one before. */

@@ -2,6 +2,7 @@ package io.weir.lake.log;
 
 import io.weir.lake.chain.Checksummed;
 import io.weir.lake.chain.JsonRecords;
+import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.layout.Layout;
 import io.weir.lake.store.ByteParts;
 import io.weir.lake.store.Store;
@@ -106,9 +107,7 @@ public final class SharedLog {
                 List<Store.Entry> files = store.listAfter(
                         folder(), folder() + "/" + Layout.padded(Math.max(target.floor(), before.chunk())));
                 if (limit == OPEN && files.stream().anyMatch(file -> file.path().equals(endMarker()))) {
-                    limit = JsonRecords.read(store, endMarker(), End.class)
-                            .map(End::block)
-                            .orElse(OPEN);
+                    limit = readEnd();
                 }
                 NavigableMap<Long, Long> sizes = ChunkFolder.sizes(files);
                 if (before.block() > limit || target.isOutdated(before, sizes)) {
@@ -131,6 +130,17 @@ public final class SharedLog {
             // In this order, so that a log that is known to be closed has its whole index.
             index = target;
             end = limit;
+        }
+    }
+
+    /** One that is damaged is worked out again from the stopper, by the next who closes the log. */
+    private long readEnd() throws IOException {
+        try {
+            return JsonRecords.read(store, endMarker(), End.class)
+                    .map(End::block)
+                    .orElse(OPEN);
+        } catch (CorruptLakeException damaged) {
+            return OPEN;
         }
     }
 
@@ -172,7 +182,10 @@ public final class SharedLog {
             stopper = store.create(chunks.path(next), EMPTY) ? next : -1;
         }
         if (!isClosed()) {
-            store.create(endMarker(), JsonRecords.encode(new End(stopper)));
+            byte[] found = JsonRecords.encode(new End(stopper));
+            if (!store.create(endMarker(), found) && readEnd() == OPEN) {
+                store.put(endMarker(), found);
+            }
             refresh();
         }
     }

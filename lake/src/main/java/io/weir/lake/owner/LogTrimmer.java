@@ -75,6 +75,18 @@ final class LogTrimmer {
     }
 
     private void trimAll(SharedLog own, boolean urgent) throws IOException {
+        try {
+            trimLogs(own, urgent);
+        } finally {
+            // Also after a failure, or a copy that a pause has made late could outlive an erasure.
+            trimMoved();
+        }
+    }
+
+    private void trimLogs(SharedLog own, boolean urgent) throws IOException {
+        if (own.index().isBehind()) {
+            own.refresh();
+        }
         if (urgent || own.trimLimit() > own.index().floor()) {
             trim(own, urgent || isCrowded(own));
         }
@@ -94,6 +106,9 @@ final class LogTrimmer {
             }
         }
         rounds.keySet().removeIf(log -> !log.equals(own) && !abandoned.contains(log));
+    }
+
+    private void trimMoved() throws IOException {
         for (LogStream stream : List.copyOf(moved.keySet())) {
             long needed = firstNeeded(stream);
             if (!Long.valueOf(needed).equals(moved.get(stream))) {
@@ -169,8 +184,7 @@ final class LogTrimmer {
 
     private void move(SharedLog log, LogStream stream, List<EntryPlace> places) throws IOException {
         if (!places.isEmpty()) {
-            // Noted first, as the topic may commit or erase them while they are copied, and this round then deletes
-            // them.
+            // Noted first: the topic may commit or erase them meanwhile, and this round then deletes the copy.
             moved.put(stream, -1L);
             lake.log(stream.topic())
                     .moved(stream.epoch())

@@ -88,6 +88,7 @@ final class Recovery {
                 decisions.checkAgreement(last);
                 recovery = new Recovery(context, topic, last, definition.partitions());
                 if (reusesName) {
+                    recovery.closeLogOfRemoval();
                     recovery.claim = last.next()
                             .partitions(definition.partitions())
                             .claim(
@@ -120,6 +121,15 @@ final class Recovery {
                 decisions.sweep(recovery.claim);
                 recovery.clockFloor = lake.clockFloor().read();
                 return recovery;
+            }
+        }
+    }
+
+    /** A removal that was cut short has left messages there, and only a closed log is trimmed without its writer. */
+    private void closeLogOfRemoval() throws IOException {
+        for (EpochLog log : last.logs()) {
+            if (log.shared() != null && !log.shared().equals(sharedLog.log().name())) {
+                lake.sharedLogs().named(log.shared()).close();
             }
         }
     }

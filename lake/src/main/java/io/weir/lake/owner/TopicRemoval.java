@@ -97,7 +97,7 @@ final class TopicRemoval {
                 null);
         return last.next()
                 .mark(start)
-                .claim(context.run(), context.door(), start)
+                .claim(context.run(), context.door(), start, shared.log().name())
                 .receipts(List.of(), List.of())
                 .repaired(last.damage())
                 .commit(manifest, Map.of())

@@ -3,6 +3,7 @@ package io.weir.lake.owner;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.weir.lake.Lake;
@@ -22,10 +23,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
 /** Several topics in one task's log. The simulation has the races; these are the promises, one at a time. */
@@ -33,11 +36,13 @@ class SharedLogTest {
     private final List<String> writes = new ArrayList<>();
     private final Deque<Runnable> tasks = new ArrayDeque<>();
     private Runnable beforeStopper = () -> {};
+    private Consumer<String> beforeCreate = path -> {};
     private Instant now = Instant.parse("2026-03-01T10:00:00Z");
 
     private final MemoryStore store = new MemoryStore(false) {
         @Override
         public boolean create(String path, byte[] bytes) {
+            beforeCreate.accept(path);
             if (path.endsWith(".log")) {
                 Runnable pause = bytes.length == 0 ? beforeStopper : () -> writes.add(path);
                 beforeStopper = bytes.length == 0 ? () -> {} : beforeStopper;
@@ -239,5 +244,56 @@ class SharedLogTest {
                 .singleElement()
                 .satisfies(damage ->
                         assertThat(damage.problem()).contains("a block is missing that may have held log entry 0"));
+    }
+
+    @Test
+    void aRemovalThatIsCutShortLeavesNoMessageForEver() throws IOException {
+        TopicOwner doomed = claim(task, "doomed");
+        publish(doomed, "secret");
+        beforeCreate = path -> assertThat(path).doesNotContain("/commits/");
+        assertThatThrownBy(doomed::remove).isInstanceOf(AssertionError.class);
+        beforeCreate = path -> {};
+
+        claim(task(), "doomed").taskLog().purge();
+
+        assertThat(isStored("secret", Layout.PRIVATE)).isFalse();
+    }
+
+    @Test
+    void aCopyThatAPauseMadeLateIsDeletedThoughTheRoundFails() throws IOException {
+        publish(claim(task, "erased"), "secret");
+        publish(claim(task, "other"), "kept");
+        OwnerContext paused = task();
+        claim(paused, "erased");
+        beforeCreate = path -> {
+            if (path.matches(".*/erased/log/.*\\.log")) {
+                beforeCreate = later -> {};
+                assertThatCode(() -> {
+                            OwnerContext next = task();
+                            commit(claim(next, "other"));
+                            commit(claim(next, "erased"));
+                            next.log().purge();
+                        })
+                        .doesNotThrowAnyException();
+            }
+        };
+
+        assertThatThrownBy(paused.log()::purge).hasMessageContaining("another process is trimming");
+
+        assertThat(isStored("secret", Layout.PRIVATE)).isFalse();
+    }
+
+    @Test
+    void aDamagedEndIsWorkedOutAgain() throws IOException {
+        publish(claim(task, "first"), "one");
+        publish(claim(task, "second"), "two");
+        claim(task(), "first");
+        String end = writes.get(0).replaceFirst("[^/]*$", "end");
+        byte[] sound = store.read(end).orElseThrow();
+        store.overwrite(end, Arrays.copyOf(sound, sound.length / 2));
+
+        assertThat(replay(claim(task(), "second"))).containsExactly("two");
+        assertThat(replay(claim(task(), "first"))).containsExactly("one");
+        assertThat(store.read(end)).contains(sound);
     }
 }
