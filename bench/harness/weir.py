@@ -78,18 +78,21 @@ class Instance:
         self.folder = folder
         self.server = server
         self.warm_ups: list[Reading] = []
+        # A turn also pays for the merges since the one before.
+        self.cpu_counted = cpu_seconds(server.pid)
 
     def publish(self) -> Reading:
         """CPU seconds per million: the server's, the part of it that shows how warm the JVM is, and the client's."""
         pid, address = self.server.pid, self.server.address
-        before, compiled = cpu_seconds(pid), cpu_of_threads(pid, "C2 Compiler")
+        before, compiled = self.cpu_counted, cpu_of_threads(pid, "C2 Compiler")
         arguments = ("publish", "clicks", "clicks.ndjson", "--wait", "--server", address)
         client = command(self.folder, *arguments, build=self.build)
         time.sleep(0.3)  # For what follows a commit, such as Iceberg's metadata.
         self.server.messages += self.events
+        self.cpu_counted = cpu_seconds(pid)
         millions = self.events / 1e6
         return {
-            "cpu": (cpu_seconds(pid) - before) / millions,
+            "cpu": (self.cpu_counted - before) / millions,
             "compiling": (cpu_of_threads(pid, "C2 Compiler") - compiled) / millions,
             "client_cpu": client / millions,
             "peak_mib": peak_memory_mib(pid),

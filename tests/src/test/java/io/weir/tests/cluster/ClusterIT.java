@@ -335,7 +335,7 @@ class ClusterIT {
     void publishersThatOutrunTheStoreAreHeldBack() throws Exception {
         int failures = cluster.failures(job).size();
         try (Flood flood = new Flood(client(agent.server(), TOKEN), "flood")) {
-            s3.behave(request -> request.writesLog() && request.target().contains("/flood/")
+            s3.behave(request -> request.writesLog() && request.target().endsWith(".log")
                     ? new Fate(Duration.ofSeconds(10), Action.PASS)
                     : Fate.PASS);
             flood.publishUntilHeldBack();
@@ -347,7 +347,7 @@ class ClusterIT {
             }
             s3.heal();
         }
-        awaitFlowAfter("a flood on another topic");
+        awaitFlowAfter("a flood, while each write of the log takes 10 s");
         assertThat(cluster.failures(job)).hasSize(failures);
     }
 

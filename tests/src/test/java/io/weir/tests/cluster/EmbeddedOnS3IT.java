@@ -49,7 +49,8 @@ class EmbeddedOnS3IT {
         try (Minio minio = Minio.start(folder);
                 S3Proxy s3 = new S3Proxy(minio.port());
                 Store store = minio.location("a/b").open();
-                WeirProcess weir = WeirProcess.run(folder.resolve("weir"), Minio.yaml(s3.endpoint(), "a/b") + CONFIG);
+                WeirProcess weir = WeirProcess.run(
+                        folder.resolve("weir"), Minio.yaml(s3.endpoint(), "a/b") + CONFIG + "compaction: off\n");
                 WeirClient client = weir.client();
                 Load load = new Load(weir.client(), "load", 1, Duration.ofMillis(20))) {
             load.awaitMoreAcks(100);
@@ -68,10 +69,14 @@ class EmbeddedOnS3IT {
             assertThat(idle.keySet()).isSubsetOf("HEAD", "GET", "LIST");
 
             Chain<Manifest> manifests = Manifest.chain(store, "load");
-            long next = manifests.lastNumber() + 1;
+            long next = manifests.lastNumber() + 2;
             String everyPartition = IntStream.range(0, KEYS)
                     .mapToObj(n -> "{\"key\":" + n + ",\"n\":" + n + "}\n")
                     .collect(Collectors.joining());
+            // One that nobody waits for comes first, so that the committer wrote Iceberg's last version itself.
+            assertThat(weir.post("load", everyPartition).statusCode()).isEqualTo(200);
+            LocalCluster.poll("it is committed", () -> manifests.has(next - 1));
+            countUntilQuiet(s3);
             List<S3Proxy.Request> ofTheCommit = s3.watch();
             assertThat(weir.post("load", everyPartition).statusCode()).isEqualTo(200);
             LocalCluster.poll("it is committed", () -> manifests.has(next));
@@ -91,7 +96,7 @@ class EmbeddedOnS3IT {
             assertThat(weir.terminate()).isZero();
             new Committed(store, "load").assertFilesAreExactlyThoseListed();
             Cli rows = Cli.process(weir.folder(), "sql", "SELECT count(n) AS c FROM `load`.numbers", "--format", "csv");
-            assertThat(rows.success().lines()).containsExactly("c", Long.toString(total + KEYS));
+            assertThat(rows.success().lines()).containsExactly("c", Long.toString(total + 2 * KEYS));
         }
     }
 

@@ -27,9 +27,9 @@ class KafkaConformanceIT {
             Map.entry("metadata that creates", "in the same answer"),
             Map.entry("produce with no key to a compacted topic", "keeps every record"),
             Map.entry("produce far in the future", "Any timestamp is taken"),
-            Map.entry("other data under the same numbers", "Other records under"),
+            Map.entry("other data under the same numbers", "Other keys or values under"),
             Map.entry("a coordinator of transactions", "Transactions"),
-            Map.entry("fetch from the middle of a batch", "exactly the offset"),
+            Map.entry("fetch from the middle of a batch", "from the first one at or after the offset"),
             Map.entry("fetch to open a session", "no fetch sessions"));
 
     @Test

@@ -27,10 +27,12 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Changes to one running Weir. Each case has topics of its own, and a file that names only those. */
+@Tag("engines")
 class ApplyIT {
     private static final String HEAD = "commit_interval: 300ms\n";
     private static final String NUMBERS = "columns: [{name: n, type: long}]";

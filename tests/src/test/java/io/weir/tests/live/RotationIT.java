@@ -16,10 +16,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Tokens and the certificate change under a job and its agent, and a new submission undoes what was applied. */
+@Tag("engines")
 class RotationIT {
     private static final String TOKENS = """
             auth:

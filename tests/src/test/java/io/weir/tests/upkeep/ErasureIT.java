@@ -27,6 +27,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** One customer's messages, in every kind of file, are erased by a job that is killed while it does so. */
+@Tag("engines")
 class ErasureIT {
     /** It sorts last, so that it is in the bounds of statistics too. */
     private static final String MARKER = "zz-marker-4f1c9e";
@@ -60,7 +61,6 @@ topics:
     }
 
     @Test
-    @Tag("engines")
     void onS3() throws Exception {
         try (Minio minio = Minio.start(folder.resolve("minio"))) {
             eraseThroughAKill(minio.yaml("a"), minio.location("a"));

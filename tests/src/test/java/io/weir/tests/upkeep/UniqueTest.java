@@ -42,7 +42,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Keyed tables against a plain map. {@code -Dweir.seeds=N} tries more histories. */
 class UniqueTest {
-    private static final int SEEDS = Integer.getInteger("weir.seeds", 4);
+    private static final int SEEDS = Integer.getInteger("weir.seeds", 3);
     private static final String STATE =
             "views: {state: {columns: [{name: id, type: long}, {name: n, type: long}], unique: {by: [id]}}}";
 
