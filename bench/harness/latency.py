@@ -1,5 +1,7 @@
 """Latency under an open-loop load, in milliseconds."""
 
+import os
+import signal
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -71,6 +73,7 @@ def on_s3(workspace: Workspace) -> Iterator[Figure]:
                 take("warm-up of 100 topics", partial(turn, 100))
                 sides = {WEIR: partial(turn, 1), "many": partial(turn, 100), LONE: partial(turn, 1, 10)}
                 rounds = in_turns(workspace.size.few_rounds, sides)
+                os.kill(server.pid, signal.SIGKILL)
             (folder / "weir.yaml").write_text(config)
             weir.command(folder, "verify")
     median = rounds.figure("Ack at 10,000/s on S3 with 50 ms added, p50 ms", "ack_p50", LONE)

@@ -39,6 +39,8 @@ def start(workspace: Workspace) -> Iterator[Figure]:
             sides[other] = partial(turn, workspace, workspace.other_build)
         take("the start that saves its classes", sides[WEIR])
         wait_until(lambda: not any(cache.glob("*.classes*")), 300, "the archives of classes")
+        if len(list(cache.glob("*.jsa"))) != 2:
+            raise RuntimeError(f"run and sql should each have an archive, and there are {list(cache.iterdir())}")
         rounds = in_turns(size.rounds, sides)
     for side, when in ((WEIR, ""), (FIRST, ", with no saved classes")):
         yield rounds.figure(f"Seconds from `run` until ready{when}", "ready", other, side)

@@ -33,6 +33,9 @@ final class BatchSender implements Runnable {
     /** The listener only wakes the sender, which is not worth waking another thread for. */
     private static final CallOptions ON_NETWORK_THREAD = CallOptions.DEFAULT.withExecutor(Runnable::run);
 
+    /** A batch fills while the one before is on its way, but no longer than this, or a slow store would cost two round trips. */
+    private static final long LINGER_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
     private final WeirClient client;
     private final OpenPublish open;
     private final Retries retries;
@@ -110,7 +113,7 @@ final class BatchSender implements Runnable {
         }
         long waitNanos = retries.nanosLeft();
         if (connection != null) {
-            connection.send();
+            waitNanos = Math.min(waitNanos, connection.send());
         } else if (retries.nanosUntilNextTry() <= 0) {
             connection = new Connection();
         } else {
@@ -137,6 +140,7 @@ final class BatchSender implements Runnable {
         private volatile boolean reached;
         private int window;
         private int inFlight;
+        private long sentAt;
 
         Connection() {
             client.reconnectNow();
@@ -168,16 +172,23 @@ final class BatchSender implements Runnable {
             wakeUps.release();
         }
 
-        void send() {
+        /** Returns in how many nanoseconds to call again, unless something happens before. */
+        long send() {
             while (inFlight < window) {
-                Optional<PendingBatch> batch = buffer.next(inFlight);
+                // Half the window is left for full batches.
+                long linger = inFlight == 0
+                        ? 0
+                        : inFlight < window / 2 ? LINGER_NANOS - (System.nanoTime() - sentAt) : Long.MAX_VALUE;
+                Optional<PendingBatch> batch = buffer.next(inFlight, linger <= 0);
                 if (batch.isEmpty()) {
-                    return;
+                    return linger > 0 ? linger : Long.MAX_VALUE;
                 }
                 call.sendMessage(batch.get().request());
                 call.request(1);
                 inFlight++;
+                sentAt = System.nanoTime();
             }
+            return Long.MAX_VALUE;
         }
 
         /** Deals with what has arrived, and returns whether the stream is still open. */

@@ -72,10 +72,9 @@ final class PublishBuffer {
         return batches.isEmpty();
     }
 
-    /** The batch to send after those in flight. One that is still filling goes only if none is. */
-    synchronized Optional<PendingBatch> next(int inFlight) {
-        if (inFlight == batches.size()
-                || (inFlight > 0 && !batches.get(inFlight).isSealed())) {
+    /** The batch to send after those in flight. One that is still filling goes only if it is due. */
+    synchronized Optional<PendingBatch> next(int inFlight, boolean isDue) {
+        if (inFlight == batches.size() || (!isDue && !batches.get(inFlight).isSealed())) {
             return Optional.empty();
         }
         batches.get(inFlight).seal();

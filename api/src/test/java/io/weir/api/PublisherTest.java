@@ -80,15 +80,17 @@ class PublisherTest {
     }
 
     @Test
-    void itSendsAtOnceWhenIdleAndGathersUpToTheWindowWhenNot() throws Exception {
+    void itSendsSoonUntilHalfTheWindowIsTakenAndThenOnlyFullBatches() throws Exception {
         server.holdAcks();
         try (Publisher publisher = client.publisher("t").open()) {
-            publisher.publish(utf8("first"));
-            assertThat(server.arrived.take().getMessagesCount()).isEqualTo(1);
-            for (int i = 0; i < 410; i++) {
+            for (int i = 0; i < FaultyServer.WINDOW / 2; i++) {
+                publisher.publish(utf8("with no ack for the one before"));
+                assertThat(server.arrived.take().getMessagesCount()).isEqualTo(1);
+            }
+            for (int i = 0; i < 360; i++) {
                 publisher.publish(utf8("m"));
             }
-            for (int i = 1; i < FaultyServer.WINDOW; i++) {
+            for (int i = FaultyServer.WINDOW / 2; i < FaultyServer.WINDOW; i++) {
                 assertThat(server.arrived.take().getMessagesCount()).isEqualTo(FaultyServer.MAX_REQUEST_MESSAGES);
             }
             assertThat(server.arrived.poll(200, TimeUnit.MILLISECONDS)).isNull();
