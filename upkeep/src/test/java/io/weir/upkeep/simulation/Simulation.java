@@ -5,6 +5,7 @@ import io.weir.lake.decision.Decision;
 import io.weir.lake.decision.Decisions;
 import io.weir.lake.error.CorruptLakeException;
 import io.weir.lake.layout.Layout;
+import io.weir.lake.log.LogMark;
 import io.weir.lake.owner.TopicOwner;
 import io.weir.lake.run.Runs;
 import io.weir.lake.store.MemoryStore;
@@ -271,20 +272,23 @@ final class Simulation {
         try {
             for (String topic : Neighbours.TOPICS) {
                 TopicOwner neighbour = job.neighbours.get(topic);
-                Decisions decisions = lake.decisions(topic);
-                if (neighbour == null
-                        || neighbour.ended().isDone()
-                        || !decisions.covers(
-                                decisions.last().orElseThrow(), neighbour.head().mark())) {
+                if (neighbour == null || neighbour.ended().isDone() || !isCommitted(topic, neighbour)) {
                     return false;
                 }
             }
-            return lake.decisions(TOPIC).covers(lastDecision(), job.owner.head().mark())
-                    && (!isHarmed() || (operator.repair() && isCurrent(job.owner)));
+            return isCommitted(TOPIC, job.owner) && (!isHarmed() || (operator.repair() && isCurrent(job.owner)));
         } catch (CorruptLakeException e) {
             closed(e);
             return false;
         }
+    }
+
+    /** An entry with no messages pins its chunk like any other, until the next commit. */
+    private boolean isCommitted(String topic, TopicOwner owner) throws IOException {
+        Decisions decisions = lake.decisions(topic);
+        Decision last = decisions.last().orElseThrow();
+        LogMark head = owner.head().mark();
+        return decisions.covers(last, head) && (isHarmed() || last.mark().entries() >= head.entries());
     }
 
     /** Call after a change behind the lake's back, since it remembers what it has read. */
