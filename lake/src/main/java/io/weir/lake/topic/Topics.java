@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,9 @@ public final class Topics {
     private static final String NAMES = Layout.PRIVATE + "/names";
 
     private final Store store;
+
+    /** A first definition stays. Asking a bucket for each again would make a list of many topics take seconds. */
+    private final Set<String> defined = ConcurrentHashMap.newKeySet();
 
     public Topics(Store store) {
         this.store = store;
@@ -39,8 +43,11 @@ public final class Topics {
             // A removed topic has given up its claim, which spares the others the reading of their definitions.
             boolean certain = claimed.contains(namePath(TopicName.inSql(name)))
                     && Objects.equals(rivals.get(TopicName.inSql(name)), 1L);
-            if (definitions(name).has(1) && (certain || !isRemoved(name))) {
-                names.add(name);
+            if (defined.contains(name) || definitions(name).has(1)) {
+                defined.add(name);
+                if (certain || !isRemoved(name)) {
+                    names.add(name);
+                }
             }
         }
         return names;
