@@ -55,15 +55,15 @@ final class TopicCommitter {
     }
 
     void add(Proposal proposal) {
-
         pending.add(proposal);
     }
 
-    /** Returns when nothing is pending. */
+    /** Commits what is pending now. What comes meanwhile waits for the next call, so that other topics get their turn. */
     void commit() throws IOException {
+        // Taken first: an owner claims before it emits, so none of these is of an epoch later than the decision's.
+        List<Proposal> waiting = new ArrayList<>(pending);
         while (true) {
-            // Taken first: an owner claims before it emits, so none of these is of an epoch later than the decision's.
-            List<Proposal> waiting = List.copyOf(pending);
+            waiting.retainAll(pending);
             Decision last = decisions.last().orElseThrow();
             finish(last);
             List<Proposal> ready = select(waiting, last);

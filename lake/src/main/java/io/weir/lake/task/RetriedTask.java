@@ -52,7 +52,7 @@ public final class RetriedTask implements AutoCloseable {
 
     private void run() {
         try {
-            while (takeRequest()) {
+            if (takeRequest()) {
                 work.run();
                 succeeded();
             }
@@ -72,6 +72,12 @@ public final class RetriedTask implements AutoCloseable {
         failures = 0;
         bugs = 0;
         lastCause = null;
+        worker = null;
+        running = requested && !closed;
+        if (running) {
+            // Behind all that waits, or work that is asked for faster than it is done would keep its thread for ever.
+            scheduler.execute(this::run);
+        }
     }
 
     private synchronized void failed(Throwable failure) {

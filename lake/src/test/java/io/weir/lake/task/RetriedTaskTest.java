@@ -49,6 +49,24 @@ class RetriedTaskTest {
     }
 
     @Test
+    void workThatIsAskedForAgainWaitsItsTurn() {
+        List<String> order = new ArrayList<>();
+        RetriedTask[] eager = new RetriedTask[1];
+        eager[0] = new RetriedTask("run", manual, () -> {
+            order.add("eager");
+            if (order.size() == 1) {
+                eager[0].request();
+            }
+        });
+
+        eager[0].request();
+        new RetriedTask("run", manual, () -> order.add("other")).request();
+        runAll();
+
+        assertThat(order).containsExactly("eager", "other", "eager");
+    }
+
+    @Test
     void eachNewCauseIsToldOnce() {
         Deque<String> causes = new ArrayDeque<>(List.of("file 1a: timed out", "file 2b: timed out", "access denied"));
         RetriedTask task = new RetriedTask(
