@@ -3,9 +3,11 @@ package io.weir.job;
 import static java.util.Objects.requireNonNull;
 
 import io.weir.connector.SharedResource;
+import io.weir.lake.task.Scheduler;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.Serializable;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -19,6 +21,7 @@ import org.slf4j.LoggerFactory;
  */
 record PerJvmResource<T extends Closeable>(String key, Opener<T> opener) implements SharedResource<T> {
     private static final Logger LOG = LoggerFactory.getLogger(PerJvmResource.class);
+    private static final Duration WIND_DOWN = Duration.ofSeconds(5);
     private static final Map<String, Held> OPEN = new HashMap<>();
 
     @Override
@@ -45,10 +48,15 @@ record PerJvmResource<T extends Closeable>(String key, Opener<T> opener) impleme
             Held held = requireNonNull(OPEN.get(key));
             if (held.leases().decrementAndGet() == 0) {
                 OPEN.remove(key);
+                boolean last = OPEN.isEmpty();
                 try {
                     held.value().close();
                 } catch (IOException e) {
                     LOG.warn("Cannot close {}", key, e);
+                }
+                // Closing only tells work to end, and Flink takes the job's classes away as soon as its tasks have.
+                if (last && !Scheduler.awaitIdle(WIND_DOWN)) {
+                    LOG.info("Some work is still under way {} s after closing {}", WIND_DOWN.toSeconds(), key);
                 }
             }
         }

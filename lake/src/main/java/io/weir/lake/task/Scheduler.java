@@ -30,6 +30,11 @@ public interface Scheduler extends Executor {
         return threads(name).atMost(count);
     }
 
+    /** Waits until no {@link #threads} have work, apart from what is due later. Returns whether that came in time. */
+    static boolean awaitIdle(Duration limit) {
+        return PoolScheduler.awaitIdle(limit);
+    }
+
     /**
      * Makes numbered daemon threads. Each is given Weir's class loader, because it may be started by the JVM's one timer
      * thread, which in a task manager still has the closed loader of an earlier job.
@@ -45,7 +50,7 @@ public interface Scheduler extends Executor {
         };
     }
 
-    /** Flink closes a job's class loader when its tasks have ended. Work that was still under way then ends at its next new class. */
+    /** Flink closes a job's class loader when its tasks have ended. Work that comes later ends at its next new class. */
     private static void reportUnlessUnloaded(Thread thread, Throwable failure) {
         if (!(failure instanceof NoClassDefFoundError) || Scheduler.class.getResource("Scheduler.class") != null) {
             requireNonNull(thread.getThreadGroup()).uncaughtException(thread, failure);

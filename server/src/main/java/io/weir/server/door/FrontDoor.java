@@ -109,7 +109,10 @@ public final class FrontDoor implements ReaderHost, AutoCloseable {
                 identity == null ? InsecureChannelCredentials.create() : identity.peers(),
                 settings.role(),
                 grpcEndpoint.network());
-        this.loopback = InProcessChannelBuilder.forName(id).disableRetry().build();
+        this.loopback = InProcessChannelBuilder.forName(id)
+                .executor(Scheduler.threads("weir-loopback"))
+                .disableRetry()
+                .build();
         closers.push(grpcEndpoint::close);
         closers.push(relays::close);
         closers.push(loopback::shutdownNow);
