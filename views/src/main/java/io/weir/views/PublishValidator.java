@@ -12,6 +12,7 @@ import io.weir.views.json.JsonProjection;
 import io.weir.views.json.MismatchException;
 import io.weir.views.json.Selector;
 import io.weir.views.json.Slice;
+import io.weir.views.schema.Excerpt;
 import io.weir.views.schema.PayloadDecoder;
 import io.weir.views.schema.SchemaSource;
 import java.util.Arrays;
@@ -49,7 +50,8 @@ public final class PublishValidator {
             return new PublishValidator(null, null, null);
         }
         JsonProjection projection = new JsonProjection();
-        Selector key = keyPath == null ? null : new Selector(keyPath(keyPath), projection);
+        JsonPath path = keyPath == null ? null : keyPath(keyPath);
+        Selector key = path == null ? null : new Selector(path, projection);
         SchemaCheck schema = Tables.of(definition)
                 .schemaView()
                 .map(view -> new SchemaCheck(view, projection))
@@ -59,7 +61,8 @@ public final class PublishValidator {
                 new Reading(
                         new PayloadDecoder(definition, schemas),
                         definition.payloadFormat().isText(),
-                        definition.inputOrDefault().allowNan() ? index.allowingNan() : index),
+                        definition.inputOrDefault().allowNan() ? index.allowingNan() : index,
+                        schema == null ? Excerpt.of(path, maxDepth).orElse(null) : null),
                 key,
                 schema);
     }
@@ -96,7 +99,7 @@ public final class PublishValidator {
             if (message.isTombstone()) {
                 return null;
             }
-            Slice json = decode(reading.decoder(), message);
+            Slice json = decode(reading.decoder(), reading.wanted(), message);
             boolean needsKey = key != null && message.keyLength() < 0;
             if (reading.isText() || schema != null || needsKey) {
                 jsonIndex.read(json.bytes(), json.start(), json.length());
@@ -116,12 +119,12 @@ public final class PublishValidator {
     }
 
     /** A bare payload has the latest of the topic's schemas that it matches, so that its producers need not change all at once. */
-    private static Slice decode(PayloadDecoder decoder, MessageSlices message) {
+    private static Slice decode(PayloadDecoder decoder, @Nullable Excerpt wanted, MessageSlices message) {
         MismatchException ofLatest = null;
         for (int number = Math.max(1, decoder.bareSchemas()); number > 0; number--) {
             try {
-                Slice json =
-                        decoder.check(message.payloadBytes(), message.payloadStart(), message.payloadLength(), number);
+                Slice json = decoder.check(
+                        message.payloadBytes(), message.payloadStart(), message.payloadLength(), number, wanted);
                 if (decoder.bareSchemas() > 0) {
                     message.setSchemaNumber(number);
                 }
@@ -155,7 +158,11 @@ public final class PublishValidator {
         }
     }
 
-    private record Reading(PayloadDecoder decoder, boolean isText, JsonIndex index) {}
+    private record Reading(
+            PayloadDecoder decoder,
+            boolean isText,
+            JsonIndex index,
+            @Nullable Excerpt wanted) {}
 
     /**
      * Why a message is not stored.

@@ -88,6 +88,7 @@ class AvroTest {
                                 id,
                                 RandomAvro.encode(schema, random.value(schema).datum(), false)),
                         damage);
+                topic.assertExcerptIsLikeTheWhole(payload, "f" + round % 5, round % 3 == 0 ? 2 : 256);
                 if (topic.refusal(payload) == null) {
                     taken.add(payload);
                 } else {

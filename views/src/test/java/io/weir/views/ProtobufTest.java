@@ -249,6 +249,7 @@ class ProtobufTest {
                     Base64.getEncoder().encodeToString(type.getFile().toProto().toByteArray()));
             for (int round = 0; round < 200; round++) {
                 byte[] payload = AvroTest.damaged(framed(id, randomMessage(type, values)), values.random());
+                topic.assertExcerptIsLikeTheWhole(payload, "f" + round % 5, round % 3 == 0 ? 2 : 256);
                 if (topic.refusal(payload) != null) {
                     refused++;
                 } else if (payload[5] == 0) {

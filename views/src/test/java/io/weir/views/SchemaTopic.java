@@ -16,6 +16,13 @@ import io.weir.lake.topic.SchemaText;
 import io.weir.lake.topic.TopicDefinition;
 import io.weir.lake.topic.TopicDefinition.PayloadFormat;
 import io.weir.lake.topic.TopicSchemas;
+import io.weir.views.json.JsonIndex;
+import io.weir.views.json.JsonPath;
+import io.weir.views.json.JsonProjection;
+import io.weir.views.json.MismatchException;
+import io.weir.views.json.Slice;
+import io.weir.views.schema.Excerpt;
+import io.weir.views.schema.PayloadDecoder;
 import io.weir.views.schema.PayloadSchema;
 import io.weir.views.schema.PayloadType;
 import io.weir.views.schema.SchemaSource;
@@ -26,6 +33,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -34,6 +42,8 @@ import java.util.stream.IntStream;
 
 /** A topic of framed payloads, with a registry in memory, whose messages go through the check on publish and into files. */
 final class SchemaTopic implements SchemaSource {
+    private static final ObjectMapper MAPPER = new ObjectMapper();
+
     final TestLake lake;
     TopicDefinition definition;
     private final Map<Integer, PayloadSchema> schemas = new HashMap<>();
@@ -75,6 +85,27 @@ final class SchemaTopic implements SchemaSource {
         return refusal == null ? null : refusal.reason();
     }
 
+    /** The check reads only what a key needs, and must still refuse what a view could not read, and find the same key. */
+    void assertExcerptIsLikeTheWhole(byte[] payload, String member, int maxDepth) {
+        assertThat(outcome(
+                        payload,
+                        member,
+                        Excerpt.of(JsonPath.of(member), maxDepth).orElseThrow(),
+                        maxDepth))
+                .as("%s of %s", member, HexFormat.of().formatHex(payload))
+                .isEqualTo(outcome(payload, member, null, maxDepth));
+    }
+
+    private Object outcome(byte[] payload, String member, Excerpt excerpt, int maxDepth) {
+        try {
+            Slice json = new PayloadDecoder(definition, this).check(payload, 0, payload.length, 1, excerpt);
+            new JsonIndex(new JsonProjection(), maxDepth).read(json.bytes(), json.start(), json.length());
+            return MAPPER.readTree(json.bytes(), json.start(), json.length()).path(member);
+        } catch (MismatchException | IOException e) {
+            return e.getMessage();
+        }
+    }
+
     void write(byte[] key, List<byte[]> payloads) throws Exception {
         BatchBuilder batch = new BatchBuilder(0, 1024);
         for (byte[] payload : payloads) {
@@ -112,7 +143,7 @@ final class SchemaTopic implements SchemaSource {
         List<JsonNode> rows = new ArrayList<>();
         for (String row : lake.query("select to_json(struct_pack(" + select + ")) from {"
                 + Layout.viewFolder("records", records().version()) + "} order by _offset")) {
-            rows.add(new ObjectMapper().readTree(row));
+            rows.add(MAPPER.readTree(row));
         }
         return rows;
     }

@@ -284,7 +284,7 @@ final class AvroReaders {
         }
 
         void read(WireInput in, JsonOutput out, @Nullable Renaming names, int index) {
-            out.raw(Renaming.label(names, index, label));
+            out.member(Renaming.label(names, index, label));
             try {
                 reader.read(in, out, Renaming.inner(names, index));
             } catch (MismatchException e) {

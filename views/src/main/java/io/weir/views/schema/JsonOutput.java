@@ -13,6 +13,7 @@ import java.time.LocalDate;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
 
 /** Gathers one payload's JSON. A few bytes can stand for any amount of it, so it has a limit of size and of depth. */
 final class JsonOutput {
@@ -22,6 +23,9 @@ final class JsonOutput {
     private static final byte[] FALSE = "false".getBytes(UTF_8);
     private static final long EACH_BYTE = 0x0101010101010101L;
     private static final int MILLION = 1_000_000;
+    /** The most that a number or a time takes. */
+    private static final int SCALAR_BYTES = 48;
+
     private static final int KEPT_BYTES = 1 << 16;
     private static final long USUAL_LIMIT = 32 << 20;
     private static final int SECONDS_PER_DAY = 86_400;
@@ -34,8 +38,17 @@ final class JsonOutput {
     private int size;
     private long left;
     private int depth;
+    private @Nullable Excerpt excerpt;
+    private boolean skipping;
 
     void begin(int payloadBytes) {
+        begin(payloadBytes, null);
+    }
+
+    /** @param wanted if given, it may refuse what would pass without, but passes nothing that would be refused */
+    void begin(int payloadBytes, @Nullable Excerpt wanted) {
+        excerpt = wanted;
+        skipping = false;
         size = 0;
         depth = 0;
         left = Math.min(
@@ -62,6 +75,14 @@ final class JsonOutput {
         }
     }
 
+    /** Whether a value is left out, in which case the most that it could take is counted. */
+    private boolean skips(long mostBytes) {
+        if (skipping) {
+            spend(mostBytes);
+        }
+        return skipping;
+    }
+
     private void reserve(long more) {
         if (bytes.length - size < more) {
             if (size + more > left + Short.MAX_VALUE) {
@@ -73,7 +94,7 @@ final class JsonOutput {
 
     void enter() {
         spend(1);
-        if (++depth > MAX_DEPTH) {
+        if (++depth > MAX_DEPTH || (excerpt != null && depth > excerpt.maxDepth())) {
             throw new MismatchException("is nested more than " + MAX_DEPTH + " levels deep");
         }
     }
@@ -87,9 +108,18 @@ final class JsonOutput {
         raw(bracket);
     }
 
+    /** @param label as {@link #label} gives it */
+    void member(byte[] label) {
+        if (excerpt != null && depth == 1) {
+            skipping = !Arrays.equals(label, excerpt.label());
+        }
+        raw(label);
+    }
+
     /** Each item is followed by {@link #comma}, and this takes the last one back. */
     void close(char bracket) {
-        size -= bytes[size - 1] == ',' ? 1 : 0;
+        skipping &= depth > 1;
+        size -= !skipping && bytes[size - 1] == ',' ? 1 : 0;
         raw(bracket);
         leave();
     }
@@ -100,6 +130,9 @@ final class JsonOutput {
     }
 
     void raw(char ascii) {
+        if (skips(1)) {
+            return;
+        }
         reserve(1);
         bytes[size++] = (byte) ascii;
     }
@@ -109,6 +142,9 @@ final class JsonOutput {
     }
 
     private void raw(byte[] json, int start, int length) {
+        if (skips(length)) {
+            return;
+        }
         reserve(length);
         System.arraycopy(json, start, bytes, size, length);
         size += length;
@@ -133,6 +169,9 @@ final class JsonOutput {
     }
 
     void number(long value) {
+        if (skips(SCALAR_BYTES)) {
+            return;
+        }
         reserve(20);
         size = NumberOutput.outputLong(value, bytes, size);
     }
@@ -143,6 +182,9 @@ final class JsonOutput {
 
     /** JSON has no word for what is not finite, so that is a string, which a column reads as the number. */
     void number(double value) {
+        if (skips(SCALAR_BYTES)) {
+            return;
+        }
         // Most have a few decimals. With so few digits, those that give the double back are also its shortest.
         long millionths = Math.round(Math.abs(value) * MILLION);
         if (millionths >= 1000
@@ -163,10 +205,17 @@ final class JsonOutput {
     }
 
     void number(float value) {
+        if (skips(SCALAR_BYTES)) {
+            return;
+        }
         raw(Float.isFinite(value) ? NumberOutput.toString(value, true) : "\"" + value + "\"");
     }
 
     void string(byte[] text, int start, int length) {
+        if (skips(6L * length + 2)) {
+            requireUtf8(text, start, length);
+            return;
+        }
         reserve(length + 2L + Long.BYTES);
         // Eight bytes are copied and tested at once. What the last have beyond the string does not count.
         long special = start + length + Long.BYTES > text.length ? -1 : 0;
@@ -206,14 +255,23 @@ final class JsonOutput {
                 copied = at + 1;
             }
         }
-        if (!ascii && !Utf8.isWellFormed(text, start, length)) {
-            throw new MismatchException("is a string, and not UTF-8");
+        if (!ascii) {
+            requireUtf8(text, start, length);
         }
         raw(text, copied, start + length - copied);
         raw('"');
     }
 
+    private static void requireUtf8(byte[] text, int start, int length) {
+        if (!Utf8.isWellFormed(text, start, length)) {
+            throw new MismatchException("is a string, and not UTF-8");
+        }
+    }
+
     void base64(byte[] data, int start, int length) {
+        if (skips(2L * length + SCALAR_BYTES)) {
+            return;
+        }
         ByteBuffer text = Base64.getEncoder().encode(ByteBuffer.wrap(data, start, length));
         raw('"');
         raw(text.array(), 0, text.limit());
@@ -221,6 +279,9 @@ final class JsonOutput {
     }
 
     void date(long epochDay) {
+        if (skips(SCALAR_BYTES)) {
+            return;
+        }
         raw('"');
         day(epochDay);
         raw('"');
@@ -229,6 +290,9 @@ final class JsonOutput {
     void time(long nanoOfDay) {
         if (nanoOfDay < 0 || nanoOfDay >= (long) SECONDS_PER_DAY * NANOS_PER_SECOND) {
             throw new MismatchException("is no time of day");
+        }
+        if (skips(SCALAR_BYTES)) {
+            return;
         }
         raw('"');
         clock((int) (nanoOfDay / NANOS_PER_SECOND), (int) (nanoOfDay % NANOS_PER_SECOND));
@@ -239,6 +303,9 @@ final class JsonOutput {
     void timestamp(long epochSecond, int nanos, boolean utc) {
         if (epochSecond < -MAX_SECONDS || epochSecond > MAX_SECONDS) {
             throw new MismatchException("is a time beyond any calendar");
+        }
+        if (skips(SCALAR_BYTES)) {
+            return;
         }
         raw('"');
         day(Math.floorDiv(epochSecond, SECONDS_PER_DAY));

@@ -46,6 +46,7 @@ public final class PayloadDecoder {
     private final List<PayloadType> bare;
     private final Map<Integer, PayloadSchema> schemas = new HashMap<>();
     private final Cache<Integer, Boolean> unknownKeys = CacheBuilder.newBuilder()
+            .concurrencyLevel(1)
             .maximumSize(MAX_SCHEMAS)
             .expireAfterWrite(UNKNOWN_FOR)
             .build();
@@ -98,11 +99,17 @@ public final class PayloadDecoder {
         return json.set(bytes, isFramed(bytes, start, length) ? start + FRAME_BYTES : start, start + length);
     }
 
-    /** As {@link #decode}, for a payload that is not stored yet: its id must be known even if it is JSON, and its source hears of it. */
-    public Slice check(byte[] bytes, int start, int length, long number) {
+    /**
+     * As {@link #decode}, for a payload that is not stored yet: its id must be known even if it is JSON, and its source hears of it.
+     *
+     * @param wanted if given, the result may lack the rest
+     */
+    public Slice check(byte[] bytes, int start, int length, long number, @Nullable Excerpt wanted) {
         Slice decoded;
         try {
-            decoded = decode(bytes, start, length, number);
+            decoded = wanted != null && format.needsSchema()
+                    ? excerpt(bytes, start, length, number, wanted)
+                    : decode(bytes, start, length, number);
         } catch (MismatchException e) {
             throw new MismatchException(
                     e.reason() + likelyMistake(new String(bytes, start, Math.min(length, FRAME_BYTES), ISO_8859_1)));
@@ -113,6 +120,16 @@ public final class PayloadDecoder {
             schemaOf(idAt(bytes, start));
         }
         return decoded;
+    }
+
+    private Slice excerpt(byte[] bytes, int start, int length, long number, Excerpt wanted) {
+        PayloadType opened = open(bytes, start, length, number);
+        out.begin(in.end - in.at, wanted);
+        try {
+            return writeValue(opened, null, false);
+        } catch (MismatchException doubt) {
+            return decode(bytes, start, length, number);
+        }
     }
 
     private String likelyMistake(String start) {
@@ -199,6 +216,10 @@ public final class PayloadDecoder {
     /** The value that {@link #open} stands at, and if asked, as a row also where it is no record. */
     Slice write(PayloadType opened, @Nullable Renaming names, boolean asRow) {
         out.begin(in.end - in.at);
+        return writeValue(opened, names, asRow);
+    }
+
+    private Slice writeValue(PayloadType opened, @Nullable Renaming names, boolean asRow) {
         boolean wrapped = asRow && !opened.isRecord;
         if (wrapped) {
             out.open('{');

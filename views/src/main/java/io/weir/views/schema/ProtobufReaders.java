@@ -137,7 +137,7 @@ final class ProtobufReaders {
             for (Member member : members) {
                 try {
                     if (member.isShown(places)) {
-                        out.raw(Renaming.label(names, member.index, member.label));
+                        out.member(Renaming.label(names, member.index, member.label));
                         member.write(places, bytes, in, out, Renaming.inner(names, member.index));
                         out.comma();
                     } else if (member.required) {
