@@ -2,7 +2,6 @@ package io.weir.cli;
 
 import io.weir.job.EmbeddedJob;
 import io.weir.job.config.Config;
-import io.weir.job.config.ConfigFile;
 import io.weir.server.Node;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -25,14 +24,14 @@ final class RunCommand implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         Path log = Logging.toFile("run");
         CompilerHints.give();
-        ConfigFile file = config.read();
         CompletableFuture<String> stop = StopSignal.listen();
-        try (EmbeddedJob job = EmbeddedJob.start(file)) {
+        // The parsed file is not kept, as it is large if there are many topics.
+        try (EmbeddedJob job = EmbeddedJob.start(config.read())) {
             while (!stop.isDone() && !job.isReady()) {
                 Thread.sleep(20);
             }
             if (!stop.isDone()) {
-                weir.out().println(readyLine(job.node(), file.config(), log));
+                weir.out().println(readyLine(job.node(), job.config(), log));
             }
             CompletableFuture.anyOf(stop, job.failure()).join();
             if (job.failure().isDone()) {

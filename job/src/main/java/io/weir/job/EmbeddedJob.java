@@ -1,6 +1,7 @@
 package io.weir.job;
 
 import io.weir.connector.SharedResource;
+import io.weir.job.config.Config;
 import io.weir.job.config.ConfigFile;
 import io.weir.lake.decision.Decisions;
 import io.weir.lake.error.FailureText;
@@ -39,6 +40,7 @@ public final class EmbeddedJob implements Closeable {
     private static final Duration CHECKPOINT_PAUSE = Duration.ofSeconds(1);
     private static final Duration TIMEOUT = Duration.ofSeconds(25);
 
+    private final Config config;
     private final SharedResource.Lease<Node> node;
     private final EmbeddedFlink flink;
     private final MiniCluster cluster;
@@ -47,6 +49,7 @@ public final class EmbeddedJob implements Closeable {
     private CompletableFuture<?> extraCheckpoint = CompletableFuture.completedFuture(null);
 
     private EmbeddedJob(WeirJob job, SharedResource.Lease<Node> node, EmbeddedFlink flink) throws Exception {
+        this.config = job.config();
         this.node = node;
         this.flink = flink;
         StreamExecutionEnvironment environment = new StreamExecutionEnvironment(flink.options());
@@ -98,6 +101,10 @@ public final class EmbeddedJob implements Closeable {
             cause = cause.getCause();
         }
         return FailureText.of(cause);
+    }
+
+    public Config config() {
+        return config;
     }
 
     public Node node() {

@@ -89,6 +89,10 @@ public final class WeirJob {
                                 : ". The file differs from the lake: " + String.join("; ", differences)));
     }
 
+    Config config() {
+        return config;
+    }
+
     SharedResource<Node> node() {
         return node;
     }

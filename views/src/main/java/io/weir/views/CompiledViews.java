@@ -38,6 +38,15 @@ record CompiledViews(TopicDefinition definition, MessageIndex messages, List<Com
         }
     }
 
+    /** Also gives up the room that batches took. */
+    void shrink() {
+        for (Compiled view : views) {
+            if (view.rows() != null) {
+                view.rows().shrink();
+            }
+        }
+    }
+
     /** Has either rows, or the reason why it could not be compiled. */
     record Compiled(
             ViewSpec spec,

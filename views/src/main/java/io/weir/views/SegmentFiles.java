@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,9 +38,16 @@ final class SegmentFiles implements DerivedFiles {
     private final @Nullable RawWriter raw;
     private final View[] views;
     private final CompiledViews extractor;
+    private final Consumer<CompiledViews> afterBatch;
     private final List<StagedFile> unclaimed = new ArrayList<>();
 
-    SegmentFiles(CompiledViews extractor, int partition, Staging staging, WriteMemory memory) {
+    SegmentFiles(
+            CompiledViews extractor,
+            int partition,
+            Staging staging,
+            WriteMemory memory,
+            Consumer<CompiledViews> afterBatch) {
+        this.afterBatch = afterBatch;
         TopicDefinition definition = extractor.definition();
         this.extractor = extractor;
         this.topic = definition.name();
@@ -73,6 +81,7 @@ final class SegmentFiles implements DerivedFiles {
         } finally {
             // Also when a view holds the topic: the next batch may be another segment's.
             extractor.release();
+            afterBatch.accept(extractor);
         }
     }
 

@@ -25,6 +25,8 @@ import java.io.OutputStream;
 import java.lang.ref.Reference;
 import java.lang.ref.SoftReference;
 import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -34,10 +36,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes each segment's raw Parquet, views and rejects, and merges and thins such files. One thread uses it. */
 public final class TableFiles implements DerivedFiles.Factory, MergeWriter.Factory, RowRemover {
+    private static final int RECENT_TOPICS = 16;
+
     private final LongSupplier memoryBytes;
     private @Nullable WriteMemory memory;
-    /** By topic. Only open segments keep one for certain, so an idle topic gives its memory back. */
+    /** By topic. Only open segments and recent topics keep one for certain, so an idle topic gives its memory back. */
     private final Map<String, Reference<CompiledViews>> extractors = new HashMap<>();
+
+    /** Only these topics' views keep the room that a batch took, which no share of the heap counts. */
+    private final Map<String, CompiledViews> recent = new LinkedHashMap<>(2 * RECENT_TOPICS, 0.75f, true);
 
     /** All the segments that are open at once share {@code memoryBytes} for rows that are not yet written. */
     public TableFiles(LongSupplier memoryBytes) {
@@ -53,7 +60,16 @@ public final class TableFiles implements DerivedFiles.Factory, MergeWriter.Facto
             extractors.put(definition.name(), new SoftReference<>(extractor));
         }
         memory = memory == null ? new WriteMemory(memoryBytes) : memory;
-        return new SegmentFiles(extractor, partition, staging, memory);
+        return new SegmentFiles(extractor, partition, staging, memory, this::used);
+    }
+
+    private void used(CompiledViews extractor) {
+        recent.put(extractor.definition().name(), extractor);
+        if (recent.size() > RECENT_TOPICS) {
+            Iterator<CompiledViews> oldestFirst = recent.values().iterator();
+            oldestFirst.next().shrink();
+            oldestFirst.remove();
+        }
     }
 
     @Override

@@ -44,7 +44,7 @@ public record TopicDefinition(
         implements Serializable, Versioned {
     public static final int DEFAULT_PARTITIONS = 4;
     public static final int MAX_PARTITIONS = 1024;
-    private static final Map<TopicDefinition, WeakReference<TopicDefinition>> DESERIALIZED = new WeakHashMap<>();
+    private static final Map<TopicDefinition, WeakReference<TopicDefinition>> IN_USE = new WeakHashMap<>();
 
     /** A topic that keeps everything. */
     public TopicDefinition(
@@ -205,11 +205,15 @@ public record TopicDefinition(
         }
     }
 
-    /** Flink gives each operator its own copy of the configuration, and a thousand topics take 15 MB in each. */
     private Object readResolve() {
-        synchronized (DESERIALIZED) {
+        return interned();
+    }
+
+    /** Each operator has its own copy of the configuration and reads the lake's, and a thousand topics take 8 MB in each. */
+    TopicDefinition interned() {
+        synchronized (IN_USE) {
             return Objects.requireNonNullElse(
-                    DESERIALIZED.computeIfAbsent(this, WeakReference::new).get(), this);
+                    IN_USE.computeIfAbsent(this, WeakReference::new).get(), this);
         }
     }
 }

@@ -102,11 +102,14 @@ public final class Topics {
     }
 
     public Optional<TopicDefinition> latest(String topic) throws IOException {
-        return definitions(topic).last().filter(last -> last.removedAt() == null);
+        return definitions(topic)
+                .last()
+                .filter(last -> last.removedAt() == null)
+                .map(TopicDefinition::interned);
     }
 
     public TopicDefinition read(String topic, int number) throws IOException {
-        return definitions(topic).read(number);
+        return definitions(topic).read(number).interned();
     }
 
     /** The topic whose SQL name this is, as in {@link TopicName#inSql}. */

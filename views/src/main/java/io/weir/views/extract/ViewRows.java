@@ -30,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 /** Turns messages into the rows of one view, and keeps them until they are cleared. One thread uses it. */
 public final class ViewRows {
     private static final long KEPT_BYTES = 1 << 20;
+    private static final int IDLE_BYTES_PER_COLUMN = 512;
     private static final int ELEMENTS_PER_CHECK = 16;
     private static final int LARGE_PAYLOAD_BYTES = 1 << 14;
 
@@ -240,6 +241,13 @@ public final class ViewRows {
     public void clear() {
         truncate(0);
         if (heapBytes() > KEPT_BYTES) {
+            rows = newVectors(table, byName);
+        }
+    }
+
+    /** For a view that has no rows and may get none for a while. It keeps room for only a few. */
+    public void shrink() {
+        if (heapBytes() > (long) IDLE_BYTES_PER_COLUMN * columns.length) {
             rows = newVectors(table, byName);
         }
     }

@@ -56,9 +56,9 @@ final class OpenFile<R extends PendingRows> implements Closeable {
         if (heapBytes >= GROUP_HEAP_BYTES || (heapBytes >= WIDE_ROWS_BYTES && pending.count() <= WIDE_ROWS)) {
             flush();
         } else if (pending.count() >= GROUP_ROWS) {
-            flushForReuse();
+            flushForReuse(false);
         }
-        memory.enforce();
+        memory.enforce(this);
         throwIfFailed();
     }
 
@@ -68,6 +68,10 @@ final class OpenFile<R extends PendingRows> implements Closeable {
 
     /** Writes a row group. Another writer may be the caller, so a failure is kept for this file's own. */
     void flush() {
+        flush(false);
+    }
+
+    private void flush(boolean last) {
         R pending = rows;
         rows = null;
         account(0);
@@ -83,14 +87,17 @@ final class OpenFile<R extends PendingRows> implements Closeable {
                 file = new ParquetFile(schema, output);
             }
             file.addRowGroup(chunks, count, indexed);
+            if (!last) {
+                file.packLastGroup();
+            }
         } catch (IOException | RuntimeException e) {
             failure = e;
         }
     }
 
-    private void flushForReuse() {
+    private void flushForReuse(boolean last) {
         R pending = rows;
-        flush();
+        flush(last);
         if (pending != null) {
             memory.giveBack(pending.vector());
         }
@@ -99,7 +106,7 @@ final class OpenFile<R extends PendingRows> implements Closeable {
     /** Needs at least one row. */
     StagedFile finish(Artifact.Kind kind, @Nullable String view, @Nullable Integer version, String path)
             throws IOException {
-        flushForReuse();
+        flushForReuse(true);
         throwIfFailed();
         long written = requireNonNull(file).finish().getNum_rows();
         return requireNonNull(output).finish(kind, view, version, path, written);

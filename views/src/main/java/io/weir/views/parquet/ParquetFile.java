@@ -52,7 +52,9 @@ final class ParquetFile {
 
     /** Takes a chunk for each leaf, in order. */
     void addRowGroup(List<ColumnChunk> chunks, int groupRows, boolean indexed) throws IOException {
-        OutputStream out = new BufferedOutputStream(output, WRITE_BYTES);
+        long bytes =
+                MAGIC.length + chunks.stream().mapToLong(ColumnChunk::bytes).sum();
+        OutputStream out = new BufferedOutputStream(output, (int) Math.min(WRITE_BYTES, bytes));
         long start = begin(out);
         RowGroup group = new RowGroup().setNum_rows(groupRows).setFile_offset(start);
         List<PageIndex> pages = new ArrayList<>();
@@ -121,12 +123,18 @@ final class ParquetFile {
         position += bytes.length;
     }
 
-    private void add(RowGroup group, List<PageIndex> pages) throws IOException {
+    /** For a file that stays open beside many others. The group can then get no Bloom filter. */
+    void packLastGroup() throws IOException {
         if (lastGroup != null) {
             GrowableBuffer encoded = new GrowableBuffer();
             Util.writeFileMetaData(new FileMetaData(1, List.of(), 0, List.of(lastGroup)), encoded);
             rowGroups.add(encoded.copy());
+            lastGroup = null;
         }
+    }
+
+    private void add(RowGroup group, List<PageIndex> pages) throws IOException {
+        packLastGroup();
         lastGroup = group;
         indexes.add(pages);
         rows += group.getNum_rows();

@@ -4,6 +4,7 @@ import io.weir.lake.inventory.KeptFile;
 import io.weir.lake.manifest.Artifact;
 import io.weir.lake.manifest.RowSelection;
 import io.weir.lake.manifest.RowSet;
+import io.weir.lake.memory.MemoryBudget;
 import io.weir.lake.segment.MergeWriter;
 import io.weir.lake.segment.StagedFile;
 import io.weir.lake.segment.StagedOutput;
@@ -13,8 +14,14 @@ import io.weir.views.type.Field;
 import io.weir.views.vector.BytesVector;
 import io.weir.views.vector.RowVector;
 import java.io.IOException;
+import java.lang.ref.Reference;
+import java.lang.ref.SoftReference;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ArrayBlockingQueue;
 import java.util.stream.Collectors;
 import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.FileMetaData;
@@ -29,6 +36,9 @@ import org.jspecify.annotations.Nullable;
 public final class ParquetMergeWriter implements MergeWriter {
     private static final long GROUP_HEAP_BYTES = 64 << 20;
 
+    /** What earlier merges have grown. A small merge would otherwise allocate six times its size. */
+    private static final Queue<Reference<WriteMemory>> SPARE = new ArrayBlockingQueue<>(MemoryBudget.MERGES_AT_ONCE);
+
     private final List<Field> columns;
     private final ParquetSchema schema;
     private final KeptFile like;
@@ -38,23 +48,27 @@ public final class ParquetMergeWriter implements MergeWriter {
     /** Of raw messages' key, both among the columns and among the leaves; else -1. */
     private final int key;
 
-    private final ColumnEncoder encoder = new ColumnEncoder();
+    private final WriteMemory memory;
     private final StagedOutput output;
     private final ParquetFile file;
     private RowVector pending;
+    private boolean closed;
 
     public ParquetMergeWriter(
             List<Field> columns, KeptFile like, @Nullable List<String> sortBy, long memoryBytes, Staging staging)
             throws IOException {
         this.columns = columns;
-        this.schema = new ParquetSchema(columns);
+        this.schema = ParquetSchema.of(columns);
         this.like = like;
         this.sortBy = sortBy;
         this.sorter = sortBy == null ? null : new RowSorter(columns, sortBy, memoryBytes / 2);
         // A vector doubles as it grows.
         this.groupBytes = Math.min(GROUP_HEAP_BYTES, memoryBytes / (sortBy == null ? 2 : 4));
         this.key = like.kind() == Artifact.Kind.RAW ? columns.indexOf(RawWriter.KEY) : -1;
-        this.pending = new RowVector(columns);
+        this.memory = Optional.ofNullable(SPARE.poll()).map(Reference::get).orElseGet(() -> new WriteMemory(() -> 0));
+        // A vector's capacity counts towards its group's size.
+        memory.dropSparesAbove(groupBytes - 1);
+        this.pending = memory.vector(columns);
         this.output = staging.create();
         this.file = new ParquetFile(schema, output);
     }
@@ -75,9 +89,12 @@ public final class ParquetMergeWriter implements MergeWriter {
             return sorter.addAll(new ParquetReader(source, path, footer, columns));
         }
         long rows = 0;
+        // Neighbours share a reader, as making one costs more than reading a few hundred rows.
+        List<RowGroup> small = new ArrayList<>();
         for (RowGroup group : footer.getRow_groups()) {
             FileMetaData alone = Footer.with(footer, List.of(group));
             if (!unwanted.rows().isEmpty() && RowIds.count(source, path, alone, unwanted) > 0) {
+                rows += take(source, path, footer, small);
                 rows += add(new RowFilter(
                         new ParquetReader(source, path, alone, columns),
                         columns,
@@ -85,12 +102,20 @@ public final class ParquetMergeWriter implements MergeWriter {
             } else if (sameSchema
                     && group.getColumns().get(0).isSetOffset_index_offset()
                     && ParquetFile.isLarge(group.getNum_rows(), group.getTotal_byte_size())) {
+                rows += take(source, path, footer, small);
                 copy(source, path, alone);
                 rows += group.getNum_rows();
             } else {
-                rows += add(new ParquetReader(source, path, alone, columns));
+                small.add(group);
             }
         }
+        return rows + take(source, path, footer, small);
+    }
+
+    /** Adds the rows of the groups, and empties the list. */
+    private long take(RangeReader source, String path, FileMetaData footer, List<RowGroup> groups) throws IOException {
+        long rows = groups.isEmpty() ? 0 : add(new ParquetReader(source, path, Footer.with(footer, groups), columns));
+        groups.clear();
         return rows;
     }
 
@@ -132,7 +157,7 @@ public final class ParquetMergeWriter implements MergeWriter {
 
     private void flush() throws IOException {
         if (pending.size() > 0) {
-            file.addRowGroup(encoder.encode(schema.leaves(), pending, true), pending.size(), true);
+            file.addRowGroup(memory.encoder().encode(schema.leaves(), pending, true), pending.size(), true);
             if (key >= 0) {
                 file.addBloomFilter(
                         key,
@@ -140,7 +165,10 @@ public final class ParquetMergeWriter implements MergeWriter {
                                 .add((BytesVector) pending.field(key))
                                 .build());
             }
-            pending = new RowVector(columns);
+            pending.truncate(0);
+            if (pending.heapBytes() >= groupBytes) {
+                pending = new RowVector(columns);
+            }
         }
     }
 
@@ -161,6 +189,12 @@ public final class ParquetMergeWriter implements MergeWriter {
 
     @Override
     public void close() throws IOException {
+        if (!closed) {
+            closed = true;
+            memory.giveBack(pending);
+            memory.dropSparesAbove(groupBytes - 1);
+            boolean unused = SPARE.offer(new SoftReference<>(memory));
+        }
         try (output) {
             if (sorter != null) {
                 sorter.close();

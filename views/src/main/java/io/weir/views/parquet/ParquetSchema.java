@@ -8,6 +8,9 @@ import static org.apache.parquet.format.Type.FLOAT;
 import static org.apache.parquet.format.Type.INT32;
 import static org.apache.parquet.format.Type.INT64;
 
+import com.google.common.cache.CacheBuilder;
+import com.google.common.cache.CacheLoader;
+import com.google.common.cache.LoadingCache;
 import io.weir.views.type.Field;
 import io.weir.views.type.Type;
 import java.math.BigInteger;
@@ -28,10 +31,18 @@ import org.apache.parquet.format.TimestampType;
 final class ParquetSchema {
     private static final int MAX_INT_DIGITS = 9;
 
+    /** Each partition of each topic has its tables open, and thousands of copies would fill a small heap. */
+    private static final LoadingCache<List<Field>, ParquetSchema> IN_USE =
+            CacheBuilder.newBuilder().weakValues().build(CacheLoader.from(ParquetSchema::new));
+
     private final List<SchemaElement> elements = new ArrayList<>();
     private final List<LeafColumn> leaves = new ArrayList<>();
 
-    ParquetSchema(List<Field> columns) {
+    static ParquetSchema of(List<Field> columns) {
+        return IN_USE.getUnchecked(List.copyOf(columns));
+    }
+
+    private ParquetSchema(List<Field> columns) {
         elements.add(new SchemaElement("table").setNum_children(columns.size()));
         addFields(columns, List.of(), List.of());
     }

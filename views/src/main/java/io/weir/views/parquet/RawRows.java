@@ -61,6 +61,8 @@ final class RawRows implements PendingRows {
             endPage();
             page = sharedPage;
             page.clear();
+        } else if (page.size() == 0) {
+            page.reserve(batch.length());
         }
         pageBytes = whole ? ColumnChunk.PAGE_BYTES : GATHERED_PAGE_BYTES;
         long day = RawWriter.dayOf(message);

@@ -46,7 +46,7 @@ public final class RawWriter implements Closeable {
             new Field(7, "_format_version", Type.Scalar.INT, true),
             new Field(8, "payload", Type.Scalar.BYTES, true));
 
-    private static final ParquetSchema SCHEMA = new ParquetSchema(COLUMNS);
+    private static final ParquetSchema SCHEMA = ParquetSchema.of(COLUMNS);
     private static final long MICROS_PER_DAY = 86_400_000_000L;
 
     private final OpenFiles<RawRows> files;

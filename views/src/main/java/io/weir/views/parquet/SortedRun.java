@@ -36,7 +36,7 @@ final class SortedRun implements Closeable {
 
     /** Call once, with at least one row. */
     void write(RowReader source, ColumnEncoder encoder) throws IOException {
-        ParquetSchema schema = new ParquetSchema(columns);
+        ParquetSchema schema = ParquetSchema.of(columns);
         ParquetFile file = new ParquetFile(schema, Channels.newOutputStream(channel));
         RowVector group = new RowVector(columns);
         for (boolean more = true; more; ) {

@@ -32,7 +32,7 @@ public final class TableWriter implements Closeable {
         this.view = view;
         this.version = version;
         this.tableFolder = tableFolder;
-        ParquetSchema schema = new ParquetSchema(columns);
+        ParquetSchema schema = ParquetSchema.of(columns);
         this.files = new OpenFiles<>(schema, () -> new Rows(schema, memory.vector(columns)), staging, memory);
     }
 

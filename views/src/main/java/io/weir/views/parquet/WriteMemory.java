@@ -14,7 +14,7 @@ import java.util.Set;
 import java.util.function.LongSupplier;
 
 /**
- * The heap that all the Parquet writers of one thread may hold in rows. Past it, the largest buffers are written out
+ * The heap that all the Parquet writers of one thread may hold in rows. Past it, large buffers are written out
  * as row groups. The encoder that they share takes a few MiB more.
  */
 public final class WriteMemory {
@@ -66,6 +66,12 @@ public final class WriteMemory {
         return spare;
     }
 
+    void dropSparesAbove(long limitBytes) {
+        while (usedBytes > limitBytes && !spares.isEmpty()) {
+            take(spares.values().iterator().next());
+        }
+    }
+
     void register(OpenFile<?> file) {
         files.add(file);
     }
@@ -78,11 +84,15 @@ public final class WriteMemory {
         usedBytes += bytes;
     }
 
-    /** Frees an eighth more than it must, so that one sort serves for many rows. */
-    void enforce() {
+    /**
+     * The file that has just grown gives way first, if it has more than its share: its rows are still in the processor's cache,
+     * and cost the collector nothing. Otherwise the largest free an eighth more than they must, so that one sort serves for many rows.
+     */
+    void enforce(OpenFile<?> grown) {
         long limitBytes = limit.getAsLong();
-        while (usedBytes > limitBytes && !spares.isEmpty()) {
-            take(spares.values().iterator().next());
+        dropSparesAbove(limitBytes);
+        if (usedBytes > limitBytes && grown.heapBytes() > limitBytes / files.size()) {
+            grown.flush();
         }
         if (usedBytes <= limitBytes) {
             return;
