@@ -8,6 +8,7 @@ import io.weir.lake.memory.MemoryBudget;
 import io.weir.lake.memory.MemoryPool;
 import io.weir.lake.segment.BlockCompressor;
 import io.weir.lake.segment.DerivedFiles;
+import io.weir.lake.store.LocalFiles;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
@@ -35,6 +36,7 @@ public final class Stager implements Closeable {
     private final DerivedFiles.Factory derivedFiles;
     private final long segmentBytes;
     private final BlockCompressor compressor;
+    private final BatchSpool spool;
     private final Map<String, TopicStager> topics = new TreeMap<>();
 
     /**
@@ -43,11 +45,26 @@ public final class Stager implements Closeable {
      * @param derivedFiles is given the heap that rows may take
      */
     public Stager(Lake lake, Function<LongSupplier, DerivedFiles.Factory> derivedFiles, long segmentBytes) {
+        this(lake, derivedFiles, segmentBytes, BatchSpool.MAX_BYTES, LocalFiles::temporary);
+    }
+
+    Stager(
+            Lake lake,
+            Function<LongSupplier, DerivedFiles.Factory> derivedFiles,
+            long segmentBytes,
+            long spoolBytes,
+            BatchSpool.Opener spoolFiles) {
         this.lake = lake;
         this.memory = lake.memory().joinWriters();
         this.derivedFiles = derivedFiles.apply(memory::rowBytes);
         this.compressor = new BlockCompressor(memory::blockBytes);
         this.segmentBytes = segmentBytes;
+        int runBytes = (int) Math.min(BatchSpool.RUN_BYTES, segmentBytes / 4);
+        this.spool = new BatchSpool(runBytes, spoolBytes, () -> isCrowded(runBytes), spoolFiles);
+    }
+
+    private boolean isCrowded(long bytesForEach) {
+        return compressor.openSegments() * bytesForEach > memory.rowBytes();
     }
 
     /** Throws only if the thread is interrupted, as does {@link #seal}. */
@@ -57,7 +74,7 @@ public final class Stager implements Closeable {
             if (topic != null) {
                 topic.abandon();
             }
-            topic = new TopicStager(lake, batch.topic(), batch.epoch(), derivedFiles, compressor, segmentBytes);
+            topic = new TopicStager(lake, batch.topic(), batch.epoch(), derivedFiles, compressor, spool, segmentBytes);
             topics.put(batch.topic(), topic);
         }
         if (topic.epoch() == batch.epoch()) {
@@ -68,18 +85,26 @@ public final class Stager implements Closeable {
                 attempt(batch.topic(), topic, stager -> stager.write(batch));
             }
         }
+        if (spool.isFull()) {
+            forEachTopic(TopicStager::unspool);
+            spool.clear();
+        }
     }
 
     /** Finishes every open segment. Returns a proposal for each topic that had batches since the last call. */
     public List<Proposal> seal() throws IOException {
-        for (Step step : List.<Step>of(TopicStager::seal, TopicStager::awaitFinished)) {
-            for (Map.Entry<String, TopicStager> topic : topics.entrySet()) {
-                attempt(topic.getKey(), topic.getValue(), step);
-            }
-        }
+        forEachTopic(TopicStager::seal);
+        spool.clear();
+        forEachTopic(TopicStager::awaitFinished);
         return topics.values().stream()
                 .flatMap(topic -> topic.takeProposal().stream())
                 .toList();
+    }
+
+    private void forEachTopic(Step step) throws IOException {
+        for (Map.Entry<String, TopicStager> topic : topics.entrySet()) {
+            attempt(topic.getKey(), topic.getValue(), step);
+        }
     }
 
     /** An {@link Error} is left to restart the job, because it may have struck what the topics share. */
@@ -105,6 +130,7 @@ public final class Stager implements Closeable {
     public void close() {
         try (memory) {
             topics.values().forEach(TopicStager::discard);
+            spool.clear();
         }
     }
 

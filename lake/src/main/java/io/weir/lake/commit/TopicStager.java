@@ -39,7 +39,9 @@ final class TopicStager {
     private final Staging staging;
     private final DerivedFiles.Factory derivedFiles;
     private final BlockCompressor compressor;
+    private final BatchSpool spool;
     private final long segmentBytes;
+    private final Map<Integer, BatchSpool.Run> spooled = new TreeMap<>();
     private final Map<Integer, OpenSegment> open = new TreeMap<>();
 
     private List<Manifest.Segment> segments = new ArrayList<>();
@@ -58,6 +60,7 @@ final class TopicStager {
             long epoch,
             DerivedFiles.Factory derivedFiles,
             BlockCompressor compressor,
+            BatchSpool spool,
             long segmentBytes) {
         this.lake = lake;
         this.topic = topic;
@@ -65,6 +68,7 @@ final class TopicStager {
         this.staging = new Staging(lake.store(), topic, epoch);
         this.derivedFiles = derivedFiles;
         this.compressor = compressor;
+        this.spool = spool;
         this.segmentBytes = segmentBytes;
     }
 
@@ -104,6 +108,7 @@ final class TopicStager {
             }
         }
         open.clear();
+        spooled.clear();
     }
 
     void write(TopicBatch incoming) throws IOException {
@@ -120,12 +125,30 @@ final class TopicStager {
         }
         unproposed = incoming.mark();
         receipts.writeBytes(incoming.receipts());
-        if (incoming.batch().count() > 0) {
-            write(incoming.batch(), definition);
+        Batch batch = incoming.batch();
+        if (batch.count() > 0) {
+            BatchSpool.Run run = spooled.computeIfAbsent(batch.partition(), partition -> spool.new Run(partition));
+            if (!run.offer(batch)) {
+                stage(run.take());
+                stage(batch);
+            }
         }
     }
 
-    private void write(Batch batch, TopicDefinition under) throws IOException {
+    /** Takes all its batches out of the spool. */
+    void unspool() throws IOException {
+        // A copy, as a hold empties the map.
+        for (BatchSpool.Run run : List.copyOf(spooled.values())) {
+            stage(run.take());
+        }
+        spooled.clear();
+    }
+
+    private void stage(@Nullable Batch batch) throws IOException {
+        if (batch == null || hold != null) {
+            return;
+        }
+        TopicDefinition under = requireNonNull(definition);
         int partition = batch.partition();
         OpenSegment segment = open.get(partition);
         if (segment == null) {
@@ -173,6 +196,7 @@ final class TopicStager {
     }
 
     private void finishAll() throws IOException {
+        unspool();
         for (int partition : List.copyOf(open.keySet())) {
             try {
                 finish(requireNonNull(open.get(partition)));

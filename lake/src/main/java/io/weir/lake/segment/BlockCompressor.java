@@ -21,6 +21,10 @@ public final class BlockCompressor {
         this.maxBufferedBytes = maxBufferedBytes;
     }
 
+    public int openSegments() {
+        return open;
+    }
+
     void opened() {
         open++;
     }
