@@ -78,6 +78,7 @@ class ProtobufTest {
         for (int index = 0; index < 3; index++) {
             DescriptorProto.Builder message = file.addMessageTypeBuilder().setName("M" + index);
             message.addOneofDeclBuilder().setName("choice");
+            boolean inOrder = random.nextInt(3) > 0;
             for (int place = 0, fields = 2 + random.nextInt(8); place < fields; place++) {
                 String type = values.pick(
                         values.pick(KEYS),
@@ -88,7 +89,8 @@ class ProtobufTest {
                         ".t.E",
                         ".google.protobuf.Timestamp",
                         index < 2 ? ".t.M" + (index + 1) : "string");
-                FieldDescriptorProto.Builder field = field("f" + place, 1 + (place * 7 + 3) % 10 * 300, type);
+                FieldDescriptorProto.Builder field =
+                        field("f" + place, 1 + (inOrder ? place : (place * 7 + 3) % 10) * 300, type);
                 switch (place < 2 ? -1 : random.nextInt(5)) {
                     case -1 -> field.setOneofIndex(0);
                     case 0 ->
@@ -235,6 +237,31 @@ class ProtobufTest {
                     .as("seed %d: %s", seed, text)
                     .isEqualTo(messages.stream().map(ProtobufTest::expected).toList());
             assertThat(topic.find(id).orElseThrow().canonical()).isEqualTo(text);
+        }
+    }
+
+    @Test
+    void fieldsTakenAsTheyComeGiveWhatAScanDoes() throws Exception {
+        for (int seed = 0; seed < 40; seed++) {
+            RandomValues values = new RandomValues(new Random(seed));
+            Descriptor type = randomFile(values).getMessageTypes().get(0);
+            SchemaTopic topic = topic(seed);
+            int id = topic.proto(
+                    Base64.getEncoder().encodeToString(type.getFile().toProto().toByteArray()));
+            for (int round = 0; round < 150; round++) {
+                ByteString fields = randomMessage(type, values).toByteString();
+                if (round % 3 == 1) {
+                    fields = fields.concat(randomMessage(type, values).toByteString());
+                } else if (round % 3 == 2 && !fields.isEmpty()) {
+                    fields = ByteString.copyFrom(AvroTest.damaged(fields.toByteArray(), values.random()));
+                }
+                String hex = HexFormat.of().formatHex(fields.toByteArray());
+
+                // No schema has field 2, so the second is out of order.
+                assertThat(topic.jsonOrRefusal(framed(id, "00" + hex)))
+                        .as("seed %d: %s", seed, hex)
+                        .isEqualTo(topic.jsonOrRefusal(framed(id, "001000" + hex)));
+            }
         }
     }
 

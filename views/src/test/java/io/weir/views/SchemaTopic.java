@@ -30,6 +30,7 @@ import io.weir.views.type.Table;
 import io.weir.views.type.Type;
 import io.weir.views.type.TypeText;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -83,6 +84,15 @@ final class SchemaTopic implements SchemaSource {
         PublishValidator.Refusal refusal = PublishValidator.of(definition, null, 256, this)
                 .check(new MessageSlices().set(null, Headers.encode(Map.of()), payload));
         return refusal == null ? null : refusal.reason();
+    }
+
+    String jsonOrRefusal(byte[] payload) {
+        try {
+            Slice json = new PayloadDecoder(definition, this).decode(payload, 0, payload.length, 1);
+            return new String(json.bytes(), json.start(), json.length(), StandardCharsets.UTF_8);
+        } catch (MismatchException e) {
+            return e.reason();
+        }
     }
 
     /** The check reads only what a key needs, and must still refuse what a view could not read, and find the same key. */

@@ -4,7 +4,7 @@ import io.weir.views.json.JsonPath;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The one member of a payload that a reader needs as JSON, or none. The others are only checked, which takes half as long. */
+/** The one member of a payload that a reader needs as JSON, or none. The others are only checked. */
 public final class Excerpt {
     private final byte[] label;
     private final int maxDepth;

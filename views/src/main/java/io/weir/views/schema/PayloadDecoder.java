@@ -108,7 +108,7 @@ public final class PayloadDecoder {
         Slice decoded;
         try {
             decoded = wanted != null && format.needsSchema()
-                    ? excerpt(bytes, start, length, number, wanted)
+                    ? write(open(bytes, start, length, number), null, false, wanted)
                     : decode(bytes, start, length, number);
         } catch (MismatchException e) {
             throw new MismatchException(
@@ -120,16 +120,6 @@ public final class PayloadDecoder {
             schemaOf(idAt(bytes, start));
         }
         return decoded;
-    }
-
-    private Slice excerpt(byte[] bytes, int start, int length, long number, Excerpt wanted) {
-        PayloadType opened = open(bytes, start, length, number);
-        out.begin(in.end - in.at, wanted);
-        try {
-            return writeValue(opened, null, false);
-        } catch (MismatchException doubt) {
-            return decode(bytes, start, length, number);
-        }
     }
 
     private String likelyMistake(String start) {
@@ -215,8 +205,23 @@ public final class PayloadDecoder {
 
     /** The value that {@link #open} stands at, and if asked, as a row also where it is no record. */
     Slice write(PayloadType opened, @Nullable Renaming names, boolean asRow) {
-        out.begin(in.end - in.at);
-        return writeValue(opened, names, asRow);
+        return write(opened, names, asRow, null);
+    }
+
+    /** It takes short cuts first. Only a reading with none may refuse the payload. */
+    private Slice write(PayloadType opened, @Nullable Renaming names, boolean asRow, @Nullable Excerpt wanted) {
+        byte[] bytes = in.bytes;
+        int start = in.at;
+        int end = in.end;
+        try {
+            in.expectsOrder = true;
+            out.begin(end - start, wanted);
+            return writeValue(opened, names, asRow);
+        } catch (MismatchException doubt) {
+            in.set(bytes, start, end).expectsOrder = false;
+            out.begin(end - start);
+            return writeValue(opened, names, asRow);
+        }
     }
 
     private Slice writeValue(PayloadType opened, @Nullable Renaming names, boolean asRow) {

@@ -83,6 +83,11 @@ final class ProtobufReaders {
         });
     }
 
+    /** 0 at the end. */
+    private static int nextTag(WireInput in) {
+        return in.hasMore() ? FieldPlaces.tag(in) : 0;
+    }
+
     private final class Message extends ValueReader {
         private final Descriptor type;
         private final int[] numbers;
@@ -93,6 +98,7 @@ final class ProtobufReaders {
         private final Member[] members;
         private final boolean wrapper;
         private final boolean entry;
+        private final boolean streams;
 
         Message(Descriptor type) {
             messages.put(type, this);
@@ -107,10 +113,18 @@ final class ProtobufReaders {
             this.numbers = Stream.of(byNumber)
                     .mapToInt(member -> member.field.getNumber())
                     .toArray();
+            this.streams = !entry
+                    && !wrapper
+                    && Arrays.equals(members, byNumber)
+                    && type.getOneofs().size() <= Long.SIZE;
         }
 
         @Override
         void read(WireInput in, JsonOutput out, @Nullable Renaming names) {
+            if (streams && in.expectsOrder) {
+                stream(in, out, names);
+                return;
+            }
             byte[] bytes = in.bytes;
             FieldPlaces places = scan(in, out);
             if (entry) {
@@ -129,6 +143,30 @@ final class ProtobufReaders {
             } else {
                 writeMembers(places, bytes, in, out, names);
             }
+        }
+
+        /** Libraries write each field once and by its number, which needs no scan. */
+        private void stream(WireInput in, JsonOutput out, @Nullable Renaming names) {
+            out.spend(members.length);
+            out.open('{');
+            int tag = nextTag(in);
+            long oneofs = 0;
+            for (Member member : members) {
+                boolean present = tag >>> 3 == member.number;
+                if (present ? (oneofs & member.oneofBit) != 0 : member.required) {
+                    throw new MismatchException("is not in order");
+                }
+                if (present || !member.hasPresence) {
+                    oneofs |= member.oneofBit;
+                    out.member(Renaming.label(names, member.index, member.label));
+                    tag = member.stream(tag, in, out, Renaming.inner(names, member.index));
+                    out.comma();
+                }
+            }
+            if (tag != 0) {
+                throw new MismatchException("is not in order");
+            }
+            out.close('}');
         }
 
         private void writeMembers(
@@ -188,9 +226,11 @@ final class ProtobufReaders {
         final FieldDescriptor field;
         final ValueReader reader;
         final int index;
+        final int number;
+        final long oneofBit;
         final byte[] label;
         final boolean required;
-        private final boolean hasPresence;
+        final boolean hasPresence;
         private final boolean repeated;
         private final boolean packable;
         private final boolean merged;
@@ -211,12 +251,18 @@ final class ProtobufReaders {
             this.map = field.isMapField();
             this.wireType = field.getLiteType().getWireType();
             this.oneof = field.getRealContainingOneof();
+            this.number = field.getNumber();
+            this.oneofBit = oneof == null ? 0 : 1L << oneof.getIndex();
         }
 
-        void note(FieldPlaces places, int givenType, int start, int end, JsonOutput out) {
+        private void checkWireType(int givenType) {
             if (givenType != wireType && !(packable && givenType == WireFormat.WIRETYPE_LENGTH_DELIMITED)) {
                 throw new MismatchException("has another wire type than its schema's").within("." + field.getName());
             }
+        }
+
+        void note(FieldPlaces places, int givenType, int start, int end, JsonOutput out) {
+            checkWireType(givenType);
             if (oneof != null && places.first(index) == FieldPlaces.NONE) {
                 out.spend(oneof.getFieldCount());
                 oneof.getFields().forEach(rival -> places.clear(rival.getIndex()));
@@ -232,25 +278,61 @@ final class ProtobufReaders {
             if (repeated) {
                 out.open(map ? '{' : '[');
                 for (int place = places.first(index); place != FieldPlaces.NONE; place = places.next(place)) {
-                    places.at(place, bytes, in);
-                    for (boolean more = !packable || in.hasMore(); more; more = packable && in.hasMore()) {
-                        reader.read(in, out, names);
-                        out.comma();
-                    }
+                    writeItems(places.at(place, bytes, in), out, names);
                 }
                 out.close(map ? '}' : ']');
             } else if (places.first(index) == FieldPlaces.NONE) {
-                // Every type's default is written as zeros, or as nothing.
-                reader.read(
-                        in.set(ZEROS, 0, wireType == WireFormat.WIRETYPE_LENGTH_DELIMITED ? 0 : ZEROS.length),
-                        out,
-                        names);
+                writeDefault(in, out, names);
             } else {
                 reader.read(
                         merged ? places.joined(index, bytes, in, out) : places.at(places.last(index), bytes, in),
                         out,
                         names);
             }
+        }
+
+        /** Writes the field from its first tag on, or its default if that is another's. Returns the tag after it. */
+        int stream(int first, WireInput in, JsonOutput out, @Nullable Renaming names) {
+            byte[] bytes = in.bytes;
+            int end = in.end;
+            int tag = first;
+            if (repeated) {
+                out.open(map ? '{' : '[');
+            } else if (tag >>> 3 != number) {
+                int at = in.at;
+                writeDefault(in, out, names);
+                in.set(bytes, at, end);
+            }
+            for (boolean more = true; more && tag >>> 3 == number; more = repeated) {
+                checkWireType(WireFormat.getTagWireType(tag));
+                out.spend(PLACE_BYTES + (oneof == null ? 0L : oneof.getFieldCount()));
+                int start = FieldPlaces.skip(in, WireFormat.getTagWireType(tag));
+                int next = in.at;
+                in.set(bytes, start, next);
+                if (repeated) {
+                    writeItems(in, out, names);
+                } else {
+                    reader.read(in, out, names);
+                }
+                tag = nextTag(in.set(bytes, next, end));
+            }
+            if (repeated) {
+                out.close(map ? '}' : ']');
+            }
+            return tag;
+        }
+
+        private void writeItems(WireInput in, JsonOutput out, @Nullable Renaming names) {
+            for (boolean more = !packable || in.hasMore(); more; more = packable && in.hasMore()) {
+                reader.read(in, out, names);
+                out.comma();
+            }
+        }
+
+        /** Every type's default is written as zeros, or as nothing. */
+        private void writeDefault(WireInput in, JsonOutput out, @Nullable Renaming names) {
+            reader.read(
+                    in.set(ZEROS, 0, wireType == WireFormat.WIRETYPE_LENGTH_DELIMITED ? 0 : ZEROS.length), out, names);
         }
 
         Shape shape(ValueReader.Expansion within) {

@@ -9,6 +9,9 @@ final class WireInput {
     int at;
     int end;
 
+    /** Whether a reader may take the fields as they come, and throw if they are not in their schema's order. */
+    boolean expectsOrder;
+
     WireInput set(byte[] newBytes, int start, int newEnd) {
         // To store a reference costs the collector's barrier.
         if (bytes != newBytes) {

@@ -126,7 +126,8 @@ final class AppendBuilder {
             throw new RecordTooLargeException("record " + index + " of the batch has " + message.size()
                     + " bytes, and limits.message is " + limits.messageBytes());
         }
-        PublishValidator.Refusal refusal = verdict.getRefusedCount() < MAX_REASONS ? validator.check(message) : null;
+        PublishValidator.Refusal refusal =
+                verdict.getError() == 0 || verdict.getRefusedCount() < MAX_REASONS ? validator.check(message) : null;
         if (refusal != null) {
             String reason = refusal.field().isEmpty() ? refusal.reason() : refusal.field() + ": " + refusal.reason();
             if (verdict.getError() == 0) {
