@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -24,30 +25,31 @@ import org.slf4j.LoggerFactory;
  */
 final class BatchSpool {
     static final int RUN_BYTES = 256 << 10;
-    static final long MAX_BYTES = 1L << 30;
 
+    private static final long MAX_BYTES = 1L << 30;
     private static final Logger LOG = LoggerFactory.getLogger(BatchSpool.class);
     private static final int LINK_BYTES = Long.BYTES + Integer.BYTES;
 
     private final int runBytes;
-    private final long maxBytes;
+    private final LongSupplier freeBytes;
     private final BooleanSupplier crowded;
     private final Opener opener;
     private ByteBuffer unwritten = ByteBuffer.allocate(0);
     private @Nullable FileChannel file;
     private long written;
+    private boolean full;
     private boolean refused;
 
     /** @param runBytes what is worth writing out, at most {@link #RUN_BYTES} */
-    BatchSpool(int runBytes, long maxBytes, BooleanSupplier crowded, Opener opener) {
+    BatchSpool(int runBytes, LongSupplier freeBytes, BooleanSupplier crowded, Opener opener) {
         this.runBytes = runBytes;
-        this.maxBytes = maxBytes;
+        this.freeBytes = freeBytes;
         this.crowded = crowded;
         this.opener = opener;
     }
 
     boolean isFull() {
-        return written >= maxBytes;
+        return full;
     }
 
     /** Gives the disk back. Every run must be empty, or of no more use. */
@@ -62,6 +64,7 @@ final class BatchSpool {
         file = null;
         unwritten.clear();
         written = 0;
+        full = false;
         refused = false;
     }
 
@@ -76,6 +79,8 @@ final class BatchSpool {
                 LocalFiles.append(file, unwritten.duplicate().flip());
                 written += unwritten.position();
                 unwritten.clear();
+                // Files on their way to S3 need the same disk, and cannot do without.
+                full = written >= Math.min(MAX_BYTES, freeBytes.getAsLong() / 4);
             } catch (IOException e) {
                 refused = true;
                 OperatorLog.warn("cannot gather small batches in java.io.tmpdir: " + FailureText.of(e)

@@ -45,14 +45,14 @@ public final class Stager implements Closeable {
      * @param derivedFiles is given the heap that rows may take
      */
     public Stager(Lake lake, Function<LongSupplier, DerivedFiles.Factory> derivedFiles, long segmentBytes) {
-        this(lake, derivedFiles, segmentBytes, BatchSpool.MAX_BYTES, LocalFiles::temporary);
+        this(lake, derivedFiles, segmentBytes, LocalFiles::temporarySpace, LocalFiles::temporary);
     }
 
     Stager(
             Lake lake,
             Function<LongSupplier, DerivedFiles.Factory> derivedFiles,
             long segmentBytes,
-            long spoolBytes,
+            LongSupplier freeBytes,
             BatchSpool.Opener spoolFiles) {
         this.lake = lake;
         this.memory = lake.memory().joinWriters();
@@ -60,7 +60,7 @@ public final class Stager implements Closeable {
         this.compressor = new BlockCompressor(memory::blockBytes);
         this.segmentBytes = segmentBytes;
         int runBytes = (int) Math.min(BatchSpool.RUN_BYTES, segmentBytes / 4);
-        this.spool = new BatchSpool(runBytes, spoolBytes, () -> isCrowded(runBytes), spoolFiles);
+        this.spool = new BatchSpool(runBytes, freeBytes, () -> isCrowded(runBytes), spoolFiles);
     }
 
     private boolean isCrowded(long bytesForEach) {

@@ -1,5 +1,6 @@
 package io.weir.lake.store;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -21,6 +22,11 @@ public final class LocalFiles {
                 StandardOpenOption.READ,
                 StandardOpenOption.WRITE,
                 StandardOpenOption.DELETE_ON_CLOSE);
+    }
+
+    /** The bytes that are free for {@link #temporary} files. */
+    public static long temporarySpace() {
+        return new File(System.getProperty("java.io.tmpdir")).getUsableSpace();
     }
 
     public static void append(FileChannel file, ByteBuffer bytes) throws IOException {

@@ -33,6 +33,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class StagerTest {
     private static final List<String> TOPICS = List.of("a", "b", "c");
     private static final int BATCHES = 1200;
+    private static final long PLENTY = 1L << 40;
 
     private final Lake lake = new Lake(new MemoryStore(false), new MemoryBudget(1 << 20));
     private final Random random = new Random(1);
@@ -54,9 +55,9 @@ class StagerTest {
         return files.get(files.size() - 1);
     }
 
-    private Stager stager(long spoolBytes, BatchSpool.Opener opener) {
+    private Stager stager(long freeBytes, BatchSpool.Opener opener) {
         return new Stager(
-                lake, rowBytes -> (topic, partition, staging) -> new Noted(topic.name()), 1 << 30, spoolBytes, opener);
+                lake, rowBytes -> (topic, partition, staging) -> new Noted(topic.name()), 1 << 30, () -> freeBytes, opener);
     }
 
     private void send(Stager stager) throws IOException {
@@ -104,9 +105,9 @@ class StagerTest {
     }
 
     @ParameterizedTest
-    @ValueSource(longs = {1 << 20, BatchSpool.MAX_BYTES})
-    void smallBatchesAreJoinedOnDiskWithinItsBound(long spoolBytes) throws Exception {
-        try (Stager stager = stager(spoolBytes, this::newFile)) {
+    @ValueSource(longs = {4 << 20, PLENTY})
+    void smallBatchesAreJoinedOnDiskAndLeaveMostOfItFree(long freeBytes) throws Exception {
+        try (Stager stager = stager(freeBytes, this::newFile)) {
             for (int checkpoint = 1; checkpoint <= 2; checkpoint++) {
                 send(stager);
                 for (Proposal proposal : stager.seal()) {
@@ -117,12 +118,12 @@ class StagerTest {
             }
         }
         assertThat(derivedBatches).isLessThan(2 * BATCHES / 5);
-        assertThat(files.size() > 2).isEqualTo(spoolBytes < BatchSpool.MAX_BYTES);
+        assertThat(files.size() > 2).isEqualTo(freeBytes < PLENTY);
     }
 
     @Test
     void aDiskThatTakesNothingCostsNoMessage() throws Exception {
-        try (Stager stager = stager(BatchSpool.MAX_BYTES, () -> {
+        try (Stager stager = stager(PLENTY, () -> {
             throw new IOException("No space left on device");
         })) {
             send(stager);
@@ -135,7 +136,7 @@ class StagerTest {
 
     @Test
     void whatComesBackChangedMakesItsTopicReplay() throws Exception {
-        try (Stager stager = stager(BatchSpool.MAX_BYTES, this::newFile)) {
+        try (Stager stager = stager(PLENTY, this::newFile)) {
             send(stager);
             FileChannel file = files.get(0);
             for (long at = 0; at < file.size(); at += 1000) {
@@ -149,7 +150,7 @@ class StagerTest {
 
     @Test
     void aViewThatFailsOnWaitingBatchesHoldsOnlyItsTopic() throws Exception {
-        try (Stager stager = stager(BatchSpool.MAX_BYTES, this::newFile)) {
+        try (Stager stager = stager(PLENTY, this::newFile)) {
             send(stager);
             failingTopic = "b";
             List<Proposal> proposals = stager.seal();

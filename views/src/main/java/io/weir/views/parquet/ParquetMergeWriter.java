@@ -52,7 +52,6 @@ public final class ParquetMergeWriter implements MergeWriter {
     private final StagedOutput output;
     private final ParquetFile file;
     private RowVector pending;
-    private boolean closed;
 
     public ParquetMergeWriter(
             List<Field> columns, KeptFile like, @Nullable List<String> sortBy, long memoryBytes, Staging staging)
@@ -184,17 +183,16 @@ public final class ParquetMergeWriter implements MergeWriter {
         }
         flush();
         long rows = file.finish().getNum_rows();
+        // Only here, as a merge that fails may leave its vector half grown.
+        memory.giveBack(pending);
+        pending = new RowVector(columns);
+        memory.dropSparesAbove(groupBytes - 1);
+        boolean unused = SPARE.offer(new SoftReference<>(memory));
         return output.finish(like.kind(), like.view(), like.version(), MergeWriter.newPath(like), rows);
     }
 
     @Override
     public void close() throws IOException {
-        if (!closed) {
-            closed = true;
-            memory.giveBack(pending);
-            memory.dropSparesAbove(groupBytes - 1);
-            boolean unused = SPARE.offer(new SoftReference<>(memory));
-        }
         try (output) {
             if (sorter != null) {
                 sorter.close();
