@@ -83,6 +83,18 @@
       <version>${flink.version}</version>
     </dependency>
     <dependency>
+      <!-- For ClassPathRpcLoader. It holds all that it needs. -->
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-rpc-akka</artifactId>
+      <version>${flink.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>org.jline</groupId>
       <artifactId>jline-reader</artifactId>
       <version>3.30.6</version>

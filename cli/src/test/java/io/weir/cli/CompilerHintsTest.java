@@ -15,9 +15,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
-import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
-import java.util.zip.ZipInputStream;
 import javax.management.ObjectName;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -43,12 +41,6 @@ class CompilerHintsTest {
                 try (ZipFile jar = new ZipFile(entry)) {
                     jar.stream().forEach(file -> addClass(file.getName()));
                 }
-            }
-        }
-        // Flink loads its RPC system from a jar inside a jar.
-        try (ZipInputStream rpc = new ZipInputStream(ClassLoader.getSystemResourceAsStream("flink-rpc-akka.jar"))) {
-            for (ZipEntry file = rpc.getNextEntry(); file != null; file = rpc.getNextEntry()) {
-                addClass(file.getName());
             }
         }
     }

@@ -57,7 +57,11 @@ class StagerTest {
 
     private Stager stager(long freeBytes, BatchSpool.Opener opener) {
         return new Stager(
-                lake, rowBytes -> (topic, partition, staging) -> new Noted(topic.name()), 1 << 30, () -> freeBytes, opener);
+                lake,
+                rowBytes -> (topic, partition, staging) -> new Noted(topic.name()),
+                1 << 30,
+                () -> freeBytes,
+                opener);
     }
 
     private void send(Stager stager) throws IOException {
