@@ -87,6 +87,7 @@
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-rpc-akka</artifactId>
       <version>${flink.version}</version>
+      <scope>runtime</scope>
       <exclusions>
         <exclusion>
           <groupId>*</groupId>

@@ -190,6 +190,7 @@ public final class SqlSession implements Closeable {
             settings.put(key, LOOPBACK);
         }
         settings.put("rest.bind-port", "0");
+        settings.put("slotmanager.requirement-check.delay", "0 ms");
         settings.put("web.submit.enable", "false");
         return Configuration.fromMap(settings);
     }
