@@ -96,6 +96,13 @@
       </exclusions>
     </dependency>
     <dependency>
+      <!-- The scope keeps this second copy of it off bin/weir's class path, and out of the archive. -->
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-rpc-akka-loader</artifactId>
+      <version>${flink.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>org.jline</groupId>
       <artifactId>jline-reader</artifactId>
       <version>3.30.6</version>
