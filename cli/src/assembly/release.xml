@@ -48,6 +48,8 @@
         <exclude>org.jspecify:jspecify</exclude>
         <!-- The job has its successor, with the same classes. -->
         <exclude>org.lz4:lz4-java</exclude>
+        <!-- It is a second copy of flink-rpc-akka. -->
+        <exclude>org.apache.flink:flink-rpc-akka-loader</exclude>
       </excludes>
       <scope>runtime</scope>
       <outputDirectory>lib/weir</outputDirectory>
@@ -64,6 +66,9 @@
         <include>commons-*:*</include>
         <include>org.snakeyaml:*</include>
       </includes>
+      <excludes>
+        <exclude>org.apache.flink:flink-rpc-akka-loader</exclude>
+      </excludes>
       <scope>runtime</scope>
       <outputDirectory>lib/weir</outputDirectory>
       <outputFileNameMapping>${artifact.groupId}.${artifact.artifactId}-${artifact.version}${dashClassifier?}.jar</outputFileNameMapping>

@@ -23,11 +23,13 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
 
 /** Kafka's VerifiableProducer, and three of its VerifiableConsumers in one group, which take turns to leave and come back. */
 public final class VerifiedTraffic implements AutoCloseable {
@@ -182,33 +184,51 @@ public final class VerifiedTraffic implements AutoCloseable {
                 .values()
                 .forEach(values -> assertThat(values).isSorted());
 
-        try (var admin = kafka.admin()) {
-            Wait.until(
-                    "the group has committed all",
-                    Duration.ofMillis(300),
-                    () ->
-                            admin
-                                            .listConsumerGroupOffsets("verified")
-                                            .partitionsToOffsetAndMetadata()
-                                            .get()
-                                            .values()
-                                            .stream()
-                                            .mapToLong(OffsetAndMetadata::offset)
-                                            .sum()
-                                    == log.size());
-        }
+        // The tool never repeats a commit that a rebalance has refused, so the group's offsets need not reach the end.
+        Wait.until(
+                "all is consumed",
+                Duration.ofMillis(300),
+                () -> Set.copyOf(consumed()).containsAll(acked));
+        assertConfirmedCommitsAreKept(records);
         close();
-        List<String> consumed = IntStream.range(0, started)
-                .boxed()
-                .flatMap(consumer -> events("consumer-" + consumer, "record_data").stream())
-                .map(VerifiedTraffic::place)
-                .toList();
+        List<String> consumed = consumed();
         assertThat(consumed.stream().distinct().sorted().toList()).isEqualTo(acked);
         assertNothingCameAgainAfterItsCommit();
         assertThat(viewOnceItHas(log.size(), lake)).isEqualTo(log);
         System.out.printf(
                 "%d records of Kafka's producer, %d consumers, %d delivered again%n",
                 log.size(), started, consumed.size() - log.size());
+    }
+
+    private List<String> consumed() {
+        return IntStream.range(0, started)
+                .boxed()
+                .flatMap(consumer -> events("consumer-" + consumer, "record_data").stream())
+                .map(VerifiedTraffic::place)
+                .toList();
+    }
+
+    private void assertConfirmedCommitsAreKept(List<ConsumerRecord<String, String>> log) throws Exception {
+        Map<Integer, Long> confirmed = new HashMap<>();
+        commits()
+                .forEach(commit -> commit.get("offsets")
+                        .forEach(part -> confirmed.merge(
+                                part.get("partition").asInt(),
+                                part.get("offset").asLong(),
+                                Math::max)));
+        assertThat(confirmed).isNotEmpty();
+        try (var admin = kafka.admin()) {
+            Map<TopicPartition, OffsetAndMetadata> kept = admin.listConsumerGroupOffsets("verified")
+                    .partitionsToOffsetAndMetadata()
+                    .get();
+            confirmed.forEach((partition, offset) -> assertThat(
+                            kept.get(new TopicPartition(topic, partition)).offset())
+                    .isBetween(
+                            offset,
+                            log.stream()
+                                    .filter(record -> record.partition() == partition)
+                                    .count()));
+        }
     }
 
     private List<String> viewOnceItHas(long messages, Store lake) throws Exception {
